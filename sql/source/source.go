@@ -1,0 +1,42 @@
+// Package source is what the engine needs from storage: a table, at one
+// snapshot, as morsels of columns that are ready to compute on.
+package source
+
+import (
+	"context"
+
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Tables opens scans, all at one snapshot.
+type Tables interface {
+	// Scan's background work ends with ctx, which the caller must cancel.
+	Scan(ctx context.Context, req Request) (Scan, error)
+}
+
+// Request says what to read. Columns are referred to by position in Columns.
+type Request struct {
+	Table   uint64
+	Columns []int32 // column ids; none if only the row count matters
+	// Keep reports whether rows with these statistics, one for each of
+	// Columns, may pass the query's filters. It is safe for concurrent use.
+	// If it is nil, all rows are read.
+	Keep func(stats []types.Stats) bool
+}
+
+// Scan is the morsels that statistics could not exclude, in commit order.
+// It is safe for concurrent use.
+type Scan interface {
+	Morsels() int
+	// Open is called once for each morsel that is read, in roughly rising order.
+	Open(ctx context.Context, morsel int) (Morsel, error)
+}
+
+// Morsel is the rows that one worker takes at a time.
+type Morsel interface {
+	Rows() int
+	// Column returns all rows of a column. The vector never changes. A column
+	// that is not asked for is not decoded.
+	Column(ctx context.Context, column int) (*vector.Vector, error)
+}

@@ -1,0 +1,76 @@
+// Package sqlerr is the error that a user can fix: it carries MySQL's error
+// number, survives wrapping and crosses the network between nodes.
+package sqlerr
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is a MySQL server error number.
+type Code uint16
+
+// The codes that Cistern raises.
+const (
+	DatabaseExists   Code = 1007
+	CannotDropDB     Code = 1008
+	DatabaseDenied   Code = 1044
+	AccessDenied     Code = 1045
+	NoDatabase       Code = 1046
+	NullInNotNull    Code = 1048
+	UnknownDatabase  Code = 1049
+	TableExists      Code = 1050
+	BadTable         Code = 1051
+	AmbiguousColumn  Code = 1052
+	UnknownColumn    Code = 1054
+	NotGrouped       Code = 1055
+	NameTooLong      Code = 1059
+	DuplicateColumn  Code = 1060
+	Syntax           Code = 1064
+	EmptyQuery       Code = 1065
+	InvalidDefault   Code = 1067
+	Unknown          Code = 1105
+	ColumnTwice      Code = 1110
+	BadAggregateUse  Code = 1111
+	ValueCount       Code = 1136
+	UnknownTable     Code = 1146
+	UnknownVariable  Code = 1193
+	WrongArguments   Code = 1210
+	WrongVariableSet Code = 1231
+	NotSupported     Code = 1235
+	ColumnOutOfRange Code = 1264
+	UnknownFunction  Code = 1305
+	Interrupted      Code = 1317
+	NoDefault        Code = 1364
+	BadValue         Code = 1366
+	DataTooLong      Code = 1406
+	TooDeep          Code = 1436
+	ArgumentCount    Code = 1582
+	Overflow         Code = 1690
+)
+
+// Error is a failure with a MySQL error number.
+type Error struct {
+	Code    Code
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// New formats an Error.
+func New(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unsupported names a construct that Cistern cannot run.
+func Unsupported(construct string) error {
+	return New(NotSupported, "%s is not supported", construct)
+}
+
+// CodeOf returns the code in err's chain, or Unknown.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return Unknown
+}
