@@ -1,0 +1,52 @@
+package ast
+
+// Select is a query block.
+type Select struct {
+	Distinct bool
+	Items    []SelectItem
+	From     Relation // nil without FROM, and for DUAL
+	Where    Expr
+	GroupBy  []Expr
+	Having   Expr
+	OrderBy  []OrderItem
+	Limit    *Limit
+}
+
+// SelectItem is an entry of the select list: an Expr, or a star.
+type SelectItem struct {
+	Expr    Expr       // nil for a star
+	Star    *TableName // the star's table, with no Name for all of them
+	Name    string     // of the result column
+	Aliased bool       // Name was given, not derived
+}
+
+// OrderItem is an entry of ORDER BY.
+type OrderItem struct {
+	Expr       Expr
+	Descending bool
+	NullsFirst bool
+}
+
+// Limit is LIMIT and OFFSET.
+type Limit struct {
+	Offset, Count int64
+}
+
+// Relation is what FROM reads: a *Table or a *Derived.
+type Relation interface{ relation() }
+
+// Table is a table in FROM.
+type Table struct {
+	TableName
+	Alias string
+}
+
+// Derived is a query in FROM.
+type Derived struct {
+	Query   *Select
+	Alias   string
+	Columns []string // nil: the query's names
+}
+
+func (*Table) relation()   {}
+func (*Derived) relation() {}

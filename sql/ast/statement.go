@@ -1,0 +1,154 @@
+// Package ast is a statement as it was written: names are not resolved and
+// expressions have no types. Spellings that mean the same share one node.
+package ast
+
+import "github.com/cistern-db/cistern/sql/types"
+
+// Statement is one of the pointer types in this file, or *Select.
+type Statement interface{ statement() }
+
+// TableName names a table. An empty Database is the session's.
+type TableName struct {
+	Database, Name string
+}
+
+// Insert is INSERT INTO. It has either Rows or Query.
+type Insert struct {
+	Table   TableName
+	Label   string
+	Columns []string // nil: every column, in order
+	Rows    [][]Expr // a nil Expr is DEFAULT
+	Query   *Select
+}
+
+// CreateDatabase is CREATE DATABASE.
+type CreateDatabase struct {
+	Name        string
+	IfNotExists bool
+	Properties  map[string]string
+}
+
+// DropDatabase is DROP DATABASE.
+type DropDatabase struct {
+	Name     string
+	IfExists bool
+}
+
+// CreateTable is CREATE TABLE.
+type CreateTable struct {
+	Table       TableName
+	IfNotExists bool
+	Columns     []ColumnDef
+	Keys        []string // of DUPLICATE KEY; nil if there is no such clause
+	Comment     string
+	HashColumns []string // nil: RANDOM
+	Buckets     int      // 0: AUTO
+	Properties  map[string]string
+}
+
+// ColumnDef is one column of CREATE TABLE.
+type ColumnDef struct {
+	Name    string
+	Type    types.Type
+	Key     bool
+	NotNull bool
+	Default Expr // nil if there is no such clause
+	Comment string
+}
+
+// DropTable is DROP TABLE.
+type DropTable struct {
+	Table    TableName
+	IfExists bool
+}
+
+// Use is USE. An empty field keeps the session's choice.
+type Use struct {
+	Database, Group string
+}
+
+// Listing is what a Show lists.
+type Listing uint8
+
+// The listings. DESCRIBE is ShowColumns.
+const (
+	ShowDatabases Listing = iota
+	ShowTables
+	ShowColumns
+	ShowTableStatus
+	ShowVariables
+	ShowStatus
+	ShowCollation
+	ShowCharset
+	ShowEngines
+	ShowWarnings
+	ShowErrors
+	ShowComputeGroups
+	ShowClusters
+	ShowBackends
+)
+
+// Show is a SHOW statement that lists rows.
+type Show struct {
+	Listing  Listing
+	Full     bool
+	Global   bool
+	Describe bool   // it was written as DESCRIBE
+	Database string // empty: the session's
+	Table    string // of ShowColumns
+	Like     *string
+	Where    Expr
+	Limit    *Limit
+}
+
+// ShowCreateTable is SHOW CREATE TABLE.
+type ShowCreateTable struct {
+	Table TableName
+}
+
+// ShowCreateDatabase is SHOW CREATE DATABASE.
+type ShowCreateDatabase struct {
+	Name string
+}
+
+// Set is SET. Its other forms are the assignments that they stand for:
+//
+//	NAMES c [COLLATE k]      character_set_client, _connection and _results [, collation_connection]
+//	CHARACTER SET c          character_set_client and _results
+//	TRANSACTION ISOLATION …  transaction_isolation, as 'READ-COMMITTED'
+//	TRANSACTION READ ONLY    transaction_read_only, as 1 or 0
+type Set struct {
+	Assignments []Assignment
+}
+
+// Assignment gives a variable a value. A bare word such as ON is a string.
+type Assignment struct {
+	Variable *Variable
+	Value    Expr // nil: DEFAULT
+}
+
+// Begin is BEGIN or START TRANSACTION.
+type Begin struct {
+	ReadOnly bool
+}
+
+// Commit is COMMIT.
+type Commit struct{}
+
+// Rollback is ROLLBACK.
+type Rollback struct{}
+
+func (*Select) statement()             {}
+func (*Insert) statement()             {}
+func (*CreateDatabase) statement()     {}
+func (*DropDatabase) statement()       {}
+func (*CreateTable) statement()        {}
+func (*DropTable) statement()          {}
+func (*Use) statement()                {}
+func (*Show) statement()               {}
+func (*ShowCreateTable) statement()    {}
+func (*ShowCreateDatabase) statement() {}
+func (*Set) statement()                {}
+func (*Begin) statement()              {}
+func (*Commit) statement()             {}
+func (*Rollback) statement()           {}
