@@ -2,10 +2,6 @@ package ast
 
 import "github.com/cistern-db/cistern/sql/types"
 
-// MaxDepth is how deeply expressions and queries may nest. Everything that walks
-// a statement or a plan recurses, and relies on it.
-const MaxDepth = 1000
-
 // Expr is one of the pointer types in this file.
 type Expr interface{ expr() }
 

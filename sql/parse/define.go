@@ -1,0 +1,183 @@
+package parse
+
+import (
+	"math"
+	"strings"
+
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+func (p *parser) create() ast.Statement {
+	switch {
+	case p.accept("DATABASE", "SCHEMA"):
+		return p.createDatabase()
+	case p.accept("TABLE"):
+		return p.createTable()
+	}
+	p.refuse("CREATE ", unbuiltObjects)
+	p.expected("DATABASE or TABLE")
+	return nil
+}
+
+func (p *parser) drop() ast.Statement {
+	var stmt ast.Statement
+	switch {
+	case p.accept("DATABASE", "SCHEMA"):
+		stmt = &ast.DropDatabase{IfExists: p.ifExists(), Name: p.databaseName()}
+	case p.accept("TABLE"):
+		stmt = &ast.DropTable{IfExists: p.ifExists(), Table: p.tableName()}
+		if p.is(",") {
+			p.unsupported("DROP TABLE of several tables")
+		}
+	default:
+		p.refuse("DROP ", unbuiltObjects)
+		p.expected("DATABASE or TABLE")
+	}
+	p.accept("FORCE") // it skips Doris's recycle bin, and there is none to skip
+	return stmt
+}
+
+func (p *parser) ifExists() bool {
+	ok := p.accept("IF")
+	if ok {
+		p.expect("EXISTS")
+	}
+	return ok
+}
+
+func (p *parser) ifNotExists() bool {
+	ok := p.accept("IF")
+	if ok {
+		p.expect("NOT", "EXISTS")
+	}
+	return ok
+}
+
+// defaultTextOption is textOption for a database or a table.
+func (p *parser) defaultTextOption() bool {
+	if !p.accept("DEFAULT") {
+		return p.textOption()
+	}
+	if !p.textOption() {
+		p.expected("CHARACTER SET or COLLATE")
+	}
+	return true
+}
+
+func (p *parser) createDatabase() ast.Statement {
+	s := &ast.CreateDatabase{IfNotExists: p.ifNotExists(), Name: p.databaseName()}
+	for more := true; more; {
+		more = p.defaultTextOption()
+	}
+	if p.accept("PROPERTIES") {
+		s.Properties = p.properties()
+	}
+	return s
+}
+
+func (p *parser) createTable() ast.Statement {
+	s := &ast.CreateTable{IfNotExists: p.ifNotExists(), Table: p.tableName()}
+	if p.is("LIKE") {
+		p.unsupported("CREATE TABLE ... LIKE")
+	}
+	if p.accept("(") {
+		s.Columns = list(p, p.columnDef)
+		p.closeList()
+	}
+	seen := map[string]bool{}
+	for option := p.tok.key; p.tableOption(s); option = p.tok.key {
+		if seen[option] && option != "DEFAULT" {
+			p.fail(sqlerr.New(sqlerr.Syntax, "CREATE TABLE has two %s clauses", option))
+		}
+		seen[option] = true
+	}
+	if p.is("AS") || p.atQuery() {
+		p.unsupported("CREATE TABLE ... AS SELECT")
+	}
+	if s.Columns == nil {
+		p.expected("a list of columns")
+	}
+	return s
+}
+
+func (p *parser) columnDef() ast.ColumnDef {
+	if next := p.peek().key; kinds[next] == 0 { // otherwise a column with a reserved name
+		p.refuse("", unbuiltTableElements)
+	}
+	c := ast.ColumnDef{Name: p.name(), Type: p.columnType()}
+	for {
+		switch {
+		case p.accept("KEY"):
+			c.Key = true
+		case p.accept("NULL"):
+			c.NotNull = false
+		case p.accept("NOT"):
+			p.expect("NULL")
+			c.NotNull = true
+		case p.accept("DEFAULT"):
+			p.descend()
+			c.Default = p.prefix()
+			p.depth--
+		case p.accept("COMMENT"):
+			c.Comment = p.string()
+		case !p.textOption():
+			p.refuse("", unbuiltColumnOptions)
+			return c
+		}
+	}
+}
+
+// tableOption parses one clause after the columns, if there is one.
+func (p *parser) tableOption(s *ast.CreateTable) bool {
+	switch {
+	case p.accept("ENGINE"):
+		p.accept("=")
+		if engine := p.nameOrString(); !strings.EqualFold(engine, "OLAP") {
+			p.unsupported("ENGINE=" + engine)
+		}
+	case p.accept("DUPLICATE"):
+		p.expect("KEY")
+		s.Keys = p.names()
+	case p.accept("COMMENT"):
+		p.accept("=")
+		s.Comment = p.string()
+	case p.accept("DISTRIBUTED"):
+		p.expect("BY")
+		if p.accept("HASH") {
+			s.HashColumns = p.names()
+		} else if !p.accept("RANDOM") {
+			p.expected("HASH or RANDOM")
+		}
+		if p.accept("BUCKETS") && !p.accept("AUTO") {
+			s.Buckets = p.countIn("number of BUCKETS", 1, math.MaxInt32)
+		}
+	case p.accept("PROPERTIES"):
+		s.Properties = p.properties()
+	default:
+		p.refuse("", unbuiltTableOptions)
+		return p.defaultTextOption()
+	}
+	return true
+}
+
+func (p *parser) properties() map[string]string {
+	p.expect("(")
+	properties := map[string]string{}
+	for more := true; more; more = p.accept(",") {
+		if p.tok.kind != text {
+			p.expected("a property's name in quotes")
+		}
+		key := p.advance().value
+		if _, twice := properties[key]; twice {
+			p.fail(sqlerr.New(sqlerr.WrongArguments, "Property '%.64s' is given twice", key))
+		}
+		p.expect("=")
+		if p.tok.kind != text {
+			p.expected("a property's value in quotes")
+		}
+		properties[key] = p.advance().value
+	}
+	p.closeList()
+	return properties
+}

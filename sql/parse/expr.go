@@ -1,0 +1,181 @@
+package parse
+
+import (
+	"unicode/utf8"
+
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+// precedence is how tightly an operator binds, as in MySQL's grammar.
+type precedence uint8
+
+const (
+	noOperator precedence = iota
+	precOr
+	precXor
+	precAnd
+	precNot
+	precCompare   // and IS
+	precPredicate // IN, BETWEEN and LIKE
+	precAdd
+	precMul
+	precUnary
+)
+
+// infix classifies the token after an operand. Only the operators of ast.Binary
+// and ast.Logic have an Op.
+func infix(key string) (ast.Op, precedence) {
+	switch key {
+	case "OR", "||":
+		return ast.Or, precOr
+	case "XOR":
+		return ast.Xor, precXor
+	case "AND", "&&":
+		return ast.And, precAnd
+	case "=":
+		return ast.Eq, precCompare
+	case "<>", "!=":
+		return ast.Ne, precCompare
+	case "<":
+		return ast.Lt, precCompare
+	case "<=":
+		return ast.Le, precCompare
+	case ">":
+		return ast.Gt, precCompare
+	case ">=":
+		return ast.Ge, precCompare
+	case "<=>":
+		return ast.NullSafeEq, precCompare
+	case "IS":
+		return 0, precCompare
+	case "NOT", "IN", "BETWEEN", "LIKE":
+		return 0, precPredicate
+	case "+":
+		return ast.Add, precAdd
+	case "-":
+		return ast.Sub, precAdd
+	case "*":
+		return ast.Mul, precMul
+	case "/":
+		return ast.Div, precMul
+	case "DIV":
+		return ast.IntDiv, precMul
+	case "%", "MOD":
+		return ast.Mod, precMul
+	default:
+		return 0, noOperator
+	}
+}
+
+func (p *parser) expr() ast.Expr { return p.operators(precOr) }
+
+// operators parses an expression whose operators bind at least as tightly as floor.
+func (p *parser) operators(floor precedence) ast.Expr {
+	depth := p.depth
+	p.descend()
+	left := p.prefix()
+	for !p.is(",", ")") {
+		p.refuse("The operator ", unbuiltOperators)
+		op, prec := infix(p.tok.key)
+		if prec < floor {
+			break
+		}
+		switch {
+		case op == ast.And || op == ast.Or:
+			left = p.chain(op, prec, left)
+		case prec == precPredicate:
+			left = p.predicate(left)
+		case p.accept("IS"):
+			left = p.test(left)
+		default:
+			p.advance()
+			if prec == precCompare && p.is("ANY", "SOME", "ALL") && p.peek().key == "(" {
+				p.unsupported("A subquery")
+			}
+			left = &ast.Binary{Op: op, Left: left, Right: p.operators(prec + 1)}
+		}
+		p.descend() // a+b+c is as deep as (a+b)+c
+	}
+	p.depth = depth
+	return left
+}
+
+func (p *parser) chain(op ast.Op, prec precedence, first ast.Expr) ast.Expr {
+	chain := &ast.Logic{Op: op, Args: []ast.Expr{first}}
+	for next := op; next == op; next, _ = infix(p.tok.key) {
+		p.advance()
+		chain.Args = append(chain.Args, p.operators(prec+1))
+	}
+	return chain
+}
+
+func (p *parser) prefix() ast.Expr {
+	switch {
+	case p.accept("NOT"):
+		return &ast.Unary{Op: ast.Not, Arg: p.operators(precNot)}
+	case p.accept("!"):
+		return &ast.Unary{Op: ast.Not, Arg: p.operators(precUnary)}
+	case p.accept("+"):
+		return p.operators(precUnary)
+	case p.accept("-"):
+		if p.tok.kind == number { // part of the literal, so that the least BIGINT is one
+			t := p.advance()
+			return &ast.Literal{Kind: t.numeral, Text: "-" + t.value}
+		}
+		return &ast.Unary{Op: ast.Neg, Arg: p.operators(precUnary)}
+	default:
+		return p.operand()
+	}
+}
+
+func negateIf(negated bool, e ast.Expr) ast.Expr {
+	if negated {
+		return &ast.Unary{Op: ast.Not, Arg: e}
+	}
+	return e
+}
+
+// test parses what follows IS.
+func (p *parser) test(arg ast.Expr) ast.Expr {
+	negated := p.accept("NOT")
+	e := &ast.Unary{Op: ast.IsNull, Arg: arg}
+	switch {
+	case p.accept("TRUE"):
+		e.Op = ast.IsTrue
+	case p.accept("FALSE"):
+		e.Op = ast.IsFalse
+	case p.is("DISTINCT"):
+		p.unsupported("IS DISTINCT FROM")
+	case !p.accept("NULL", "UNKNOWN"):
+		p.expected("NULL, TRUE or FALSE")
+	}
+	return negateIf(negated, e)
+}
+
+func (p *parser) predicate(arg ast.Expr) ast.Expr {
+	negated := p.accept("NOT")
+	switch {
+	case p.accept("IN"):
+		p.expect("(")
+		e := &ast.In{Arg: arg, List: list(p, p.expr)}
+		p.closeList()
+		return negateIf(negated, e)
+	case p.accept("BETWEEN"):
+		e := &ast.Between{Arg: arg, Low: p.operators(precAdd)}
+		p.expect("AND")
+		e.High = p.operators(precPredicate)
+		return negateIf(negated, e)
+	case p.accept("LIKE"):
+		e := &ast.Like{Arg: arg, Pattern: p.operators(precAdd), Escape: `\`}
+		if p.accept("ESCAPE") {
+			if e.Escape = p.string(); utf8.RuneCountInString(e.Escape) > 1 || !utf8.ValidString(e.Escape) {
+				p.fail(sqlerr.New(sqlerr.WrongArguments, "ESCAPE takes one character"))
+			}
+		}
+		return negateIf(negated, e)
+	}
+	p.refuse("The operator ", unbuiltOperators)
+	p.expected("IN, BETWEEN or LIKE")
+	return nil
+}

@@ -1,0 +1,126 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/cistern-db/cistern/sql/ast"
+)
+
+func (p *parser) set() ast.Statement {
+	p.refuse("SET ", unbuiltSettings)
+	s := &ast.Set{}
+	scope := ast.Session // as in MySQL, a keyword holds for the names after it too
+	for more := true; more; more = p.accept(",") {
+		if p.accept("GLOBAL") {
+			scope = ast.Global
+		} else if p.accept("SESSION", "LOCAL") {
+			scope = ast.Session
+		}
+		switch {
+		case p.accept("NAMES"):
+			assign(s, ast.Session, p.settingName(), "character_set_client", "character_set_connection", "character_set_results")
+			if p.accept("COLLATE") {
+				assign(s, ast.Session, p.settingName(), "collation_connection")
+			}
+		case p.acceptCharset():
+			assign(s, ast.Session, p.settingName(), "character_set_client", "character_set_results")
+		case p.accept("TRANSACTION"):
+			p.transactionSettings(s, scope)
+		default:
+			s.Assignments = append(s.Assignments, p.assignment(scope))
+		}
+	}
+	return s
+}
+
+func assign(s *ast.Set, scope ast.VariableScope, value ast.Expr, names ...string) {
+	for _, name := range names {
+		s.Assignments = append(s.Assignments, ast.Assignment{Variable: &ast.Variable{Scope: scope, Name: name}, Value: value})
+	}
+}
+
+// settingName parses a character set or collation, and returns nil for DEFAULT.
+func (p *parser) settingName() ast.Expr {
+	if p.accept("DEFAULT") {
+		return nil
+	}
+	return stringLiteral(strings.ToLower(p.nameOrString()))
+}
+
+func (p *parser) assignment(scope ast.VariableScope) ast.Assignment {
+	var a ast.Assignment
+	if p.is("@", "@@") {
+		a.Variable = p.variable()
+	} else {
+		a.Variable = &ast.Variable{Scope: scope, Name: strings.ToLower(p.name())}
+	}
+	if !p.accept("=", ":=") {
+		p.expected("=")
+	}
+	switch {
+	case a.Variable.Scope == ast.User:
+		a.Value = p.expr()
+	case p.accept("DEFAULT"):
+	case p.is("ON", "ALL", "BINARY"):
+		a.Value = stringLiteral(p.advance().value)
+	default:
+		a.Value = p.expr()
+		if c, ok := a.Value.(*ast.Column); ok && c.Table.Name == "" {
+			a.Value = stringLiteral(c.Name)
+		}
+	}
+	return a
+}
+
+func (p *parser) transactionSettings(s *ast.Set, scope ast.VariableScope) {
+	for more := true; more; more = p.accept(",") {
+		if p.acceptPair("ISOLATION", "LEVEL") {
+			assign(s, scope, stringLiteral(p.isolationLevel()), "transaction_isolation")
+		} else {
+			assign(s, scope, boolLiteral(p.readOnly()), "transaction_read_only")
+		}
+	}
+}
+
+func (p *parser) isolationLevel() string {
+	for _, level := range [...]string{"REPEATABLE-READ", "READ-COMMITTED", "READ-UNCOMMITTED"} {
+		if first, second, _ := strings.Cut(level, "-"); p.acceptPair(first, second) {
+			return level
+		}
+	}
+	if !p.accept("SERIALIZABLE") {
+		p.expected("an isolation level")
+	}
+	return "SERIALIZABLE"
+}
+
+func (p *parser) readOnly() bool {
+	if p.acceptPair("READ", "ONLY") {
+		return true
+	}
+	if !p.acceptPair("READ", "WRITE") {
+		p.expected("READ ONLY or READ WRITE")
+	}
+	return false
+}
+
+var unbuiltTransactionOptions = constructs("WITH CONSISTENT SNAPSHOT or WITH LABEL, AND CHAIN, RELEASE, TO SAVEPOINT")
+
+func (p *parser) transaction() ast.Statement {
+	var stmt ast.Statement
+	verb := p.advance().key
+	switch verb {
+	case "START":
+		p.expect("TRANSACTION")
+		stmt = &ast.Begin{ReadOnly: p.is("READ") && p.readOnly()}
+	case "BEGIN":
+		stmt = &ast.Begin{}
+	case "COMMIT":
+		stmt = &ast.Commit{}
+	default:
+		stmt = &ast.Rollback{}
+	}
+	p.accept("WORK")
+	p.refuse(verb+" ... ", unbuiltTransactionOptions)
+	return stmt
+}

@@ -1,0 +1,79 @@
+package parse
+
+import "strings"
+
+// reserved words are names only in backticks or after a point. They are those
+// that the grammar could not otherwise tell from a name or an alias.
+var reserved = setOf(`ALL AND AS ASC BETWEEN BINARY BY CASE CHECK COLLATE CONSTRAINT CREATE CROSS
+	CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER DEFAULT DELETE DESC DISTINCT DISTINCTROW DIV DROP
+	DUAL ELSE EXCEPT EXISTS FALSE FOR FORCE FOREIGN FROM FULLTEXT GROUP HAVING IF IGNORE IN INDEX INNER
+	INSERT INTERSECT INTERVAL INTO IS JOIN KEY LATERAL LEFT LIKE LIMIT LOCALTIME LOCALTIMESTAMP LOCK MOD
+	NATURAL NOT NULL ON OR ORDER OUTER OVER PARTITION PRIMARY QUALIFY REGEXP RIGHT RLIKE SELECT SET
+	STRAIGHT_JOIN TABLE TABLESAMPLE THEN TRUE UNION UNIQUE UPDATE USE USING UTC_DATE UTC_TIMESTAMP VALUES WHEN
+	WHERE WINDOW WITH XOR`)
+
+// Reserved words that are also functions: with parentheses, and without.
+var (
+	reservedCalls = setOf("IF INSERT LEFT MOD RIGHT")
+	bareCalls     = setOf("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIMESTAMP")
+)
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for w := range strings.FieldsSeq(words) {
+		set[w] = true
+	}
+	return set
+}
+
+// unbuilt names the constructs that Cistern lacks, by the token that starts
+// them at one place in the grammar.
+type unbuilt map[string]string
+
+// constructs makes an unbuilt of a comma-separated list, keyed by first word.
+func constructs(list string) unbuilt {
+	u := unbuilt{}
+	for name := range strings.SplitSeq(list, ",") {
+		name = strings.TrimSpace(name)
+		first, _, _ := strings.Cut(name, " ")
+		u[first] = name
+	}
+	return u
+}
+
+var (
+	unbuiltStatements = constructs(`ADMIN, ALTER, ANALYZE, BACKUP, CALL, CANCEL, CHECK TABLE, CHECKSUM TABLE,
+		DEALLOCATE, DELETE, DO, EXECUTE, EXPLAIN, EXPORT, FLASHBACK, FLUSH, GRANT, HELP, KILL, LOAD, LOCK TABLES,
+		MERGE, OPTIMIZE, PAUSE, PREPARE, PURGE, RECOVER, REFRESH, RELEASE SAVEPOINT, RENAME, REPAIR, REPLACE, RESET,
+		RESTORE, RESUME, RESYNC, RETRY, REVOKE, SAVEPOINT, STOP, SWITCH, SYNC, TABLE as a statement, TRUNCATE,
+		UNLOCK TABLES, UPDATE, VALUES as a statement, VERIFY, WARM UP, XA`)
+	unbuiltObjects = constructs(`BINARY STREAMS, CATALOG, CLUSTER, COMPUTE GROUP, EVENT, EXTERNAL TABLE, FUNCTION,
+		INDEX, JOB, MATERIALIZED VIEW, OR REPLACE, PREPARE, PROCEDURE, REPOSITORY, RESOURCE, ROLE, ROUTINE LOAD,
+		SUBSCRIPTION, TEMPORARY TABLE, TRIGGER, UNIQUE INDEX, USER, VIEW, WORKLOAD GROUP`)
+	unbuiltListings = constructs(`ALTER TABLE, BINARY LOGS, BINLOG EVENTS, CACHE, CATALOGS, COUNT, DATA, ENGINE,
+		EVENTS, EXPORT, FAILED EVENTS, FRONTENDS, FUNCTION STATUS, FUNCTIONS, GRANTS, HISTORY, INDEX, INDEXES, JOBS,
+		KEYS, LOAD, MASTER STATUS, OPEN TABLES, PARTITIONS, PLUGINS, PRIVILEGES, PROCEDURE STATUS, PROCESSLIST,
+		PROFILES, PROPERTY, REPLICA STATUS, ROLES, ROUTINE LOAD, SLAVE STATUS, SUBSCRIPTIONS, TABLETS, TRANSACTION,
+		TRIGGERS, VIEWS, WARM UP JOB`)
+	unbuiltSettings = constructs("PASSWORD, PERSIST, PERSIST_ONLY, PROPERTY, ROLE, DEFAULT ROLE")
+
+	unbuiltSelectOptions = constructs("SQL_CALC_FOUND_ROWS, STRAIGHT_JOIN")
+	unbuiltAfterTable    = constructs(`JOIN, CROSS JOIN, INNER JOIN, LEFT JOIN, RIGHT JOIN, FULL JOIN, NATURAL JOIN,
+		STRAIGHT_JOIN, LATERAL VIEW, PARTITION in FROM, TABLESAMPLE, USE INDEX, FORCE INDEX, IGNORE INDEX`)
+	unbuiltAfterQuery = constructs(`UNION, INTERSECT, EXCEPT, WINDOW, QUALIFY, LOCK IN SHARE MODE, FETCH FIRST`)
+	unbuiltOperands   = unbuilt{
+		"?": "A ? parameter", "~": "The operator ~", "[": "An ARRAY literal", "{": "A literal in braces",
+		"EXISTS": "A subquery", "BINARY": "BINARY", "DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES in an expression",
+	}
+	unbuiltOperators = constructs(`&, |, ^, <<, >>, ->, ->>, :=, [ ], COLLATE, REGEXP, RLIKE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
+
+	unbuiltTableElements = constructs("PRIMARY KEY, UNIQUE KEY, INDEX, KEY as an index, FULLTEXT INDEX, FOREIGN KEY, CONSTRAINT, CHECK")
+	unbuiltColumnOptions = constructs(`PRIMARY KEY, UNIQUE KEY, AUTO_INCREMENT, GENERATED ALWAYS AS, AS for a generated column,
+		ON UPDATE, REFERENCES, CHECK, SUM aggregation, MIN aggregation, MAX aggregation, REPLACE aggregation,
+		REPLACE_IF_NOT_NULL aggregation, BITMAP_UNION aggregation, HLL_UNION aggregation, QUANTILE_UNION aggregation,
+		GENERIC aggregation`)
+	unbuiltTableOptions = constructs(`UNIQUE KEY, AGGREGATE KEY, PRIMARY KEY, PARTITION BY, AUTO PARTITION BY, AUTO_INCREMENT,
+		CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP, ROW_FORMAT`)
+	unbuiltTypes = setOf(`AGG_STATE ARRAY BINARY BIT BITMAP BLOB ENUM GEOMETRY HLL IPV4 IPV6 JSON JSONB LARGEINT LONGBLOB MAP
+		MEDIUMBLOB MEDIUMINT QUANTILE_STATE SERIAL SET STRUCT TIME TIMESTAMP TINYBLOB UNSIGNED VARBINARY VARIANT YEAR ZEROFILL`)
+)
