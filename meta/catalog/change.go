@@ -1,0 +1,185 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// Reasons why a change does not apply to a state.
+var (
+	ErrDatabaseExists = errors.New("database already exists")
+	ErrNoDatabase     = errors.New("unknown database")
+	ErrTableExists    = errors.New("table already exists")
+	ErrNoTable        = errors.New("unknown table")
+	ErrAccountExists  = errors.New("account already exists")
+)
+
+// LabelUsedError says that an earlier commit in the database has the label.
+type LabelUsedError struct {
+	Label string
+	TxnID int64 // the earlier commit
+}
+
+func (e *LabelUsedError) Error() string {
+	return fmt.Sprintf("label %q has already been used by transaction %d", e.Label, e.TxnID)
+}
+
+// Change is what one commit does. Exactly one of its pointers is set.
+type Change struct {
+	CreateDatabase *CreateDatabase `json:"create_database,omitempty"`
+	DropDatabase   *DropDatabase   `json:"drop_database,omitempty"`
+	CreateTable    *CreateTable    `json:"create_table,omitempty"`
+	DropTable      *DropTable      `json:"drop_table,omitempty"`
+	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
+	Append         *Append         `json:"append,omitempty"`
+
+	// Label, which only an Append may have, commits at most once in a database.
+	Label string `json:"label,omitempty"`
+	// User and Group are the change's origin.
+	User  string `json:"user,omitempty"`
+	Group string `json:"group,omitempty"`
+}
+
+// CreateDatabase adds an empty database.
+type CreateDatabase struct {
+	Name       string            `json:"name"`
+	Properties map[string]string `json:"properties,omitempty"`
+}
+
+// DropDatabase removes a database with its tables and labels.
+type DropDatabase struct {
+	Name string `json:"name"`
+}
+
+// CreateTable adds an empty table.
+type CreateTable struct {
+	Database string       `json:"database"`
+	Name     string       `json:"name"`
+	Schema   types.Schema `json:"schema"`
+}
+
+// DropTable removes a table. Its labels stay used.
+type DropTable struct {
+	Database string `json:"database"`
+	Name     string `json:"name"`
+}
+
+// CreateAccount adds a login.
+type CreateAccount struct {
+	Account Account `json:"account"`
+}
+
+// Append adds segments to a table.
+type Append struct {
+	Table    uint64      `json:"table"`
+	Segments SegmentList `json:"segments,omitempty"`
+	// List stands in for Segments when they are too many for the log.
+	List *ListObject `json:"list,omitempty"`
+}
+
+// Kind says what sort of commit it is, so that readers of history can tell
+// changes of rows from the rest. Its values are stored.
+type Kind string
+
+// The kinds.
+const (
+	KindSchema  Kind = "schema"
+	KindAccount Kind = "account"
+	KindData    Kind = "data"
+)
+
+// action is one of a Change's pointers.
+type action interface {
+	kind() Kind
+	// text passes each string that it holds to visit.
+	text(visit func(...string))
+	// apply changes s, a private copy.
+	apply(s *State, c *Commit) error
+}
+
+func (c *Change) action() (action, error) {
+	all := make([]action, 0, 1)
+	add := func(set bool, a action) {
+		if set {
+			all = append(all, a)
+		}
+	}
+	add(c.CreateDatabase != nil, c.CreateDatabase)
+	add(c.DropDatabase != nil, c.DropDatabase)
+	add(c.CreateTable != nil, c.CreateTable)
+	add(c.DropTable != nil, c.DropTable)
+	add(c.CreateAccount != nil, c.CreateAccount)
+	add(c.Append != nil, c.Append)
+	if len(all) != 1 {
+		return nil, fmt.Errorf("a change must have one action, not %d", len(all))
+	}
+	return all[0], nil
+}
+
+// Commit is a Change as the log holds it.
+type Commit struct {
+	ID   int64 `json:"id"` // positive and unique in the warehouse
+	Kind Kind  `json:"kind"`
+	Change
+}
+
+// NewCommit checks that a change is well formed, whatever the state.
+func NewCommit(id int64, c Change) (*Commit, error) {
+	a, err := c.action()
+	if err != nil {
+		return nil, err
+	}
+	if c.Label != "" && c.Append == nil {
+		return nil, errors.New("only a load can have a label")
+	}
+	// JSON would replace the bad bytes, and two names could become one.
+	check := func(texts ...string) {
+		for _, s := range texts {
+			if !utf8.ValidString(s) {
+				err = fmt.Errorf("%.64q is not valid UTF-8", s)
+			}
+		}
+	}
+	check(c.Label, c.User, c.Group)
+	a.text(check)
+	if err != nil {
+		return nil, err
+	}
+	return &Commit{ID: id, Kind: a.kind(), Change: c}, nil
+}
+
+func (*CreateDatabase) kind() Kind { return KindSchema }
+func (*DropDatabase) kind() Kind   { return KindSchema }
+func (*CreateTable) kind() Kind    { return KindSchema }
+func (*DropTable) kind() Kind      { return KindSchema }
+func (*CreateAccount) kind() Kind  { return KindAccount }
+func (*Append) kind() Kind         { return KindData }
+
+func (a *DropDatabase) text(visit func(...string))  { visit(a.Name) }
+func (a *DropTable) text(visit func(...string))     { visit(a.Database, a.Name) }
+func (a *CreateAccount) text(visit func(...string)) { visit(a.Account.Name) }
+func (*Append) text(func(...string))                {} // a SegmentList keeps any bytes
+
+func (a *CreateDatabase) text(visit func(...string)) {
+	visit(a.Name)
+	for k, v := range a.Properties {
+		visit(k, v)
+	}
+}
+
+func (a *CreateTable) text(visit func(...string)) {
+	visit(a.Database, a.Name, a.Schema.Comment)
+	visit(a.Schema.HashColumns...)
+	for k, v := range a.Schema.Properties {
+		visit(k, v)
+	}
+	for _, c := range a.Schema.Columns {
+		visit(c.Name, c.Comment)
+		if c.Default != nil {
+			visit(c.Default.Value.Text)
+		}
+	}
+}

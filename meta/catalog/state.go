@@ -1,0 +1,81 @@
+// Package catalog is the warehouse's state, a pure function of its commits.
+//
+// A State and all that it points to are immutable. Applying a commit makes a
+// new State that shares nearly everything with the old one, at a cost
+// logarithmic in the number of tables and labels.
+package catalog
+
+import (
+	"time"
+
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// State is a snapshot of the warehouse. The zero value is an empty warehouse.
+type State struct {
+	Seq  uint64    // the number of the last log record that it includes
+	Time time.Time // that record's time
+
+	lastID      uint64 // databases and tables share one sequence, never reused
+	databaseIDs tree[string, uint64]
+	databases   tree[uint64, *Database]
+	tables      tree[uint64, *Table]
+	accounts    tree[string, *Account]
+}
+
+// Databases returns the databases, sorted by name.
+func (s *State) Databases() []*Database {
+	var all []*Database
+	for _, id := range s.databaseIDs.values() {
+		all = append(all, s.databases.get(id))
+	}
+	return all
+}
+
+// Database returns the named database, or nil. Names are case-sensitive.
+func (s *State) Database(name string) *Database { return s.databases.get(s.databaseIDs.get(name)) }
+
+// DatabaseByID returns a database, or nil.
+func (s *State) DatabaseByID(id uint64) *Database { return s.databases.get(id) }
+
+// TableByID returns a table, or nil.
+func (s *State) TableByID(id uint64) *Table { return s.tables.get(id) }
+
+// Account returns the named account, or nil.
+func (s *State) Account(name string) *Account { return s.accounts.get(name) }
+
+// Database is a set of tables and of the labels of the loads into them.
+type Database struct {
+	ID         uint64
+	Name       string
+	Properties map[string]string
+
+	tables tree[string, *Table]
+	labels tree[string, int64] // to the id of the commit that used it
+}
+
+// Tables returns the tables, sorted by name.
+func (d *Database) Tables() []*Table { return d.tables.values() }
+
+// Table returns the named table, or nil. Names are case-sensitive.
+func (d *Database) Table(name string) *Table { return d.tables.get(name) }
+
+// CheckLabel returns a *LabelUsedError if a commit has used the label.
+func (d *Database) CheckLabel(label string) error {
+	if id := d.labels.get(label); id != 0 {
+		return &LabelUsedError{Label: label, TxnID: id}
+	}
+	return nil
+}
+
+// Table is one version of a table.
+type Table struct {
+	ID, DatabaseID   uint64
+	Name             string
+	Schema           types.Schema
+	Version          uint64 // how many commits have touched it; 1 when created
+	Created, Updated time.Time
+	Rows, Bytes      int64
+
+	history history
+}

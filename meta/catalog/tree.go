@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	"cmp"
+
+	"github.com/google/btree"
+)
+
+// A change copies one node on each level, so nodes are kept small.
+const treeDegree = 8
+
+// tree is an immutable sorted map. The zero value is empty.
+type tree[K cmp.Ordered, V any] struct{ root *btree.BTreeG[pair[K, V]] }
+
+type pair[K cmp.Ordered, V any] struct {
+	key   K
+	value V
+}
+
+// get returns the zero value for a key that is absent.
+func (t tree[K, V]) get(key K) (v V) {
+	if t.root == nil {
+		return v
+	}
+	p, _ := t.root.Get(pair[K, V]{key: key})
+	return p.value
+}
+
+func (t tree[K, V]) values() (all []V) {
+	if t.root != nil {
+		t.root.Ascend(func(p pair[K, V]) bool {
+			all = append(all, p.value)
+			return true
+		})
+	}
+	return all
+}
+
+func (t tree[K, V]) with(key K, value V) tree[K, V] {
+	next := t.fork()
+	next.root.ReplaceOrInsert(pair[K, V]{key, value})
+	return next
+}
+
+func (t tree[K, V]) without(key K) tree[K, V] {
+	next := t.fork()
+	next.root.Delete(pair[K, V]{key: key})
+	return next
+}
+
+func (t tree[K, V]) fork() tree[K, V] {
+	if t.root == nil {
+		return tree[K, V]{btree.NewG(treeDegree, func(a, b pair[K, V]) bool { return a.key < b.key })}
+	}
+	// Clone writes to its receiver, and t may be shared between goroutines.
+	private := *t.root
+	return tree[K, V]{private.Clone()}
+}

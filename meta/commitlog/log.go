@@ -1,0 +1,193 @@
+// Package commitlog is the warehouse's one log of commits, in etcd.
+//
+// Records are numbered densely from 1, and a head key, which is never deleted,
+// holds the last number. Two invariants follow from how a record is written:
+//
+//   - It was checked against exactly the records before it, because its
+//     transaction compares the head.
+//   - Its writer was registered at that moment, because the transaction also
+//     compares the registration's revision.
+//
+// One contended key takes only hundreds of writes a second, so each node merges
+// the commits that wait into one record.
+package commitlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/etcd"
+)
+
+const (
+	// pageRecords bounds one read. Pages are key ranges rather than limits,
+	// because etcd walks its index to the end of a range whatever the limit.
+	pageRecords = 128
+	retryEvery  = 50 * time.Millisecond
+)
+
+// ErrClosed is the error of work that is begun after Close, or cut short by it.
+var ErrClosed = errors.New("the node is shutting down")
+
+// Log is one node's view of the log and its queue of commits.
+type Log struct {
+	conn      *etcd.Conn
+	warehouse string
+	ctx       context.Context // ends at Close
+	cancel    context.CancelCauseFunc
+	workers   sync.WaitGroup
+
+	advancing sync.Mutex // held to change state
+	state     atomic.Pointer[catalog.State]
+
+	queue queue
+}
+
+// Create returns the write that starts a warehouse's empty log.
+func Create(warehouse string) clientv3.Op { return clientv3.OpPut(headKey, head(warehouse, 0)) }
+
+// head names the warehouse too, so that a node cannot take another log at the
+// same address for its own.
+func head(warehouse string, seq uint64) string { return warehouse + "/" + strconv.FormatUint(seq, 10) }
+
+// Open follows a log. Its state is empty until the first Sync.
+func Open(conn *etcd.Conn, warehouse string) *Log {
+	l := &Log{conn: conn, warehouse: warehouse, queue: queue{ready: make(chan struct{}, 1)}}
+	l.ctx, l.cancel = context.WithCancelCause(context.Background())
+	l.state.Store(new(catalog.State))
+	l.workers.Go(l.watch)
+	l.workers.Go(l.write)
+	return l
+}
+
+// Close rejects the commits that wait. One that has been sent ends as unknown.
+func (l *Log) Close() {
+	l.cancel(ErrClosed)
+	l.workers.Wait()
+}
+
+// State returns the newest state that this node has seen, which may be stale.
+func (l *Log) State() *catalog.State { return l.state.Load() }
+
+// Sync makes State include every commit that was acknowledged before the call.
+// It sends extra in the same linearizable read, and returns their answers.
+func (l *Log) Sync(ctx context.Context, extra ...clientv3.Op) ([]*pb.ResponseOp, error) {
+	seq := l.State().Seq
+	reads := tail(seq)
+	resp, err := l.conn.Run(ctx, etcd.Txn{Then: append(reads, extra...)})
+	if err != nil {
+		return nil, err
+	}
+	return resp.Responses[len(reads):], l.catchUp(ctx, seq, resp.Responses)
+}
+
+// tail returns the reads of the head and of the first page after seq.
+func tail(seq uint64) []clientv3.Op { return []clientv3.Op{clientv3.OpGet(headKey), page(seq)} }
+
+func page(after uint64) clientv3.Op {
+	return clientv3.OpGet(recordKey(after+1), clientv3.WithRange(recordKey(after+1+pageRecords)))
+}
+
+// catchUp advances to the head in the answers to tail(seq).
+func (l *Log) catchUp(ctx context.Context, seq uint64, answers []*pb.ResponseOp) error {
+	last, err := l.parseHead(answers[0].GetResponseRange().Kvs)
+	if err != nil {
+		return err
+	}
+	if last < seq {
+		return fmt.Errorf("the commit log in etcd went back from record %d to %d: etcd has lost data or was restored", seq, last)
+	}
+	for records := answers[1]; ; {
+		if err := l.advance(records.GetResponseRange().Kvs); err != nil {
+			return err
+		}
+		reached := l.State().Seq
+		if reached >= last {
+			return nil
+		}
+		if reached == seq {
+			return fmt.Errorf("commit log record %d is missing from etcd", seq+1)
+		}
+		seq = reached
+		resp, err := l.conn.Run(ctx, etcd.Txn{Then: []clientv3.Op{page(seq)}})
+		if err != nil {
+			return err
+		}
+		records = resp.Responses[0]
+	}
+}
+
+func (l *Log) parseHead(kvs []*mvccpb.KeyValue) (uint64, error) {
+	if len(kvs) > 0 {
+		if seq, ok := strings.CutPrefix(string(kvs[0].Value), l.warehouse+"/"); ok {
+			return strconv.ParseUint(seq, 10, 64)
+		}
+	}
+	return 0, fmt.Errorf("etcd no longer holds warehouse %s: its data was erased or replaced", l.warehouse)
+}
+
+// advance applies those of the sorted records that continue the state.
+func (l *Log) advance(records []*mvccpb.KeyValue) error {
+	if len(records) == 0 {
+		return nil
+	}
+	l.advancing.Lock()
+	defer l.advancing.Unlock()
+	for _, kv := range records {
+		seq, err := recordSeq(kv.Key)
+		if err != nil {
+			return fmt.Errorf("stray key %q in the commit log", kv.Key)
+		}
+		if s := l.State(); seq == s.Seq+1 {
+			if s, err = replay(s, kv.Value); err != nil {
+				return err
+			}
+			l.state.Store(s)
+		}
+	}
+	return nil
+}
+
+// install saves replaying a record that this node wrote.
+func (l *Log) install(s *catalog.State) {
+	l.advancing.Lock()
+	defer l.advancing.Unlock()
+	if s.Seq == l.State().Seq+1 {
+		l.state.Store(s)
+	}
+}
+
+// watch applies records as they appear, so that a Sync has little to fetch and
+// a commit usually wins at its first try. Nothing relies on it: after a lost
+// event it applies no more until a Sync has closed the gap, and a record that
+// it cannot apply is reported by the next Sync.
+func (l *Log) watch() {
+	for l.ctx.Err() == nil {
+		for resp := range l.conn.Watch(l.ctx, recordPrefix, clientv3.WithPrefix(), clientv3.WithFilterDelete()) {
+			records := make([]*mvccpb.KeyValue, len(resp.Events))
+			for i, e := range resp.Events {
+				records[i] = e.Kv
+			}
+			_ = l.advance(records)
+		}
+		l.pause()
+	}
+}
+
+func (l *Log) pause() {
+	select {
+	case <-l.ctx.Done():
+	case <-time.After(retryEvery):
+	}
+}

@@ -1,0 +1,129 @@
+package meta
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/commitlog"
+	"github.com/cistern-db/cistern/meta/lease"
+)
+
+// A failed commit matches one of these under errors.Is, as well as its cause.
+var (
+	// ErrRejected says that the commit has not taken effect and never will.
+	ErrRejected = commitlog.ErrRejected
+	// ErrUnknown says that the outcome could not be settled, so delete nothing.
+	ErrUnknown = commitlog.ErrUnknown
+)
+
+// Txn is a write that uploads objects and then commits them. It holds no lock.
+// It can commit only while the lease that it was begun under lasts, so the
+// objects of a writer whose lease has lapsed are safe to remove.
+type Txn struct {
+	w       *Warehouse
+	writer  *lease.Registration
+	id      int64
+	label   string
+	objects atomic.Int64
+	ended   atomic.Bool
+}
+
+// Begin starts a write to a database. The label may be empty. If it is used in
+// the newest state that this node has seen, the error is a
+// *catalog.LabelUsedError; Commit makes the check that counts.
+func (w *Warehouse) Begin(ctx context.Context, databaseID uint64, label string) (*Txn, error) {
+	db := w.log.State().DatabaseByID(databaseID)
+	if db == nil {
+		s, err := w.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if db = s.DatabaseByID(databaseID); db == nil {
+			return nil, fmt.Errorf("%w: the database has been dropped", catalog.ErrNoDatabase)
+		}
+	}
+	if err := db.CheckLabel(label); err != nil {
+		return nil, err
+	}
+	return w.begin(ctx, label)
+}
+
+func (w *Warehouse) begin(ctx context.Context, label string) (*Txn, error) {
+	if w.ctx.Err() != nil {
+		return nil, commitlog.ErrClosed
+	}
+	writer, err := w.keeper.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	id, err := w.ids.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Txn{w: w, writer: writer, id: id, label: label}, nil
+}
+
+// Commit commits a change that has no objects of its own, such as DDL. Its
+// outcomes are those of Txn.Commit.
+func (w *Warehouse) Commit(ctx context.Context, c catalog.Change) error {
+	for retried := false; ; retried = true {
+		t, err := w.begin(ctx, "")
+		if err != nil {
+			return commitlog.Reject(err)
+		}
+		// With nothing uploaded under the old lease, the next one serves as well.
+		if err := t.Commit(ctx, c); retried || c.Append != nil || !errors.Is(err, lease.ErrLapsed) {
+			return err
+		}
+	}
+}
+
+// ID is positive, below 2^53 and unique in the warehouse.
+func (t *Txn) ID() int64 { return t.id }
+
+// ObjectName returns a name for a new segment of a table, never given before.
+// It is safe for concurrent use.
+func (t *Txn) ObjectName(table uint64) string { return t.name(table, "parquet") }
+
+func (t *Txn) name(table uint64, extension string) string {
+	return fmt.Sprintf("tables/%d/%s-%d-%d.%s", table, t.writer.Name, t.id, t.objects.Add(1), extension)
+}
+
+// Commit ends the transaction with c, under Begin's label. It returns nil, or
+// an error that matches ErrRejected or ErrUnknown. Once c has been submitted,
+// cancelling ctx has no effect: Commit waits, for a bounded time, to report
+// what really happened.
+func (t *Txn) Commit(ctx context.Context, c catalog.Change) error {
+	if t.ended.Swap(true) {
+		// Not a rejection: an earlier call may have committed the same objects.
+		return fmt.Errorf("transaction %d has already ended", t.id)
+	}
+	commit, err := t.prepare(ctx, c)
+	if err != nil {
+		return commitlog.Reject(err)
+	}
+	return t.w.log.Commit(t.writer, commit)
+}
+
+func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, error) {
+	if c.Label = cmp.Or(c.Label, t.label); t.label != "" && c.Label != t.label {
+		return nil, fmt.Errorf("a transaction begun with label %q cannot commit with label %q", t.label, c.Label)
+	}
+	commit, err := catalog.NewCommit(t.id, c)
+	if err != nil {
+		return nil, err
+	}
+	if c.Append != nil {
+		if commit.Append, err = t.spill(ctx, c.Append); err != nil {
+			return nil, err
+		}
+	}
+	return commit, ctx.Err()
+}
+
+// Close ends the transaction if Commit has not. It deletes nothing.
+func (t *Txn) Close() { t.ended.Store(true) }

@@ -1,0 +1,147 @@
+// Package meta is a node's handle on the warehouse's metadata: snapshots of the
+// catalog, commits, and the list of live nodes.
+//
+// A commit that has been acknowledged is durable, and is in every Snapshot that
+// is asked for afterwards on any node. With etcd out of reach, every call fails
+// in bounded time with an error that wraps etcd.ErrUnavailable.
+package meta
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/commitlog"
+	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/meta/lease"
+	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/store"
+)
+
+// rosterMaxAge is how stale Nodes may be for a caller that takes no Snapshot.
+const rosterMaxAge = 250 * time.Millisecond
+
+// Warehouse belongs to one front end or compute node. It is safe for concurrent use.
+type Warehouse struct {
+	conn     *etcd.Conn
+	bucket   store.Bucket
+	identity identity
+	log      *commitlog.Log
+	keeper   *lease.Keeper
+	roster   member.Roster
+	ids      *idSource
+	refresh  sharedRead
+
+	ctx    context.Context // ends at Close
+	cancel context.CancelCauseFunc
+	close  func() error
+}
+
+// Open joins the warehouse that etcd holds, or creates one if it holds none.
+// It refuses a bucket that is not that warehouse's. After the first start it
+// sends the store one request.
+func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, error) {
+	id, marked, err := identify(ctx, conn, b)
+	if err != nil {
+		return nil, err
+	}
+	w := &Warehouse{conn: conn, bucket: b, identity: id}
+	if w.keeper, err = lease.Start(ctx, conn); err != nil {
+		return nil, err
+	}
+	w.log = commitlog.Open(conn, id.ID)
+	w.ctx, w.cancel = context.WithCancelCause(context.Background())
+	w.ids = newIDSource(w.ctx, conn)
+	w.refresh.read = w.read
+	w.close = sync.OnceValue(func() error {
+		w.cancel(commitlog.ErrClosed)
+		w.log.Close()
+		return w.keeper.Close()
+	})
+	state, err := w.Snapshot(ctx)
+	if err == nil && !marked {
+		err = id.mark(ctx, b, state.Seq)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Close takes the node off the list and ends its right to commit. It leaves the
+// connection and the bucket open.
+func (w *Warehouse) Close() error { return w.close() }
+
+// ID returns the warehouse's identity, which is not secret.
+func (w *Warehouse) ID() string { return w.identity.ID }
+
+// Secret returns 32 random bytes that only the warehouse's nodes know.
+func (w *Warehouse) Secret() []byte { return slices.Clone(w.identity.Secret) }
+
+// Snapshot returns a state with every commit that was acknowledged before the call.
+func (w *Warehouse) Snapshot(ctx context.Context) (*catalog.State, error) {
+	if err := w.refresh.wait(ctx); err != nil {
+		return nil, err
+	}
+	return w.log.State(), nil
+}
+
+// read brings the catalog and the roster up to date, usually in one round trip.
+func (w *Warehouse) read() error {
+	if w.ctx.Err() != nil {
+		return commitlog.ErrClosed
+	}
+	answers, err := w.log.Sync(w.ctx, member.Probe()...)
+	if err != nil {
+		return err
+	}
+	return w.roster.Update(w.ctx, w.conn, answers)
+}
+
+// SnapshotAt returns a state whose Seq is seq or later. It calls etcd only if
+// this node has not got that far.
+func (w *Warehouse) SnapshotAt(ctx context.Context, seq uint64) (*catalog.State, error) {
+	if s := w.log.State(); s.Seq >= seq {
+		return s, nil
+	}
+	s, err := w.Snapshot(ctx)
+	if err == nil && s.Seq < seq {
+		return nil, fmt.Errorf("record %d was asked for, but the commit log ends at %d", seq, s.Seq)
+	}
+	return s, err
+}
+
+// Join lists n as a live compute node until Close, in place of any node with
+// the same Addr. A node whose ID is zero is given one.
+func (w *Warehouse) Join(ctx context.Context, n member.Node) error {
+	if n.ID == 0 {
+		id, err := w.ids.next(ctx)
+		if err != nil {
+			return err
+		}
+		n.ID = uint64(id)
+	}
+	entry, err := member.Entry(n)
+	if err != nil {
+		return err
+	}
+	if err := w.keeper.Attach(ctx, entry); err != nil {
+		return err
+	}
+	return w.refresh.wait(ctx)
+}
+
+// Nodes returns the live compute nodes, sorted by id, as of this node's last
+// Snapshot or later. Right after a Snapshot it does not call etcd.
+func (w *Warehouse) Nodes(ctx context.Context) ([]member.Node, error) {
+	if w.roster.Age() > rosterMaxAge {
+		if err := w.refresh.wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return w.roster.Nodes()
+}
