@@ -70,6 +70,11 @@ func (op Op) Mirror() Op { return [...]Op{OpEq, OpNe, OpGt, OpGe, OpLt, OpLe}[op
 // Negate returns the comparison that is true where op is false.
 func (op Op) Negate() Op { return [...]Op{OpNe, OpEq, OpGe, OpGt, OpLe, OpLt}[op-OpEq] }
 
+// Holds reports whether a comparison is true of arguments whose order is -1, 0 or 1.
+func (op Op) Holds(order int) bool {
+	return [...]uint8{0b010, 0b101, 0b001, 0b011, 0b100, 0b110}[op-OpEq]>>(order+1)&1 != 0
+}
+
 // Expr is a typed scalar expression. It is a pure function of its row: the
 // binder turns NOW() and session values into constants.
 type Expr struct {

@@ -35,6 +35,7 @@ type Scan struct {
 	Columns []Column
 	Fields  []int32 // the table's id of each of Columns
 	Filters []*Expr // rows must pass all; set by the optimiser
+	Hidden  int     // how many trailing Columns only Filters read
 }
 
 // Values yields rows of expressions that read no column.
@@ -112,7 +113,7 @@ type Exchange struct {
 }
 
 // Output implements Node.
-func (n *Scan) Output() []Column { return n.Columns }
+func (n *Scan) Output() []Column { return n.Columns[:len(n.Columns)-n.Hidden] }
 
 // Output implements Node.
 func (n *Values) Output() []Column { return n.Columns }

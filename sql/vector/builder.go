@@ -129,8 +129,16 @@ func (b *Builder) BeginText() []byte { return b.v.Data }
 // EndText adds the row that was appended to BeginText's buffer.
 func (b *Builder) EndText(buffer []byte) {
 	b.v.Data = buffer
-	b.v.Offsets = append(b.v.Offsets, int32(len(buffer)))
+	b.v.Offsets = append(b.v.Offsets, offset(buffer))
 	b.added(1)
+}
+
+// offset panics rather than wrap; every request recovers and fails alone.
+func offset(data []byte) int32 {
+	if len(data) > math.MaxInt32 {
+		panic("the text of one batch of rows exceeds 2 GiB")
+	}
+	return int32(len(data))
 }
 
 // AppendWide adds a row of an exact type.
@@ -153,6 +161,22 @@ func (b *Builder) widen() {
 	narrow, wide := Slots[int64](&b.v), Slots[types.Int128](&b.v)
 	for i := b.v.Len - 1; i >= 0; i-- {
 		wide[i] = types.Wide(narrow[i])
+	}
+}
+
+// Narrow undoes Wides if the given rows fit 64 bits; other rows must not count.
+func (b *Builder) Narrow(rows Bitmap) {
+	wide := Slots[types.Int128](&b.v)
+	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
+	for i := range rows.Rows() {
+		if !wide[i].IsInt64() {
+			return
+		}
+		lo, hi = min(lo, wide[i].Int64()), max(hi, wide[i].Int64())
+	}
+	b.v.Layout, b.v.Data, b.v.Lo, b.v.Hi = Int64, b.v.Data[:len(b.v.Data)/2], lo, hi
+	for i, narrow := 0, Slots[int64](&b.v); i < len(narrow); i++ {
+		narrow[i] = wide[i].Int64()
 	}
 }
 
@@ -208,7 +232,7 @@ func (b *Builder) appendSlots(src *Vector, slots []int32) {
 		data := b.v.Data
 		for _, i := range slots {
 			data = append(data, src.Text(int(i))...)
-			b.v.Offsets = append(b.v.Offsets, int32(len(data)))
+			b.v.Offsets = append(b.v.Offsets, offset(data))
 		}
 		b.v.Data = data
 		b.added(len(slots))

@@ -1,0 +1,193 @@
+package function
+
+import (
+	"errors"
+	"math"
+
+	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/decimal"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// KeepsValues reports whether a cast changes nothing but the type's name.
+func KeepsValues(from, to types.Type) bool {
+	switch {
+	case from.Class() != to.Class() || from.IsTemporal() != to.IsTemporal():
+		return false
+	case to.Class() == types.Text:
+		return to.Kind == types.String || from.Kind != types.String && from.Length <= to.Length
+	case to.Class() == types.Approximate:
+		return from.Kind <= to.Kind
+	case to.IsTemporal():
+		return from.Kind == to.Kind && from.Scale <= to.Scale
+	default:
+		lo, hi := to.Range()
+		least, most := from.Range()
+		return from.Scale == to.Scale && least.Within(lo, hi) && most.Within(lo, hi)
+	}
+}
+
+// A caster converts for CAST, or with column set, for a value stored there.
+type caster struct {
+	from, to types.Type
+	column   string
+}
+
+func castKernel(e *plan.Expr) Kernel {
+	k := caster{from: e.Args[0].Type, to: e.Type}
+	if e.Op == plan.OpAssign {
+		k.column = e.Name
+	}
+	kernel := k.pick()
+	if k.column == "" {
+		return kernel
+	}
+	return func(c *Call) error {
+		err := kernel(c)
+		if sqlerr.CodeOf(err) == sqlerr.Overflow {
+			return sqlerr.New(sqlerr.ColumnOutOfRange, "Out of range value for column '%s' of type %s", k.column, k.to)
+		}
+		return err
+	}
+}
+
+func (k caster) pick() Kernel {
+	switch {
+	case k.to.Class() == types.Text:
+		return k.toText
+	case k.from.Class() == types.Text || k.to.IsTemporal() && !k.from.IsTemporal():
+		return k.parse
+	case k.to.IsTemporal():
+		return retime
+	case k.to.Kind == types.Boolean:
+		return func(c *Call) error {
+			return c.Ints(func(row int) int64 { return boolInt(floatOf(c, row) != 0) })
+		}
+	case k.to.Kind == types.Float:
+		return func(c *Call) error {
+			return c.Floats(func(row int) float64 { return float64(float32(floatOf(c, row))) })
+		}
+	case k.to.Kind == types.Double:
+		return func(c *Call) error { return c.Floats(func(row int) float64 { return floatOf(c, row) }) }
+	case k.from.Class() == types.Approximate:
+		return fromFloat
+	default:
+		return func(c *Call) error {
+			return c.Exact(func(row int) (types.Int128, bool) { return numberOf(c, row).Rescale(int(c.Type.Scale)) })
+		}
+	}
+}
+
+// numberOf reads a time as the digits YYYYMMDD or YYYYMMDDhhmmss.
+func numberOf(c *Call, row int) decimal.Number {
+	from := c.Args[0].Type
+	if !from.IsTemporal() {
+		return c.Number(0, row)
+	}
+	m := c.moment(0, row)
+	year, month, day := m.civil()
+	digits := int64(year*10000 + month*100 + day)
+	if from.Kind == types.Date {
+		return decimal.Number{Int: types.Wide(digits)}
+	}
+	n, _ := types.Wide(digits*1e6 + m.hour()*1e4 + m.minute()*100 + m.second()).Mul(types.Wide(microsPerSecond))
+	return decimal.Number{Int: n.Add(types.Wide(m.micros % microsPerSecond)), Scale: types.MaxTimeScale}
+}
+
+func floatOf(c *Call, row int) float64 {
+	if c.Args[0].Type.Class() == types.Approximate {
+		return c.Args[0].Float(row)
+	}
+	return numberOf(c, row).Float()
+}
+
+func fromFloat(c *Call) error {
+	return c.Exact(func(row int) (types.Int128, bool) {
+		x := c.Args[0].Float(row)
+		if c.Type.IsInteger() {
+			return types.Wide(int64(math.RoundToEven(x))), x >= -(1<<63) && x < 1<<63
+		}
+		return decimal.FromFloat(x, int(c.Type.Scale))
+	})
+}
+
+// retime drops the time of day for a DATE, and rounds the fraction for a DATETIME.
+func retime(c *Call) error {
+	unit := types.Pow10(types.MaxTimeScale - int(c.Type.Scale)).Int64()
+	return c.Exact(func(row int) (types.Int128, bool) {
+		m := c.moment(0, row)
+		m.micros = (m.micros + unit/2) / unit * unit
+		return types.Wide(m.as(c.Type)), true
+	})
+}
+
+func (k caster) toText(c *Call) error {
+	return c.Texts(func(dst []byte, row int) []byte {
+		start := len(dst)
+		dst = convert.AppendText(dst, c.Args[0], row)
+		if k.column != "" {
+			if err := convert.CheckText(k.to, dst[start:]); err != nil {
+				c.fail(k.refuse(dst[start:], err))
+			}
+		} else if k.to.Kind != types.String {
+			dst = dst[:start+len(convert.Cut(dst[start:], int(k.to.Length)))]
+		}
+		return dst
+	})
+}
+
+func (k caster) parse(c *Call) error {
+	var text []byte
+	c.Out.Reset(k.to)
+	for row := range c.Len {
+		if !c.Rows.Has(row) {
+			c.Out.AppendNull()
+			continue
+		}
+		text = convert.AppendText(text[:0], c.Args[0], row)
+		err := convert.Append(&c.Out, k.to, text)
+		switch {
+		case err == nil:
+		case k.column != "":
+			return k.refuse(text, err)
+		case errors.Is(err, convert.ErrRange) && k.to.IsNumeric():
+			return c.overflow()
+		default:
+			value := k.lenient(text)
+			if lo, hi := k.to.Range(); !value.Null && !value.Int.Within(lo, hi) {
+				return c.overflow()
+			}
+			c.Out.AppendValue(value)
+		}
+	}
+	return nil
+}
+
+// lenient is what CAST makes of text that a load would refuse: a number with a
+// fraction loses it, any number is a BOOLEAN, and the rest is NULL.
+func (k caster) lenient(text []byte) types.Value {
+	const scale = 18
+	n, err := convert.Parse(types.DecimalOf(types.MaxPrecision, scale), text)
+	switch {
+	case err != nil || !k.to.IsInteger():
+		return types.NullValue()
+	case k.to.Kind == types.Boolean:
+		return types.BoolValue(!n.Int.IsZero())
+	default:
+		whole, _ := n.Int.QuoRem(types.Pow10(scale))
+		return types.Value{Int: whole}
+	}
+}
+
+func (k caster) refuse(text []byte, reason error) error {
+	code := sqlerr.BadValue
+	switch {
+	case errors.Is(reason, convert.ErrTooLong):
+		code = sqlerr.DataTooLong
+	case errors.Is(reason, convert.ErrRange):
+		code = sqlerr.ColumnOutOfRange
+	}
+	return sqlerr.New(code, "Incorrect %s value %q for column '%s': %v", k.to, convert.Cut(text, 64), k.column, reason)
+}
