@@ -1,0 +1,158 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/cistern-db/cistern/ingest/csv"
+	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// maxHeaderNames keeps a file that is one long line from being split into names.
+const maxHeaderNames = 1 << 14
+
+// csvSource is what the lanes of a CSV load share.
+type csvSource struct {
+	opts    Options
+	budget  budget
+	reader  *csv.Reader
+	mapping *mapping
+	// rowBytes is the memory of a row's slots.
+	rowBytes int
+	// firstLine is where the rows start, after any header.
+	firstLine int64
+	// bufferBytes is the size of a new lane's buffer: that of the last chunk's, once one was full.
+	bufferBytes int
+}
+
+func newCSVSource(body io.Reader, opts Options, b budget) *csvSource {
+	opts.Dialect = withDefaults(opts.Dialect)
+	s := &csvSource{opts: opts, budget: b}
+	s.reader = csv.NewReader(body, &s.opts.Dialect)
+	return s
+}
+
+// start reads the lines before the rows, and maps fields to columns.
+func (s *csvSource) start(ctx context.Context, schema *types.Schema, now time.Time) (err error) {
+	targets := byPosition(schema)
+	if len(s.opts.Columns) > 0 {
+		if targets, err = byColumnsHeader(schema, s.opts.Columns); err != nil {
+			return err
+		}
+	}
+	if s.opts.Format == CSV {
+		err = s.skip(ctx, s.opts.SkipLines)
+	} else if targets, err = s.header(ctx, schema, targets); err == nil && s.opts.Format == CSVWithNamesAndTypes {
+		err = s.skip(ctx, 1)
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // a failure that wraps io.EOF is not the end
+		return err
+	}
+	for _, column := range targets {
+		if column != scratch {
+			s.rowBytes += convert.SlotBytes(schema.Columns[column].Type)
+		}
+	}
+	s.mapping, err = newMapping(schema, targets, s.opts.Lenient, now)
+	return err
+}
+
+func (s *csvSource) skip(ctx context.Context, lines int) error {
+	for range lines {
+		if _, _, err := s.leading(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leading returns a line before the rows. With a wrong delimiter that would be
+// the whole body, and the load would succeed with no rows.
+func (s *csvSource) leading(ctx context.Context) ([]byte, int64, error) {
+	text, line, err := s.reader.Record()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, 0, err
+	}
+	if hint := otherDelimiter(&s.opts.Dialect, text); hint != "" && s.reader.Drained() {
+		return nil, 0, sqlerr.New(sqlerr.BadValue, "line %d is no row, yet the body ends with it; %s", line, hint)
+	}
+	return text, line, nil
+}
+
+// header reads the line of names. It returns the targets that the names give,
+// or the given ones if the columns header has decided or there is no such line.
+func (s *csvSource) header(ctx context.Context, schema *types.Schema, targets []int) ([]int, error) {
+	d := &s.opts.Dialect
+	text, line, err := s.leading(ctx)
+	for err == nil && len(bytes.TrimSpace(bytes.ReplaceAll(text, []byte(d.Separator), nil))) == 0 {
+		text, line, err = s.leading(ctx)
+	}
+	if err != nil || len(s.opts.Columns) > 0 {
+		return targets, err
+	}
+	names, ok := d.Fields(text, maxHeaderNames)
+	if !ok {
+		err = fmt.Errorf("it has text after a closing quote, or more than %d names", maxHeaderNames)
+	} else if targets, err = byHeaderLine(schema, names); err == nil && isRow(schema, names) {
+		err = errors.New("it holds values, not names; if the file has no header, send format: csv")
+	} else if err == nil && isTitle(schema, names) {
+		err = errors.New("it has one name, which is not a column; " + titleHint)
+	} else if err != nil {
+		err = fmt.Errorf("%w; %s", err, headerHint(d, text, names))
+	}
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.BadValue, "the header in line %d, %s, does not match the table: %v", line, excerpt(text), err)
+	}
+	return targets, nil
+}
+
+// isRow reports whether names, one for each column, can only be a row that would be lost.
+func isRow(schema *types.Schema, names []string) bool {
+	typed := false
+	for i, name := range names {
+		t := schema.Columns[i].Type
+		if schema.Find(name) >= 0 {
+			return false
+		}
+		if t.Class() != types.Text && name != "" && name != nullMarker {
+			if _, err := convert.Parse(t, []byte(name)); err != nil {
+				return false
+			}
+			typed = true
+		}
+	}
+	return typed
+}
+
+// isTitle reports whether names are a title as spreadsheets save it: padded with empty fields.
+func isTitle(schema *types.Schema, names []string) bool {
+	return len(names) > 1 && schema.Find(names[0]) < 0 && slices.Max(names[1:]) == ""
+}
+
+// rowsIn bounds the rows in a text: each has a byte for every field, apart from the last row's last.
+func (s *csvSource) rowsIn(bytes, lines int) int { return min(lines, bytes/len(s.mapping.targets)+1) }
+
+// room returns how many more bytes a chunk may take. A lane holds the text
+// twice, since columns copy it, and the slots of the rows.
+func (s *csvSource) room(bytes, lines int) int {
+	rows := s.rowsIn(bytes, lines)
+	free := s.budget.laneBytes - 2*bytes - rows*s.rowBytes
+	// A row has at least two bytes, so this cannot overfill a row group.
+	room := min(free/2, 2*(groupRows-rows-1))
+	if room < min(s.budget.laneBytes/64, groupRows/8) {
+		return 0 // not worth the ever smaller reads
+	}
+	return room
+}
+
+func (s *csvSource) newLane() lane {
+	return &csvLane{csvSource: s, columns: make([]convert.Column, len(s.mapping.columns))}
+}

@@ -1,0 +1,69 @@
+// Package ingest turns the body of a load into the row groups of a table.
+//
+// One goroutine reads the body and cuts it into chunks. Each chunk is then
+// decoded and written on a goroutine of its own, and becomes one row group.
+// A format supplies the cutting and decoding as a lane; order, memory, counts
+// and the verdict on bad rows belong to the pipeline.
+package ingest
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Writer is the part of a *table.Writer that a load uses.
+type Writer interface {
+	WriteGroup(ctx context.Context, seq int, columns []*vector.Vector) error
+}
+
+// Counts describe a load. Total, Loaded, Filtered and Unselected count rows.
+// A load that failed has loaded none, and counts only what it had reached.
+type Counts struct {
+	Total, Loaded, Filtered, Unselected, Bytes int64
+	// FirstError describes the first row that was filtered.
+	FirstError string
+}
+
+// Run writes the rows of body to w, and does not finish w. It no longer uses
+// either once it returns. The counts are valid on error too.
+func Run(ctx context.Context, body io.Reader, opts Options, schema *types.Schema, w Writer) (Counts, error) {
+	return run(ctx, body, opts, schema, w, budgetFor(runtime.GOMAXPROCS(0)))
+}
+
+func run(ctx context.Context, body io.Reader, opts Options, schema *types.Schema, w Writer, b budget) (Counts, error) {
+	zone, err := opts.zone()
+	if err != nil {
+		return Counts{}, err
+	}
+	var counts Counts
+	source := newCSVSource(body, opts, b)
+	if err = source.start(ctx, schema, time.Now().In(zone)); err == nil {
+		p := pipeline{writer: w, lanes: b.lanes, newLane: source.newLane, stopAtBadRow: opts.MaxFilterRatio == 0}
+		counts, err = p.run(ctx)
+	}
+	counts.Bytes = source.reader.Bytes()
+	if err == nil && counts.Filtered > 0 {
+		err = counts.checkRatio(opts.MaxFilterRatio)
+	}
+	if err == nil {
+		counts.Loaded = counts.Total - counts.Filtered - counts.Unselected
+	}
+	return counts, err
+}
+
+func (c *Counts) checkRatio(limit float64) error {
+	switch selected := c.Total - c.Unselected; {
+	case limit == 0:
+		return sqlerr.New(sqlerr.BadValue, "too many filtered rows: %s", c.FirstError)
+	case float64(c.Filtered)/float64(selected) > limit:
+		return sqlerr.New(sqlerr.BadValue, "too many filtered rows (%d of %d, and max_filter_ratio is %g): %s",
+			c.Filtered, selected, limit, c.FirstError)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+const (
+	// loadBytes is what the lanes of one load may hold together.
+	loadBytes = 240 << 20
+	// laneBytes holds the text and columns of about 110,000 lines of 130 bytes.
+	laneBytes = 40 << 20
+	// maxCores is more than one connection can feed.
+	maxCores = 16
+	// groupRows is the most rows that a table keeps in one row group.
+	groupRows = 128 << 10
+)
+
+// budget bounds the memory of a load.
+type budget struct {
+	lanes     int
+	laneBytes int
+}
+
+// budgetFor gives each core a lane, and one more to the reader.
+func budgetFor(cores int) budget {
+	lanes := min(cores, maxCores) + 1
+	return budget{lanes: lanes, laneBytes: min(laneBytes, loadBytes/lanes)}
+}
+
+// A lane holds one chunk of a body at a time, and reuses its memory.
+type lane interface {
+	// read takes the next chunk, or returns io.EOF. Lanes read one at a time.
+	// A chunk is oversized if one long row has taken it past the lane's budget.
+	read() (oversized bool, err error)
+	// decode returns the chunk's good rows, which last until the next read.
+	// Lanes decode at the same time.
+	decode() ([]*vector.Vector, tally)
+}
+
+// tally counts the rows of one chunk.
+type tally struct {
+	total, filtered int64
+	firstError      string
+}
+
+type pipeline struct {
+	writer       Writer
+	lanes        int
+	newLane      func() lane
+	stopAtBadRow bool
+}
+
+// errBadRow stops a load that allows no bad row. The counts tell its caller.
+var errBadRow = errors.New("bad row")
+
+// run loads every chunk. Each one that was read is decoded, even after a later
+// one has stopped the load, so the first bad row is always the one reported.
+func (p *pipeline) run(ctx context.Context) (Counts, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var (
+		running sync.WaitGroup
+		tallies []*tally
+		readErr error
+	)
+	// Lanes are made only when none is idle, so that a small load has one.
+	idle, made := make(chan lane, p.lanes), 0
+	for seq := 0; ; seq++ {
+		if len(idle) == 0 && made < p.lanes {
+			idle <- p.newLane()
+			made++
+		}
+		l := <-idle
+		if ctx.Err() != nil {
+			break
+		}
+		oversized, err := l.read()
+		if err != nil {
+			readErr = err
+			break
+		}
+		t := new(tally)
+		tallies = append(tallies, t)
+		if oversized {
+			// Only one is held at a time, and its memory is not kept.
+			stopOn(stop, p.write(ctx, seq, l, t))
+			made--
+			continue
+		}
+		running.Go(func() {
+			stopOn(stop, p.write(ctx, seq, l, t))
+			idle <- l
+		})
+	}
+	if readErr == io.EOF { //nolint:errorlint // a failure that wraps io.EOF is not the end
+		readErr = nil
+	}
+	running.Wait()
+
+	var counts Counts
+	for _, t := range tallies {
+		counts.Total, counts.Filtered = counts.Total+t.total, counts.Filtered+t.filtered
+		counts.FirstError = cmp.Or(counts.FirstError, t.firstError)
+		if p.stopAtBadRow && t.filtered > 0 {
+			return counts, nil
+		}
+	}
+	return counts, cmp.Or(readErr, context.Cause(ctx))
+}
+
+func stopOn(stop context.CancelCauseFunc, err error) {
+	if err != nil {
+		stop(err)
+	}
+}
+
+func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) error {
+	var columns []*vector.Vector
+	if columns, *t = l.decode(); p.stopAtBadRow && t.filtered > 0 {
+		return errBadRow
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return p.writer.WriteGroup(ctx, seq, columns)
+}

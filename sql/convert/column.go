@@ -1,0 +1,192 @@
+package convert
+
+import (
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Span locates one value in a longer text.
+type Span struct{ Start, End uint32 }
+
+// In returns the bytes of s.
+func (s Span) In(text []byte) []byte { return text[s.Start:s.End] }
+
+// Column fills a vector from many texts at a time. It converts only the usual
+// spellings itself, to the values that Parse gives, and asks its caller about
+// the rest.
+type Column struct {
+	out     vector.Vector
+	ints    []int64 // of a wide type: only the values being converted
+	wides   []types.Int128
+	floats  []float64
+	text    []byte
+	offsets []int32
+	nulls   vector.Bitmap
+}
+
+// SlotBytes returns the memory of one row in a Column, apart from its text.
+func SlotBytes(t types.Type) int {
+	switch {
+	case t.Class() == types.Text:
+		return 4
+	case t.IsWide():
+		return 16
+	default:
+		return 8
+	}
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Reset empties c, and makes room for at most rows rows.
+func (c *Column) Reset(t types.Type, rows int) {
+	c.out = vector.Vector{Type: t}
+	c.nulls = resized(c.nulls, vector.Words(rows))
+	clear(c.nulls)
+	switch {
+	case t.Class() == types.Text:
+		c.out.Layout, c.offsets = vector.Bytes, resized(c.offsets, rows+1)
+		// Otherwise every column would keep as much as it once needed.
+		if cap(c.text) > 4*len(c.text)+4*shortText {
+			c.text = nil
+		}
+		c.text = c.text[:0]
+	case t.Class() == types.Approximate:
+		c.out.Layout, c.floats = vector.Float64, resized(c.floats, rows)
+	case t.IsWide():
+		c.out.Layout, c.wides = vector.Int128, resized(c.wides, rows)
+	default:
+		lo, hi := t.Range()
+		c.out.Lo, c.out.Hi = lo.Int64(), hi.Int64()
+		c.out.Layout, c.ints = vector.Int64, resized(c.ints, rows)
+	}
+}
+
+// Append adds a row for each span. other gives the value of every span i that
+// is not plainly one of c's type, and may be asked twice. That includes all
+// that a format may mean as NULL: empty text, and text that starts with a backslash.
+func (c *Column) Append(text []byte, spans []Span, other func(i int) types.Value) {
+	first := c.out.Len
+	if c.out.Layout == vector.Bytes {
+		// No plain text starts inside a character, so all are valid if their concatenation is.
+		c.appendTexts(text, spans, other, maxChars(c.out.Type))
+		if !utf8.Valid(c.text[c.offsets[first]:]) {
+			c.Truncate(first)
+			c.appendTexts(text, spans, other, 0)
+		}
+		return
+	}
+	for i := 0; i < len(spans); i++ {
+		if i += c.plain(first+i, text, spans[i:]); i < len(spans) {
+			c.set(first+i, other(i))
+		}
+	}
+	c.out.Len += len(spans)
+}
+
+// plain converts spans into the rows from at on, and returns how many it did
+// before it met an unusual one.
+func (c *Column) plain(at int, text []byte, spans []Span) int {
+	switch t := c.out.Type; {
+	case t.Kind == types.Date:
+		return plainDates(c.ints[at:], text, spans)
+	case t.Kind == types.DateTime:
+		return plainDateTimes(c.ints[at:], t, text, spans)
+	case c.out.Layout == vector.Float64:
+		return plainFloats(c.floats[at:], t, text, spans)
+	case c.out.Layout == vector.Int64:
+		return plainScaled(c.ints[at:], int(t.Scale), c.out.Lo, c.out.Hi, text, spans)
+	default:
+		c.ints = resized(c.ints, len(spans))
+		n := plainScaled(c.ints, int(t.Scale), math.MinInt64, math.MaxInt64, text, spans)
+		for i, v := range c.ints[:n] {
+			c.wides[at+i] = types.Wide(v)
+		}
+		return n
+	}
+}
+
+func (c *Column) set(row int, v types.Value) {
+	switch c.out.Layout {
+	case vector.Bytes:
+		c.text = append(c.text, v.Text...)
+	case vector.Float64:
+		c.floats[row] = v.Float
+	case vector.Int128:
+		c.wides[row] = v.Int
+	default:
+		c.ints[row] = v.Int.Int64()
+	}
+	if v.Null {
+		c.nulls.Set(row)
+	}
+}
+
+// shortText is the size of the fixed copy that takes the place of a call.
+const shortText = 16
+
+// appendTexts leaves the encoding of texts of up to unchecked bytes to its caller.
+func (c *Column) appendTexts(text []byte, spans []Span, other func(int) types.Value, unchecked int) {
+	room := shortText
+	for _, s := range spans {
+		room += int(s.End - s.Start)
+	}
+	if cap(c.text)-len(c.text) < room {
+		c.text = slices.Grow(c.text, max(room, len(c.text)))
+	}
+	first, data := c.out.Len, c.text
+	ends := c.offsets[first+1:][:len(spans)]
+	for i, s := range spans {
+		at, n := len(data), int(s.End-s.Start)
+		switch {
+		case n == 0 || text[s.Start] == '\\' || !utf8.RuneStart(text[s.Start]) ||
+			n > unchecked && CheckText(c.out.Type, s.In(text)) != nil:
+			c.text = data
+			c.set(first+i, other(i))
+			data = c.text
+		case n <= shortText && int(s.Start)+shortText <= len(text) && at+shortText <= cap(data):
+			word := [shortText]byte(text[s.Start:])
+			*(*[shortText]byte)(data[at : at+shortText]) = word
+			data = data[:at+n]
+		default:
+			data = append(data, s.In(text)...)
+		}
+		ends[i] = int32(len(data))
+	}
+	c.text = data
+	c.out.Len += len(spans)
+}
+
+// Truncate keeps the first rows rows.
+func (c *Column) Truncate(rows int) {
+	for row := rows; row < c.out.Len; row++ {
+		c.nulls.Clear(row)
+	}
+	if c.out.Len = rows; c.out.Layout == vector.Bytes {
+		c.text = c.text[:c.offsets[rows]]
+	}
+}
+
+// Vector returns the rows. It lasts until c next changes.
+func (c *Column) Vector() *vector.Vector {
+	v := &c.out
+	switch v.Layout {
+	case vector.Bytes:
+		v.Data, v.Offsets = c.text, c.offsets[:v.Len+1]
+	case vector.Float64:
+		v.Data = vector.BytesOf(c.floats[:v.Len])
+	case vector.Int128:
+		v.Data = vector.BytesOf(c.wides[:v.Len])
+	default:
+		v.Data = vector.BytesOf(c.ints[:v.Len])
+	}
+	if v.Valid = nil; c.nulls.Any() {
+		v.Valid = v.Valid.Assign(nil, v.Len)
+		v.Valid.AndNot(c.nulls[:len(v.Valid)])
+	}
+	return v
+}
