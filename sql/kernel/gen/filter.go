@@ -1,0 +1,52 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+)
+
+func filters() {
+	kernel("outside", "mask *uint64, v, lo, hi *byte, flip uint64", "", numbers, outside)
+	kernel("less", "mask *uint64, a, b *byte, flip uint64", "", wides, func(u unit) {
+		a, b := walk("a", 64), walk("b", 64)
+		filter(u, func(row int) truth { return u.greater(u.load(b.at(row)), a.at(row)) }, a, b)
+	})
+	kernel("equal", "mask *uint64, a, b *byte, flip uint64", "", wides, func(u unit) {
+		a, b := walk("a", 64), walk("b", 64)
+		filter(u, func(row int) truth { return u.equal(u.load(a.at(row)), b.at(row)) }, a, b)
+	})
+}
+
+// outside tests v < lo || v > hi, given lo <= hi.
+func outside(u unit) {
+	v, lo, hi := walk("v", u.lane.bits()), u.spread("lo"), u.spread("hi")
+	if u.lane.isFloat() {
+		filter(u, func(row int) truth {
+			x := u.load(v.at(row))
+			return u.either(u.greater(lo, x), u.greater(x, hi))
+		}, v)
+		return
+	}
+	// Moving lo to the least integer wraps what is below it to the top, so one
+	// comparison tests both ends.
+	shift := u.op(u.lane.sub, lo, u.load(u.constant(u.lane.sign())))
+	top := u.op(u.lane.add, hi, shift)
+	filter(u, func(row int) truth { return u.greater(u.op(u.lane.add, v.at(row), shift), top) }, v)
+}
+
+// filter emits mask &= test ^ flip.
+func filter(u unit, test func(row int) truth, inputs ...cursor) {
+	mask, flip := walk("mask", 1), arg("flip")
+	body := func() {
+		word := u.word(test)
+		XORQ(flip, word)
+		ANDQ(word, mask.at(0))
+	}
+	loop(block, append(inputs, mask), func() {
+		if u.lane.size < 4 {
+			body() // a narrow block costs less than a mispredicted branch
+		} else {
+			unlessZero(mask, body)
+		}
+	})
+	ret()
+}
