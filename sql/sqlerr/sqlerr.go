@@ -47,6 +47,11 @@ const (
 	TooDeep          Code = 1436
 	ArgumentCount    Code = 1582
 	Overflow         Code = 1690
+
+	CannotRollBack      Code = 1196
+	ReadOnlyVariable    Code = 1238
+	ReadOnlyTransaction Code = 1792
+	QueryTimeout        Code = 3024
 )
 
 // Error is a failure with a MySQL error number.
