@@ -188,3 +188,8 @@ func runs(blocks []int64) [][]int64 {
 	}
 	return all
 }
+
+// Has reports whether the n bytes from offset off of obj are on disk. It is a use of them.
+func (c *Cache) Has(obj Object, off, n int64) bool {
+	return !slices.ContainsFunc(blockRange(off, off+n), func(i int64) bool { return c.files.index.use(identify(obj).key(i)) == nil })
+}
