@@ -1,0 +1,107 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/cistern-db/cistern/cache/disk"
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/table/segment"
+)
+
+const (
+	segmentBytes = 64 << 20
+	// fileBuffers is how many segments may be in memory: one filling while two upload.
+	fileBuffers = 3
+)
+
+// files packs row groups into segments and uploads them in the background.
+// It is not for concurrent use.
+type files struct {
+	failed  context.Context
+	fail    context.CancelCauseFunc
+	disk    *disk.Cache
+	columns []types.Column
+	newName func() string
+	limit   int // of a segment's bytes
+
+	open     *segment.Builder // nil, or it has a group
+	buffers  int              // how many exist
+	free     chan []byte
+	uploads  sync.WaitGroup
+	segments []catalog.Segment
+}
+
+func newFiles(failed context.Context, fail context.CancelCauseFunc, d *disk.Cache, columns []types.Column, newName func() string) *files {
+	return &files{
+		failed: failed, fail: fail, disk: d, columns: columns, newName: newName,
+		limit: segmentBytes, free: make(chan []byte, fileBuffers),
+	}
+}
+
+// add waits if the store is behind.
+func (f *files) add(g *segment.Group) error {
+	if f.open != nil && !f.open.Fits(g) {
+		if err := f.upload(); err != nil {
+			return err
+		}
+	}
+	if f.open == nil {
+		buffer, err := f.buffer()
+		if err != nil {
+			return err
+		}
+		f.open = segment.NewBuilder(f.columns, f.limit, buffer)
+	}
+	f.open.Add(g)
+	return nil
+}
+
+func (f *files) buffer() ([]byte, error) {
+	if len(f.free) == 0 && f.buffers < fileBuffers {
+		f.buffers++
+		return nil, nil
+	}
+	select {
+	case buffer := <-f.free:
+		return buffer, nil
+	case <-f.failed.Done():
+		return nil, context.Cause(f.failed)
+	}
+}
+
+// upload closes the open segment and starts to send it.
+func (f *files) upload() error {
+	file, err := f.open.Finish()
+	if err != nil {
+		return err
+	}
+	name := f.newName()
+	f.open = nil
+	f.segments = append(f.segments, catalog.Segment{
+		Name: name, Size: int64(len(file.Data)), Rows: file.Rows, FooterSize: file.FooterSize, Stats: file.Stats,
+	})
+	f.uploads.Go(func() {
+		if err := f.disk.Put(f.failed, name, file.Data); err != nil {
+			f.fail(fmt.Errorf("write segment %s: %w", name, err))
+			return
+		}
+		f.free <- file.Data
+	})
+	return nil
+}
+
+func (f *files) finish() ([]catalog.Segment, error) {
+	if f.open != nil {
+		if err := f.upload(); err != nil {
+			return nil, err
+		}
+	}
+	f.uploads.Wait()
+	for len(f.free) > 0 {
+		<-f.free // the Writer outlives this by a commit
+	}
+	return f.segments, context.Cause(f.failed)
+}
