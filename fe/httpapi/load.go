@@ -1,0 +1,158 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/label"
+	"github.com/cistern-db/cistern/ingest"
+	"github.com/cistern-db/cistern/meta/catalog"
+)
+
+const (
+	defaultLoadSeconds = 600
+	maxLoadSeconds     = 259200
+	loginTimeout       = 10 * time.Second
+)
+
+// loadReply has Doris's fields, in its order.
+type loadReply struct {
+	TxnID                  int64 `json:"TxnId"`
+	Label                  string
+	Comment                string
+	TwoPhaseCommit         string
+	Status                 string
+	ExistingJobStatus      string `json:",omitempty"`
+	Message                string
+	NumberTotalRows        int64
+	NumberLoadedRows       int64
+	NumberFilteredRows     int64
+	NumberUnselectedRows   int64
+	LoadBytes              int64
+	LoadTimeMs             int64
+	BeginTxnTimeMs         int64
+	StreamLoadPutTimeMs    int64
+	ReadDataTimeMs         int64
+	WriteDataTimeMs        int64
+	ReceiveDataTimeMs      int64
+	CommitAndPublishTimeMs int64
+	FirstErrorMsg          string `json:",omitempty"`
+}
+
+// streamLoad answers every failure but missing credentials with HTTP 200,
+// because some connectors take any other status for success and drop the batch.
+func (h *handlers) streamLoad(w http.ResponseWriter, r *http.Request) {
+	start := time.Now()
+	body := newUpload(w, r)
+	if _, _, ok := r.BasicAuth(); !ok {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Cistern", charset="UTF-8"`)
+		answer(w, body, http.StatusUnauthorized, envelope{
+			Message: "Unauthorized", Code: http.StatusUnauthorized, Data: "a load needs a user and password, as Basic authentication",
+		})
+		return
+	}
+	name := cmp.Or(r.Header.Get("label"), uuid.NewString())
+	result, err := h.load(r, name, body)
+	reply := replyTo(name, result, err)
+	reply.Comment = r.Header.Get("comment")
+	reply.LoadTimeMs = time.Since(start).Milliseconds()
+	reply.ReceiveDataTimeMs = time.Duration(body.waited.Load()).Milliseconds()
+	reply.ReadDataTimeMs = reply.ReceiveDataTimeMs
+	answer(w, body, http.StatusOK, reply)
+}
+
+func (h *handlers) load(r *http.Request, name string, body *upload) (result api.LoadResult, err error) {
+	state, user, err := h.logIn(r)
+	if err != nil {
+		return result, err
+	}
+	timeout, badTimeout := loadTimeout(r.Header.Get("timeout"))
+	deadline := time.Now().Add(timeout)
+	body.trust(deadline)
+	options, badOptions := ingest.ParseOptions(r.Header)
+	table, badTable := findTable(state, r.PathValue("db"), r.PathValue("table"))
+	if err := cmp.Or(badTimeout, label.Check(name), badTable, badOptions); err != nil {
+		return result, err
+	}
+
+	ctx, cancel := context.WithDeadline(r.Context(), deadline)
+	defer cancel()
+	group, err := h.router.Group(ctx, cmp.Or(r.Header.Get("compute_group"), r.Header.Get("cloud_cluster")))
+	if err != nil {
+		return result, err
+	}
+	request := &api.LoadRequest{Seq: state.Seq, Table: table.ID, Label: name, User: user, Options: options}
+	err = h.router.Do(group, table.ID, func(node api.Node) (err error) {
+		result, err = node.Load(ctx, request, body)
+		return err
+	})
+	if err != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !time.Now().Before(deadline) {
+		err = fmt.Errorf("the load ran past its timeout of %d seconds, and nothing was loaded", timeout/time.Second)
+	}
+	return result, err
+}
+
+func (h *handlers) logIn(r *http.Request) (_ *catalog.State, user string, _ error) {
+	ctx, cancel := context.WithTimeout(r.Context(), loginTimeout)
+	defer cancel()
+	state, err := h.warehouse.Snapshot(ctx)
+	if err != nil {
+		slog.Warn("cannot check a login", "error", err)
+		return nil, "", errors.New("cannot check the password: the catalog is unavailable")
+	}
+	user, password, _ := r.BasicAuth()
+	if account := state.Account(user); account == nil || !account.Check(password) {
+		return nil, "", fmt.Errorf("Access denied for user '%s'", user) //nolint:staticcheck // MySQL's and Doris's words
+	}
+	return state, user, nil
+}
+
+// loadTimeout returns the default along with an error.
+func loadTimeout(header string) (time.Duration, error) {
+	seconds, err := strconv.Atoi(cmp.Or(header, strconv.Itoa(defaultLoadSeconds)))
+	if err != nil || seconds < 1 || seconds > maxLoadSeconds {
+		return defaultLoadSeconds * time.Second, fmt.Errorf("timeout must be from 1 to %d seconds, not %q", maxLoadSeconds, header)
+	}
+	return time.Duration(seconds) * time.Second, nil
+}
+
+func findTable(state *catalog.State, database, name string) (*catalog.Table, error) {
+	d := state.Database(database)
+	if d == nil {
+		return nil, fmt.Errorf("unknown database '%s'", database)
+	}
+	if t := d.Table(name); t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("unknown table '%s.%s'", database, name)
+}
+
+func replyTo(name string, result api.LoadResult, err error) loadReply {
+	reply := loadReply{
+		TxnID: cmp.Or(result.TxnID, -1), Label: name, TwoPhaseCommit: "false", Status: "Fail",
+		NumberTotalRows: result.Total, NumberFilteredRows: result.Filtered, NumberUnselectedRows: result.Unselected,
+		LoadBytes: result.Bytes, FirstErrorMsg: result.FirstError,
+		WriteDataTimeMs: result.WriteTime.Milliseconds(), CommitAndPublishTimeMs: result.CommitTime.Milliseconds(),
+	}
+	switch {
+	case errors.Is(err, api.ErrOutcomeUnknown):
+		reply.Message = fmt.Sprintf("%v; send the load again with the same label, %s, and it will be there exactly once", err, name)
+	case err != nil:
+		reply.Message = err.Error()
+	case result.Duplicate:
+		reply.Status, reply.ExistingJobStatus = "Label Already Exists", "FINISHED"
+		reply.Message = label.Used(name, result.TxnID)
+	default:
+		reply.Status, reply.Message, reply.NumberLoadedRows = "Success", "OK", result.Loaded
+	}
+	return reply
+}

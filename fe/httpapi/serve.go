@@ -1,0 +1,110 @@
+// Package httpapi serves the HTTP port: Stream Load, health and metrics.
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/meta"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	replyTimeout  = 30 * time.Second
+	healthTimeout = 2 * time.Second
+)
+
+type handlers struct {
+	warehouse *meta.Warehouse
+	router    *route.Router
+}
+
+// Serve answers requests until ctx ends. It then closes l and every connection,
+// and returns once their loads have stopped. metrics may be nil.
+func Serve(ctx context.Context, l net.Listener, w *meta.Warehouse, router *route.Router, metrics http.Handler) error {
+	h := &handlers{warehouse: w, router: router}
+	mux := http.NewServeMux()
+	mux.HandleFunc("PUT /api/{db}/{table}/_stream_load", h.streamLoad)
+	mux.HandleFunc("POST /api/{db}/{table}/_stream_load", h.streamLoad)
+	mux.HandleFunc("GET /api/health", h.health)
+	if metrics != nil {
+		mux.Handle("GET /metrics", metrics)
+	}
+
+	var connections sync.WaitGroup
+	defer connections.Wait()
+	server := &http.Server{
+		Handler:           mux,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       replyTimeout, // a load that is let in sets its own
+		IdleTimeout:       idleTimeout,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				connections.Add(1)
+			case http.StateClosed, http.StateHijacked:
+				connections.Done()
+			}
+		},
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	err := server.Serve(l)
+	_ = server.Close()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// envelope is the form of Doris's replies other than a load's.
+type envelope struct {
+	Message string `json:"msg"`
+	Code    int    `json:"code"`
+	Data    string `json:"data"`
+	Count   int    `json:"count"`
+}
+
+// health needs no login, so it does not repeat errors, which name addresses.
+func (h *handlers) health(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
+	defer cancel()
+	_, err := h.warehouse.Snapshot(ctx)
+	if err == nil {
+		_, err = h.router.Group(ctx, "")
+	}
+	if err == nil {
+		writeJSON(w, http.StatusOK, envelope{Message: "success"})
+		return
+	}
+	reason := "etcd does not answer"
+	if errors.Is(err, route.ErrNoNodes) {
+		reason = err.Error()
+	}
+	writeJSON(w, http.StatusServiceUnavailable, envelope{Message: reason, Code: http.StatusServiceUnavailable})
+}
+
+// writeJSON sends a whole reply at once, even if the request is still arriving.
+func writeJSON[T envelope | loadReply](w http.ResponseWriter, status int, reply T) {
+	text, _ := json.MarshalIndent(reply, "", "    ") // strings and integers cannot fail
+	text = append(text, '\n')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
+	control := http.NewResponseController(w)
+	// An error from here on means that the client has gone.
+	_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+	w.WriteHeader(status)
+	_, _ = w.Write(text)
+	_ = control.Flush()
+}

@@ -1,0 +1,136 @@
+package mysqlwire
+
+import (
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/server"
+
+	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+const (
+	// textCollation is utf8mb4_bin. MariaDB's clients do not know utf8mb4_0900_bin,
+	// and its number does not fit the greeting.
+	textCollation   = 46
+	binaryCollation = 63
+	bytesPerChar    = 4
+	floatingScale   = 31 // "no fixed number of decimals"
+
+	nullCell     = 0xfb
+	maxShortCell = 250 // the longest text whose length takes one byte
+)
+
+// rowWriter streams one result set. It holds the header back until there is a
+// row, so a statement that fails before then is a plain error to every driver.
+type rowWriter struct {
+	conn    *server.Conn
+	set     *mysql.Resultset // nil for a statement without rows
+	started bool
+	packet  []byte
+}
+
+func (w *rowWriter) Describe(columns []plan.Column) {
+	w.set = &mysql.Resultset{Streaming: mysql.StreamingSelect}
+	for _, c := range columns {
+		w.set.Fields = append(w.set.Fields, field(c.Name, c.Type))
+	}
+}
+
+func (w *rowWriter) start() error {
+	if w.started {
+		return nil
+	}
+	w.started = true
+	w.packet = make([]byte, headerLength, 1024)
+	return w.conn.WriteValue(&mysql.Result{Resultset: w.set})
+}
+
+func (w *rowWriter) Write(b *vector.Batch) error {
+	if err := w.start(); err != nil {
+		return err
+	}
+	for row := range b.Len {
+		w.packet = w.packet[:headerLength]
+		for _, v := range b.Columns {
+			w.packet = appendCell(w.packet, v, row)
+		}
+		if err := w.conn.WritePacket(w.packet); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish returns what makes the library end the result set, if there is one.
+func (w *rowWriter) finish() (*mysql.Resultset, error) {
+	if w.set == nil {
+		return nil, nil
+	}
+	err := w.start()
+	w.set.StreamingDone = true
+	return w.set, err
+}
+
+// appendCell formats in place, after one byte for the length, which nearly always suffices.
+func appendCell(packet []byte, v *vector.Vector, row int) []byte {
+	if v.IsNull(row) {
+		return append(packet, nullCell)
+	}
+	at := len(packet)
+	packet = convert.AppendText(append(packet, 0), v, row)
+	n := len(packet) - at - 1
+	if n <= maxShortCell {
+		packet[at] = byte(n)
+		return packet
+	}
+	var length [9]byte
+	return slices.Replace(packet, at, at+1, mysql.AppendLengthEncodedInteger(length[:0], uint64(n))...)
+}
+
+// wireTypes has each kind's protocol type and, where the kind fixes it, its display width.
+var wireTypes = [...]struct {
+	code  uint8
+	width uint32
+}{
+	types.Null:     {mysql.MYSQL_TYPE_NULL, 0},
+	types.Boolean:  {mysql.MYSQL_TYPE_TINY, 1},
+	types.TinyInt:  {mysql.MYSQL_TYPE_TINY, 4},
+	types.SmallInt: {mysql.MYSQL_TYPE_SHORT, 6},
+	types.Int:      {mysql.MYSQL_TYPE_LONG, 11},
+	types.BigInt:   {mysql.MYSQL_TYPE_LONGLONG, 20},
+	types.Float:    {mysql.MYSQL_TYPE_FLOAT, 12},
+	types.Double:   {mysql.MYSQL_TYPE_DOUBLE, 22},
+	types.Decimal:  {mysql.MYSQL_TYPE_NEWDECIMAL, 0},
+	types.Date:     {mysql.MYSQL_TYPE_DATE, 10},
+	types.DateTime: {mysql.MYSQL_TYPE_DATETIME, 19},
+	types.Char:     {mysql.MYSQL_TYPE_STRING, 0},
+	types.Varchar:  {mysql.MYSQL_TYPE_VAR_STRING, 0},
+	types.String:   {mysql.MYSQL_TYPE_BLOB, (types.MaxTextBytes - 1) * bytesPerChar}, // as MEDIUMTEXT
+}
+
+// field describes a column as MySQL does; drivers derive precision from the length.
+func field(name string, t types.Type) *mysql.Field {
+	wire := wireTypes[t.Kind]
+	f := &mysql.Field{
+		Name: []byte(name), Type: wire.code, ColumnLength: wire.width, Decimal: t.Scale,
+		Charset: binaryCollation, Flag: mysql.BINARY_FLAG,
+	}
+	point := uint32(min(t.Scale, 1))
+	switch t.Kind {
+	case types.Float, types.Double:
+		f.Decimal = floatingScale
+	case types.Decimal:
+		f.ColumnLength = 1 + uint32(t.Precision) + point // the 1 is the sign
+	case types.DateTime:
+		f.ColumnLength += point + uint32(t.Scale)
+	case types.Char, types.Varchar:
+		f.Charset, f.Flag, f.ColumnLength = textCollation, 0, t.Length*bytesPerChar
+	case types.String:
+		f.Charset, f.Flag = textCollation, mysql.BLOB_FLAG
+	}
+	return f
+}

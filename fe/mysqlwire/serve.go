@@ -1,0 +1,92 @@
+// Package mysqlwire speaks MySQL's client protocol for sessions: login,
+// commands and text result sets. It knows no SQL.
+package mysqlwire
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/server"
+
+	"github.com/cistern-db/cistern/fe/session"
+	"github.com/cistern-db/cistern/fe/variable"
+)
+
+const (
+	// maxLoginPacket leaves room for the 64 KB of attributes that a client may send.
+	maxLoginPacket = 128 << 10
+	writeBuffer    = 64 << 10
+	acceptPause    = 50 * time.Millisecond
+)
+
+// Serve accepts clients until ctx ends. It then closes l and every connection,
+// and returns once their statements have stopped.
+func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
+	defer l.Close()
+	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+
+	protocol := server.NewServerWithAuth(host.Version(), textCollation, mysql.AUTH_NATIVE_PASSWORD, nil, nil, passwordChecker{})
+	protocol.MaxAllowedPacket = maxLoginPacket
+	if err := errors.Join(
+		protocol.SetCapability(mysql.CLIENT_MULTI_STATEMENTS),
+		protocol.SetInitialStatus(mysql.SERVER_STATUS_AUTOCOMMIT),
+	); err != nil {
+		return err
+	}
+
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	for {
+		raw, err := l.Accept()
+		switch {
+		case err == nil:
+			clients.Go(func() { serveClient(ctx, protocol, host, raw) })
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // such as too many open files, which passes
+			slog.Warn("cannot accept a MySQL client", "error", err)
+			time.Sleep(acceptPause)
+		}
+	}
+}
+
+func serveClient(ctx context.Context, protocol *server.Server, host *session.Host, raw net.Conn) {
+	defer raw.Close()
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	context.AfterFunc(ctx, func() { _ = raw.Close() })
+	defer func() {
+		if p := recover(); p != nil {
+			slog.Error("MySQL connection failed", "panic", p, "stack", string(debug.Stack()))
+		}
+	}()
+
+	c := &client{ctx: ctx, host: host, socket: &socket{Conn: raw, hangUp: hangUp}}
+	defer func() {
+		if c.session != nil {
+			c.session.Close()
+		}
+	}()
+	if c.logIn(protocol) != nil {
+		return
+	}
+	c.conn.MaxAllowedPacket = variable.MaxPacket
+	for !c.conn.Closed() {
+		c.socket.muted = false
+		c.socket.writeTimeout = c.session.Variables().WriteTimeout()
+		if raw.SetReadDeadline(time.Now().Add(c.session.Variables().IdleTimeout())) != nil {
+			return
+		}
+		if c.conn.HandleCommand() != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package mysqlwire
+
+import (
+	"errors"
+	"net"
+	"os"
+	"time"
+)
+
+const (
+	// watchDelay spares quick statements the goroutine and system calls of a watch.
+	watchDelay = 20 * time.Millisecond
+	// maxReadAhead bounds what a watch keeps of commands that were sent early.
+	maxReadAhead = 64 << 10
+)
+
+// socket is a client's connection, with the hooks that the library lacks.
+type socket struct {
+	net.Conn
+	hangUp       func() // ends the connection and its statement
+	login        *login // sees all traffic until the client is in
+	writeTimeout time.Duration
+	muted        bool   // drops writes
+	ahead        []byte // read by a watch, and not yet by the library
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if len(s.ahead) > 0 {
+		n := copy(p, s.ahead)
+		s.ahead = s.ahead[n:]
+		return n, nil
+	}
+	n, err := s.Conn.Read(p)
+	if s.login != nil {
+		s.login.received = append(s.login.received, p[:n]...)
+	}
+	return n, err
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	switch {
+	case s.muted:
+		return len(p), nil
+	case s.login != nil:
+		s.login.sent = append(s.login.sent[:0], p...)
+	default:
+		if err := s.SetWriteDeadline(time.Now().Add(s.writeTimeout)); err != nil {
+			return 0, err
+		}
+	}
+	return s.Conn.Write(p)
+}
+
+// watch hangs up if the client does, which only a read can tell. Nothing else
+// may read until stop has returned.
+func (s *socket) watch() (stop func()) {
+	_ = s.SetReadDeadline(time.Time{})
+	done := make(chan struct{})
+	timer := time.AfterFunc(watchDelay, func() {
+		defer close(done)
+		var buffer [512]byte
+		for len(s.ahead) < maxReadAhead {
+			n, err := s.Conn.Read(buffer[:])
+			s.ahead = append(s.ahead, buffer[:n]...)
+			if err != nil {
+				if !errors.Is(err, os.ErrDeadlineExceeded) {
+					s.hangUp()
+				}
+				return
+			}
+		}
+	})
+	return func() {
+		if !timer.Stop() {
+			_ = s.SetReadDeadline(time.Unix(1, 0))
+			<-done
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package session
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/fe/variable"
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/plan"
+)
+
+var _ bind.Scope = (*statement)(nil)
+
+func (st *statement) Now() time.Time { return st.now }
+
+func (st *statement) Variable(v *ast.Variable) (*plan.Expr, error) { return st.variables.Get(v) }
+
+func (st *statement) Table(database, name string) (*bind.Table, error) {
+	c, err := st.catalog()
+	if err != nil {
+		return nil, err
+	}
+	return c.Table(database, name)
+}
+
+func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
+	switch name {
+	case "database", "schema":
+		return textOrNull(st.database), true, nil
+	case "user", "session_user", "system_user":
+		return variable.Text(st.user + "@" + st.address), true, nil
+	case "current_user":
+		return variable.Text(st.user + "@%"), true, nil
+	case "version":
+		return variable.Text(st.host.version), true, nil
+	case "connection_id":
+		return variable.Int(int64(st.id)), true, nil
+	case "current_catalog":
+		return variable.Text("internal"), true, nil
+	case "current_compute_group", "current_cluster":
+		group, err := st.currentGroup()
+		return textOrNull(group), true, err
+	default:
+		return nil, false, nil
+	}
+}
+
+// currentGroup returns the group that the session's work goes to, or "" if there is none to choose.
+func (st *statement) currentGroup() (string, error) {
+	if st.group == "" {
+		if _, err := st.chooseGroup(st.ctx); err != nil && !errors.Is(err, route.ErrNoNodes) {
+			return "", err
+		}
+	}
+	return st.group, nil
+}
+
+func textOrNull(s string) *plan.Expr {
+	if s == "" {
+		return variable.NullText()
+	}
+	return variable.Text(s)
+}

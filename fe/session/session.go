@@ -1,0 +1,145 @@
+// Package session runs a client's statements: it parses, binds and plans them,
+// and hands their work to the catalog or to a compute node.
+//
+// A statement sees at most one snapshot, taken when it first needs the catalog.
+package session
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/fe/system"
+	"github.com/cistern-db/cistern/fe/variable"
+	"github.com/cistern-db/cistern/sql/like"
+	"github.com/cistern-db/cistern/sql/parse"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// The levels of a condition.
+const (
+	note    = "Note"
+	warning = "Warning"
+	failure = "Error"
+)
+
+// Session is one client's state. It runs one statement at a time.
+type Session struct {
+	host          *Host
+	id            uint32
+	user, address string
+
+	database    string
+	group       string // "" until chosen or needed
+	variables   *variable.Set
+	transaction transaction
+	conditions  []system.Condition // of the last statement that did not list them
+	questions   int64
+}
+
+// Rows receives a result set.
+type Rows interface {
+	// Describe is called once, before any Write, if the statement has a result set.
+	Describe([]plan.Column)
+	Write(*vector.Batch) error
+}
+
+// Result is the outcome of a statement that succeeded.
+type Result struct {
+	AffectedRows int64
+	Warnings     int
+	Rest         string // the statements that follow it, if any
+}
+
+// Close ends the session.
+func (s *Session) Close() { s.host.connected.Add(-1) }
+
+// Database returns the current database, or "".
+func (s *Session) Database() string { return s.database }
+
+// Variables returns the session's variables.
+func (s *Session) Variables() *variable.Set { return s.variables }
+
+// Reset clears all but the database and group. It implies ROLLBACK, and fails as that would.
+func (s *Session) Reset() error {
+	s.variables, s.conditions = variable.New(s.host.version), nil
+	return s.transaction.rollBack()
+}
+
+// Execute runs the first statement of text. Unless several is set, text that has
+// more is an error, and nothing runs. An error may follow some of the rows.
+func (s *Session) Execute(ctx context.Context, text string, several bool, rows Rows) (result Result, err error) {
+	s.questions++
+	s.host.questions.Add(1)
+	st := s.begin(ctx)
+	st.rows = rows
+	defer func() {
+		if p := recover(); p != nil {
+			slog.Error("statement failed", "panic", p, "stack", string(debug.Stack()))
+			err = sqlerr.New(sqlerr.Unknown, "internal error: %v", p)
+		}
+		if err != nil {
+			st.raise(failure, sqlerr.CodeOf(err), err.Error())
+		}
+		if err != nil || !st.listsConditions {
+			s.conditions = st.raised
+		}
+	}()
+	parsed, rest, err := parse.Statement(text)
+	if err != nil {
+		return result, err
+	}
+	if rest != "" && !several {
+		return result, sqlerr.New(sqlerr.Syntax, "the text has several statements, but the client has not turned on multi-statements")
+	}
+	err = st.run(parsed)
+	return Result{AffectedRows: st.affected, Warnings: len(st.raised), Rest: rest}, err
+}
+
+// Use changes the database, the group or both, given as db, @group or db@group.
+func (s *Session) Use(ctx context.Context, target string) error {
+	use, err := parse.Target(target)
+	if err != nil {
+		return err
+	}
+	return s.begin(ctx).use(use)
+}
+
+// Columns returns the columns, of a table of the current database, whose names
+// match a LIKE pattern. An empty pattern matches all.
+func (s *Session) Columns(ctx context.Context, table, pattern string) ([]types.Column, error) {
+	c, database, err := s.begin(ctx).in("")
+	if err != nil {
+		return nil, err
+	}
+	schema, err := c.Schema(database, table)
+	if err != nil {
+		return nil, err
+	}
+	matcher := like.Compile([]byte(strings.ToLower(cmp.Or(pattern, "%"))), []byte(`\`))
+	return slices.DeleteFunc(slices.Clone(schema.Columns), func(c types.Column) bool {
+		return !matcher.Match([]byte(strings.ToLower(c.Name)))
+	}), nil
+}
+
+func (s *Session) begin(ctx context.Context) *statement {
+	return &statement{Session: s, ctx: ctx, now: time.Now().In(s.variables.Zone())}
+}
+
+// chooseGroup returns the session's group. The first choice sticks, so a session
+// never moves on its own to a group that someone else is paying for.
+func (s *Session) chooseGroup(ctx context.Context) (route.Group, error) {
+	g, err := s.host.router.Group(ctx, s.group)
+	if err == nil {
+		s.group = g.Name
+	}
+	return g, err
+}

@@ -1,0 +1,149 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cistern-db/cistern/fe/system"
+	"github.com/cistern-db/cistern/fe/variable"
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+// snapshotTimeout turns an outage of etcd into an error, where its client would wait.
+const snapshotTimeout = 30 * time.Second
+
+// statement is one statement while it runs.
+type statement struct {
+	*Session
+	ctx   context.Context
+	now   time.Time
+	rows  Rows
+	state *catalog.State // nil until needed
+
+	affected        int64
+	raised          []system.Condition
+	listsConditions bool
+}
+
+func (st *statement) run(parsed ast.Statement) error {
+	switch p := parsed.(type) {
+	case *ast.Select:
+		return st.query(p)
+	case *ast.Insert:
+		return st.insert(p)
+	case *ast.CreateDatabase:
+		return st.createDatabase(p)
+	case *ast.DropDatabase:
+		return st.dropDatabase(p)
+	case *ast.CreateTable:
+		return st.createTable(p)
+	case *ast.DropTable:
+		return st.dropTable(p)
+	case *ast.Show:
+		return st.show(p)
+	case *ast.ShowCreateTable:
+		return st.showCreateTable(p)
+	case *ast.ShowCreateDatabase:
+		return st.showCreateDatabase(p)
+	case *ast.Use:
+		return st.use(p)
+	case *ast.Set:
+		return st.set(p)
+	case *ast.Begin:
+		st.transaction = transaction{open: true, readOnly: p.ReadOnly}
+		return nil
+	case *ast.Commit:
+		st.transaction = transaction{}
+		return nil
+	case *ast.Rollback:
+		return st.transaction.rollBack()
+	default:
+		return sqlerr.Unsupported(fmt.Sprintf("%T", parsed))
+	}
+}
+
+func (st *statement) raise(level string, code sqlerr.Code, message string) {
+	st.raised = append(st.raised, system.Condition{Level: level, Code: code, Message: message})
+}
+
+// catalog returns the statement's snapshot.
+func (st *statement) catalog() (system.Catalog, error) {
+	if st.state == nil {
+		ctx, cancel := context.WithTimeout(st.ctx, snapshotTimeout)
+		defer cancel()
+		state, err := st.host.warehouse.Snapshot(ctx)
+		if err != nil {
+			return system.Catalog{}, fmt.Errorf("cannot read the catalog: %w", err)
+		}
+		st.state = state
+	}
+	return system.Catalog{State: st.state, Zone: st.variables.Zone()}, nil
+}
+
+// qualify returns the database that a statement names, or else the session's.
+func (st *statement) qualify(database string) (string, error) {
+	if database = cmp.Or(database, st.database); database == "" {
+		return "", sqlerr.New(sqlerr.NoDatabase, "No database selected")
+	}
+	return database, nil
+}
+
+// in is qualify along with the snapshot.
+func (st *statement) in(database string) (system.Catalog, string, error) {
+	database, err := st.qualify(database)
+	if err != nil {
+		return system.Catalog{}, "", err
+	}
+	c, err := st.catalog()
+	return c, database, err
+}
+
+// use changes nothing unless all that it names exists.
+func (st *statement) use(u *ast.Use) error {
+	c, err := st.catalog() // which also brings the list of nodes up to date
+	if err != nil {
+		return err
+	}
+	database := st.database
+	if u.Database != "" {
+		if database, _, err = c.Database(u.Database); err != nil {
+			return err
+		}
+	}
+	if u.Group != "" {
+		if _, err := st.host.router.Group(st.ctx, u.Group); err != nil {
+			return err
+		}
+		st.group = u.Group
+	}
+	st.database = database
+	return nil
+}
+
+// set computes every value before it assigns any, as MySQL does.
+func (st *statement) set(s *ast.Set) (err error) {
+	assignments := make([]variable.Assignment, len(s.Assignments))
+	for i, a := range s.Assignments {
+		assignments[i].Variable = a.Variable
+		if a.Value == nil {
+			continue
+		}
+		if assignments[i].Value, err = bind.Constant(st, a.Value); err != nil {
+			return err
+		}
+	}
+	autocommit := st.variables.Autocommit()
+	warnings, err := st.variables.Assign(assignments)
+	for _, w := range warnings {
+		st.raise(warning, sqlerr.WrongVariableSet, w)
+	}
+	if !autocommit && st.variables.Autocommit() {
+		st.transaction = transaction{} // in MySQL, that commits
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package system
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// Catalog is a snapshot as users see it, with information_schema among its databases.
+type Catalog struct {
+	State *catalog.State
+	Zone  *time.Location // of the times in listings
+}
+
+// entry is a stored table, or a view of information_schema, which has no ID.
+type entry struct {
+	database string
+	*catalog.Table
+}
+
+// Database returns a database's name as the catalog spells it, and its properties.
+func (c Catalog) Database(name string) (string, map[string]string, error) {
+	if IsReserved(name) {
+		return informationSchema, nil, nil
+	}
+	if d := c.State.Database(name); d != nil {
+		return d.Name, d.Properties, nil
+	}
+	return "", nil, UnknownDatabase(name)
+}
+
+// UnknownDatabase is MySQL's error for a database that does not exist.
+func UnknownDatabase(name string) error {
+	return sqlerr.New(sqlerr.UnknownDatabase, "Unknown database '%s'", name)
+}
+
+// Table finds a table, with its rows if it is one of information_schema.
+func (c Catalog) Table(database, name string) (*bind.Table, error) {
+	e, err := c.find(database, name)
+	if err != nil {
+		return nil, err
+	}
+	t := &bind.Table{ID: e.ID, Database: e.database, Name: e.Name, Schema: e.Schema}
+	if e.ID == 0 {
+		t.Rows = c.viewRows(e.Name)
+	}
+	return t, nil
+}
+
+func (c Catalog) find(database, name string) (entry, error) {
+	if IsReserved(database) {
+		for _, view := range views() {
+			if strings.EqualFold(view.Name, name) {
+				return view, nil
+			}
+		}
+	} else if d := c.State.Database(database); d == nil {
+		return entry{}, UnknownDatabase(database)
+	} else if t := d.Table(name); t != nil {
+		return entry{database, t}, nil
+	}
+	return entry{}, sqlerr.New(sqlerr.UnknownTable, "Table '%s.%s' doesn't exist", database, name)
+}
+
+func (c Catalog) databases() []string {
+	names := []string{informationSchema}
+	for _, d := range c.State.Databases() {
+		names = append(names, d.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c Catalog) entries(databases ...string) []entry {
+	var all []entry
+	for _, name := range databases {
+		if name == informationSchema {
+			all = append(all, views()...)
+			continue
+		}
+		for _, t := range c.State.Database(name).Tables() {
+			all = append(all, entry{name, t})
+		}
+	}
+	return all
+}
+
+// Databases is SHOW DATABASES.
+func (c Catalog) Databases() *bind.Table {
+	return pick(view(schemataView, c.viewRows(schemataView)), [2]string{"SCHEMA_NAME", "Database"})
+}
+
+// Tables is SHOW TABLES.
+func (c Catalog) Tables(database string, full bool) (*bind.Table, error) {
+	database, _, err := c.Database(database)
+	if err != nil {
+		return nil, err
+	}
+	columns := [][2]string{{"TABLE_NAME", "Tables_in_" + database}}
+	if full {
+		columns = append(columns, [2]string{"TABLE_TYPE", "Table_type"})
+	}
+	return pick(view(tablesView, c.tableRows(c.entries(database))), columns...), nil
+}
+
+// TableStatus is SHOW TABLE STATUS.
+func (c Catalog) TableStatus(database string) (*bind.Table, error) {
+	database, _, err := c.Database(database)
+	if err != nil {
+		return nil, err
+	}
+	return pick(view(tablesView, c.tableRows(c.entries(database))), [][2]string{
+		{"TABLE_NAME", "Name"}, {"ENGINE", "Engine"}, {"VERSION", "Version"}, {"ROW_FORMAT", "Row_format"},
+		{"TABLE_ROWS", "Rows"}, {"AVG_ROW_LENGTH", "Avg_row_length"}, {"DATA_LENGTH", "Data_length"},
+		{"MAX_DATA_LENGTH", "Max_data_length"}, {"INDEX_LENGTH", "Index_length"}, {"DATA_FREE", "Data_free"},
+		{"AUTO_INCREMENT", "Auto_increment"}, {"CREATE_TIME", "Create_time"}, {"UPDATE_TIME", "Update_time"},
+		{"CHECK_TIME", "Check_time"}, {"TABLE_COLLATION", "Collation"}, {"CHECKSUM", "Checksum"},
+		{"CREATE_OPTIONS", "Create_options"}, {"TABLE_COMMENT", "Comment"},
+	}...), nil
+}
+
+// Columns is SHOW COLUMNS and DESCRIBE.
+func (c Catalog) Columns(database, table string, full bool) (*bind.Table, error) {
+	e, err := c.find(database, table)
+	if err != nil {
+		return nil, err
+	}
+	columns := [][2]string{
+		{"COLUMN_NAME", "Field"}, {"COLUMN_TYPE", "Type"}, {"IS_NULLABLE", "Null"},
+		{"COLUMN_KEY", "Key"}, {"COLUMN_DEFAULT", "Default"}, {"EXTRA", "Extra"},
+	}
+	if full {
+		columns = append(slices.Insert(columns, 2, [2]string{"COLLATION_NAME", "Collation"}),
+			[2]string{"PRIVILEGES", "Privileges"}, [2]string{"COLUMN_COMMENT", "Comment"})
+	}
+	return pick(view(columnsView, columnRows([]entry{e})), columns...), nil
+}
+
+// Schema returns a table's definition, without the cost of a view's rows.
+func (c Catalog) Schema(database, table string) (*types.Schema, error) {
+	e, err := c.find(database, table)
+	if err != nil {
+		return nil, err
+	}
+	return &e.Schema, nil
+}

@@ -1,0 +1,134 @@
+package variable
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // zone names must mean the same on every host
+
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+const (
+	readCommitted = "READ-COMMITTED"
+	modesInForce  = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,NO_ENGINE_SUBSTITUTION"
+	// idleModes change nothing for the statements that Cistern has.
+	idleModes = "NO_AUTO_VALUE_ON_ZERO,NO_AUTO_CREATE_USER,NO_DIR_IN_CREATE,NO_UNSIGNED_SUBTRACTION"
+)
+
+var errNotCount = errors.New("it must be a whole number, not negative")
+
+func unchanged(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	value, err := anyValue(d, value, warn)
+	if err == nil && !strings.EqualFold(spell(value), spell(d.initial)) {
+		err = fmt.Errorf("only '%s' is supported", spell(d.initial))
+	}
+	return d.initial, err
+}
+
+func notNegative(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	if !isWhole(value) || value.Value.Int.Less(types.Wide(0)) {
+		return nil, errNotCount
+	}
+	return anyValue(d, value, warn)
+}
+
+// selectLimit goes up to 2^64-1, which is past the registry's range.
+func selectLimit(d *definition, value *plan.Expr, _ func(string)) (*plan.Expr, error) {
+	if !isWhole(value) || !value.Value.Int.Within(types.Wide(0), d.initial.Value.Int) {
+		return nil, errNotCount
+	}
+	return plan.Const(d.initial.Type, value.Value), nil
+}
+
+func characterSet(d *definition, value *plan.Expr, _ func(string)) (*plan.Expr, error) {
+	if !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8"}, strings.ToLower(value.Value.Text)) {
+		return nil, errors.New("all text is UTF-8, so use utf8mb4")
+	}
+	return d.initial, nil
+}
+
+// resultCharacterSet also takes the two ways to ask for no conversion.
+func resultCharacterSet(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	switch {
+	case value.Value.Null:
+		return NullText(), nil
+	case strings.EqualFold(value.Value.Text, "binary"):
+		return Text("binary"), nil
+	default:
+		return characterSet(d, value, warn)
+	}
+}
+
+func collation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	switch strings.ToLower(value.Value.Text) {
+	case Collation:
+	case "utf8mb4_bin", "utf8mb3_bin", "utf8_bin":
+		warn("the collation stays " + Collation + ", in which trailing spaces count")
+	default:
+		return nil, errors.New("text compares by bytes, so use " + Collation)
+	}
+	return d.initial, nil
+}
+
+// sqlMode lets a client leave out a strict mode, which stays in force: that
+// can turn a result into an error, but never into another result.
+func sqlMode(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	if value.Value.Null || value.Type.Class() != types.Text {
+		return nil, errors.New("it must be a list of modes")
+	}
+	asked := strings.FieldsFunc(strings.ToUpper(value.Value.Text), func(r rune) bool { return r == ',' || r == ' ' })
+	known := strings.Split(modesInForce+","+idleModes, ",")
+	for _, mode := range asked {
+		if !slices.Contains(known, mode) {
+			return nil, fmt.Errorf("mode %s is not supported", mode)
+		}
+	}
+	if slices.ContainsFunc(strings.Split(modesInForce, ","), func(mode string) bool { return !slices.Contains(asked, mode) }) {
+		warn("sql_mode stays " + modesInForce)
+	}
+	return d.initial, nil
+}
+
+func noTracking(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	if value.Value.Text != "" {
+		warn("changes of variables are not tracked")
+	}
+	return d.initial, nil
+}
+
+func isolation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	value, err := anyValue(d, value, warn)
+	if err == nil && !strings.HasPrefix(value.Value.Text, "READ-") {
+		err = errors.New("each statement reads its own snapshot, which is " + readCommitted)
+	}
+	return d.initial, err
+}
+
+func timeZone(_ *definition, value *plan.Expr, _ func(string)) (*plan.Expr, error) {
+	_, err := zoneOf(value.Value.Text)
+	return Text(value.Value.Text), err
+}
+
+var offsetPattern = regexp.MustCompile(`^([+-])(\d\d?):([0-5]\d)$`)
+
+func zoneOf(name string) (*time.Location, error) {
+	if strings.EqualFold(name, "SYSTEM") || strings.EqualFold(name, "UTC") {
+		return time.UTC, nil
+	}
+	if m := offsetPattern.FindStringSubmatch(name); m != nil {
+		hours, _ := strconv.Atoi(m[1] + m[2])
+		minutes, _ := strconv.Atoi(m[1] + m[3])
+		if offset := hours*60 + minutes; offset > -14*60 && offset <= 14*60 {
+			return time.FixedZone(name, offset*60), nil
+		}
+	} else if zone, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
+		return zone, nil
+	}
+	return nil, errors.New("use an offset from -13:59 to +14:00, or a name such as Europe/Paris")
+}
