@@ -3,6 +3,8 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -20,18 +22,15 @@ type s3Bucket struct {
 }
 
 // Put sends one request, good for 5 GB: a multipart upload would leave parts
-// behind after a crash. CRC-32C guards the body in place of SHA-256 or MD5,
-// which cost far more CPU.
+// behind after a crash. Content-MD5 guards the body. A CRC-32C header would be
+// cheaper, but SeaweedFS accepts a body that does not match it.
 func (b *s3Bucket) Put(ctx context.Context, name string, data []byte) error {
 	return call(ctx, OpPut, name, func() error {
 		body := &loan{data: data}
 		defer body.end()
-		size, crc := int64(len(data)), minio.ChecksumCRC32C
-		_, err := b.client.Client.PutObject(ctx, b.bucket, b.prefix+name, io.NewSectionReader(body, 0, size), size, minio.PutObjectOptions{
-			DisableMultipart:     true,
-			DisableContentSha256: true,
-			UserMetadata:         map[string]string{crc.Key(): crc.EncodeToString(data)},
-		})
+		size, sum := int64(len(data)), md5.Sum(data)
+		_, err := b.client.PutObject(ctx, b.bucket, b.prefix+name, io.NewSectionReader(body, 0, size), size,
+			base64.StdEncoding.EncodeToString(sum[:]), "", minio.PutObjectOptions{DisableContentSha256: true})
 		return err
 	})
 }

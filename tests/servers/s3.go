@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -40,6 +41,11 @@ func S3(t testing.TB) (storeURL string, env []string) {
 	} {
 		port = FreePort(t)
 		args = append(args, fmt.Sprintf("-%s=%d", flag, port))
+		if service, ok := strings.CutSuffix(flag, ".port.grpc"); ok {
+			// No flag moves these sockets, and a kill leaves them behind.
+			socket := fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, port)
+			t.Cleanup(func() { _ = os.Remove(socket) })
+		}
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = dir, append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...)
