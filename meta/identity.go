@@ -77,7 +77,7 @@ func identify(ctx context.Context, conn *etcd.Conn, b store.Bucket) (id identity
 			Else: []clientv3.Op{get},
 		}
 	}
-	resp, err := conn.Run(ctx, txn)
+	resp, err := conn.Repeat(ctx, txn)
 	if err != nil {
 		return id, false, err
 	}

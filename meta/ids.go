@@ -34,7 +34,7 @@ func newIDSource(ctx context.Context, conn *etcd.Conn) *idSource {
 		if !spent {
 			return nil
 		}
-		resp, err := conn.Run(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpPut(idBlocksKey, ""), clientv3.OpGet(idBlocksKey)}})
+		resp, err := conn.Repeat(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpPut(idBlocksKey, ""), clientv3.OpGet(idBlocksKey)}})
 		if err != nil {
 			return err
 		}

@@ -85,7 +85,7 @@ func (l *Log) State() *catalog.State { return l.state.Load() }
 func (l *Log) Sync(ctx context.Context, extra ...clientv3.Op) ([]*pb.ResponseOp, error) {
 	seq := l.State().Seq
 	reads := tail(seq)
-	resp, err := l.conn.Run(ctx, etcd.Txn{Then: append(reads, extra...)})
+	resp, err := l.conn.Repeat(ctx, etcd.Txn{Then: append(reads, extra...)})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (l *Log) catchUp(ctx context.Context, seq uint64, answers []*pb.ResponseOp)
 			return fmt.Errorf("commit log record %d is missing from etcd", seq+1)
 		}
 		seq = reached
-		resp, err := l.conn.Run(ctx, etcd.Txn{Then: []clientv3.Op{page(seq)}})
+		resp, err := l.conn.Repeat(ctx, etcd.Txn{Then: []clientv3.Op{page(seq)}})
 		if err != nil {
 			return err
 		}

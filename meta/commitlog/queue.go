@@ -111,3 +111,10 @@ func (q *queue) close() []*request {
 	q.closed = true
 	return q.waiting
 }
+
+// Waiting returns how many commits wait behind the record that is being written.
+func (l *Log) Waiting() int {
+	l.queue.mu.Lock()
+	defer l.queue.mu.Unlock()
+	return len(l.queue.waiting)
+}

@@ -14,6 +14,8 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 // Prefix begins every key of the warehouse.
@@ -23,6 +25,7 @@ const (
 	// requestTimeout is etcd's own default: five seconds and two elections.
 	requestTimeout = 7 * time.Second
 	leaseTTL       = 5 * time.Second
+	retryEvery     = 50 * time.Millisecond
 )
 
 // ErrUnavailable marks a request that etcd failed or did not answer in time.
@@ -59,7 +62,7 @@ func Dial(ctx context.Context, endpoints []string) (*Conn, error) {
 		return nil, fmt.Errorf("connect to etcd: %w", err)
 	}
 	c := &Conn{Client: client, Timeout: requestTimeout, LeaseTTL: leaseTTL}
-	if _, err := c.Run(ctx, Txn{Then: []clientv3.Op{clientv3.OpGet(Prefix)}}); err != nil {
+	if _, err := c.Repeat(ctx, Txn{Then: []clientv3.Op{clientv3.OpGet(Prefix)}}); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("connect to %s: %w", strings.Join(endpoints, ","), err)
 	}
@@ -85,12 +88,39 @@ type Txn struct {
 	Then, Else []clientv3.Op
 }
 
-// Run sends t and waits for at most c.Timeout. The client repeats a
-// transaction only if it certainly was not sent.
+// Run sends t at most once, and waits for at most c.Timeout.
 func (c *Conn) Run(ctx context.Context, t Txn) (*clientv3.TxnResponse, error) {
+	return Call(ctx, c, func(ctx context.Context) (*clientv3.TxnResponse, error) { return c.send(ctx, t) })
+}
+
+// Repeat is Run for a request that may safely take effect twice, such as a
+// read. It rides out a lost member or a change of leader, for which the client
+// repeats no transaction.
+func (c *Conn) Repeat(ctx context.Context, t Txn) (*clientv3.TxnResponse, error) {
 	return Call(ctx, c, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		return c.Txn(ctx).If(t.If...).Then(t.Then...).Else(t.Else...).Commit()
+		for {
+			resp, err := c.send(ctx, t)
+			if !transient(err) {
+				return resp, err
+			}
+			select {
+			case <-ctx.Done():
+				return nil, err
+			case <-time.After(retryEvery):
+			}
+		}
 	})
+}
+
+func (c *Conn) send(ctx context.Context, t Txn) (*clientv3.TxnResponse, error) {
+	return c.Txn(ctx).If(t.If...).Then(t.Then...).Else(t.Else...).Commit()
+}
+
+func transient(err error) bool {
+	if known, ok := errors.AsType[rpctypes.EtcdError](err); ok {
+		return known.Code() == codes.Unavailable
+	}
+	return status.Code(err) == codes.Unavailable
 }
 
 // Call makes one request under c.Timeout. Its error is ctx's own or wraps

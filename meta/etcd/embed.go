@@ -97,7 +97,7 @@ func syncDirs(dir string) error {
 func (c *Conn) revokeLeases() error {
 	ctx := context.Background()
 	// Listing leases is a local read: a linearizable one first ends the replay.
-	if _, err := c.Run(ctx, Txn{Then: []clientv3.Op{clientv3.OpGet(Prefix)}}); err != nil {
+	if _, err := c.Repeat(ctx, Txn{Then: []clientv3.Op{clientv3.OpGet(Prefix)}}); err != nil {
 		return err
 	}
 	list, err := Call(ctx, c, c.Leases)

@@ -106,7 +106,7 @@ func (k *Keeper) Attach(ctx context.Context, a Attachment) error {
 }
 
 func (k *Keeper) write(ctx context.Context, r *Registration, a Attachment) error {
-	_, err := k.conn.Run(ctx, etcd.Txn{Then: a(r.lease)})
+	_, err := k.conn.Repeat(ctx, etcd.Txn{Then: a(r.lease)})
 	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
 		r.end()
 	}
@@ -121,7 +121,7 @@ func (k *Keeper) register(ctx context.Context) (*Registration, error) {
 		return nil, err
 	}
 	r := &Registration{Name: strings.ToLower(rand.Text()[:16]), lease: grant.ID, lapsed: make(chan struct{})}
-	resp, err := k.conn.Run(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpPut(r.key(), "", clientv3.WithLease(r.lease))}})
+	resp, err := k.conn.Repeat(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpPut(r.key(), "", clientv3.WithLease(r.lease))}})
 	if err != nil {
 		return nil, err
 	}

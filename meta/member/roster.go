@@ -74,7 +74,7 @@ func (r *Roster) Update(ctx context.Context, conn *etcd.Conn, answers []*pb.Resp
 		r.view.Store(&view{old.nodes, old.stamp, old.err, time.Now()})
 		return nil
 	}
-	resp, err := conn.Run(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpGet(joinsKey), clientv3.OpGet(nodesPrefix, clientv3.WithPrefix())}})
+	resp, err := conn.Repeat(ctx, etcd.Txn{Then: []clientv3.Op{clientv3.OpGet(joinsKey), clientv3.OpGet(nodesPrefix, clientv3.WithPrefix())}})
 	if err != nil {
 		return err
 	}
