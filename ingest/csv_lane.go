@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 
 	"github.com/cistern-db/cistern/ingest/csv"
@@ -40,7 +39,6 @@ func (l *csvLane) read() (oversized bool, err error) {
 	if l.chunk, err = l.reader.Next(buffer, l.room); err != nil {
 		return false, err
 	}
-	l.firstLine = cmp.Or(l.firstLine, l.chunk.Line)
 	oversized = len(l.chunk.Text) > l.budget.laneBytes/2
 	if !oversized {
 		l.bufferBytes = len(l.chunk.Text) + len(l.chunk.Text)/8
@@ -57,6 +55,8 @@ func (l *csvLane) decode() ([]*vector.Vector, tally) {
 	}
 	var t tally
 	rows := 0
+	// A line of separators may be a spreadsheet's empty row or a row of NULLs, unless a header has said which.
+	s.RefuseEmpty = !l.opts.EmptyIsNull && !l.opts.Lenient
 	for s.Reset(&l.opts.Dialect, l.chunk.Text, len(m.targets)); s.Next(); rows += s.Rows {
 		t.total += int64(s.Rows + s.Flawed)
 		l.convert(rows)
@@ -128,20 +128,24 @@ func (l *csvLane) describe() string {
 		c := &l.mapping.columns[l.mapping.targets[l.bad.field]]
 		line, text := lineAt(s.Offset(l.bad.row)), s.Column(l.bad.field)[l.bad.row].In(l.chunk.Text)
 		return withHint(fmt.Sprintf("line %d, column `%s` (%s), value %s: %v", line, c.Name, c.Type, excerpt(text), l.bad.reason),
-			valueHint(d, c, text, line == l.firstLine))
+			valueHint(d, c, text, line == 1))
 	}
 	if s.Flawed == 0 {
 		return ""
 	}
 	f, want := s.FirstFlaw, len(l.mapping.targets)
 	line := lineAt(f.Offset)
-	if f.AfterQuote {
+	switch f.Kind {
+	case csv.OnlySeparators:
+		return fmt.Sprintf("line %d, %s: every field is empty; %s", line, excerpt(f.Text), emptyHint)
+	case csv.AfterQuote:
 		where := fmt.Sprintf("field %d", f.Fields)
 		if column := l.mapping.targets[f.Fields-1]; column != scratch {
 			where = fmt.Sprintf("column `%s`", l.mapping.columns[column].Name)
 		}
 		return fmt.Sprintf("line %d, %s, value %s: text follows the closing quote; %s", line, where, excerpt(f.Text), quoteHint)
+	default:
+		return withHint(fmt.Sprintf("line %d, %s: found %s, expected %d", line, excerpt(f.Text), plural(f.Fields, "field"), want),
+			countHint(d, f.Text, f.Fields, want, line == 1))
 	}
-	return withHint(fmt.Sprintf("line %d, %s: found %s, expected %d", line, excerpt(f.Text), plural(f.Fields, "field"), want),
-		countHint(d, f.Text, f.Fields, want, line == l.firstLine))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/table"
 )
 
 // maxHeaderNames keeps a file that is one long line from being split into names.
@@ -27,8 +28,6 @@ type csvSource struct {
 	mapping *mapping
 	// rowBytes is the memory of a row's slots.
 	rowBytes int
-	// firstLine is where the rows start, after any header.
-	firstLine int64
 	// bufferBytes is the size of a new lane's buffer: that of the last chunk's, once one was full.
 	bufferBytes int
 }
@@ -145,9 +144,9 @@ func (s *csvSource) rowsIn(bytes, lines int) int { return min(lines, bytes/len(s
 func (s *csvSource) room(bytes, lines int) int {
 	rows := s.rowsIn(bytes, lines)
 	free := s.budget.laneBytes - 2*bytes - rows*s.rowBytes
-	// A row has at least two bytes, so this cannot overfill a row group.
-	room := min(free/2, 2*(groupRows-rows-1))
-	if room < min(s.budget.laneBytes/64, groupRows/8) {
+	// At worst each byte is a field, and every two are a row.
+	room := min(free/(3+s.rowBytes/len(s.mapping.targets)), 2*(table.GroupRows-rows-1))
+	if room < min(s.budget.laneBytes/64, table.GroupRows/8) {
 		return 0 // not worth the ever smaller reads
 	}
 	return room

@@ -18,6 +18,8 @@ const (
 	titleHint  = "if a title stands above the rows, send format: csv and skip_lines to pass over it and any header"
 	namesHint  = "if this is a header line, send format: csv_with_names or skip_lines"
 	quoteHint  = "double each quote inside quotes, or send escape or enclose: none"
+	emptyHint  = "if it is a spreadsheet's empty row, remove it or send max_filter_ratio; if it is a row of NULLs, send empty_field_as_null: true"
+	utf16Hint  = "it is full of zero bytes, so if the file is UTF-16, save it as UTF-8"
 	shownChars = 80
 )
 
@@ -55,10 +57,12 @@ func otherDelimiter(d *csv.Dialect, line []byte) string {
 	return ""
 }
 
+func likeUTF16(text []byte) bool { return bytes.Count(text, []byte{0}) > len(text)/3 }
+
 // otherDialect hints at another encoding or punctuation of a line with some fields.
 func otherDialect(d *csv.Dialect, line []byte, fields int) string {
-	if d.Separator != "\x00" && bytes.Count(line, []byte{0}) > len(line)/3 {
-		return "it is full of zero bytes, so if the file is UTF-16, save it as UTF-8"
+	if d.Separator != "\x00" && likeUTF16(line) {
+		return utf16Hint
 	}
 	if hint := otherDelimiter(d, line); hint != "" {
 		return hint
@@ -79,7 +83,7 @@ func otherDialect(d *csv.Dialect, line []byte, fields int) string {
 		d.Separator, best, strings.Trim(strconv.Quote(best), `"`))
 }
 
-// countHint explains a line with the wrong number of fields. first says that no row came before.
+// countHint explains a line with the wrong number of fields. first says that it is line 1.
 func countHint(d *csv.Dialect, line []byte, fields, want int, first bool) string {
 	switch hint := otherDialect(d, line, fields); {
 	case hint != "" && first && fields < want:
@@ -111,11 +115,13 @@ func headerHint(d *csv.Dialect, line []byte, names []string) string {
 	return "correct the names, or list the fields in the columns header"
 }
 
-// valueHint explains a bad value. first says that no row came before.
+// valueHint explains a bad value. first says that it is in line 1.
 func valueHint(d *csv.Dialect, c *types.Column, text []byte, first bool) string {
 	switch word := string(bytes.TrimSpace(text)); {
 	case strings.EqualFold(word, c.Name):
 		return namesHint
+	case likeUTF16(text):
+		return utf16Hint
 	case c.Type.Class() == types.Text || word == "" || word == nullMarker:
 		return ""
 	case slices.Contains([]string{"null", "na", "n/a", "#n/a", "nan", "none", "-"}, strings.ToLower(word)):

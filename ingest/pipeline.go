@@ -17,8 +17,6 @@ const (
 	laneBytes = 40 << 20
 	// maxCores is more than one connection can feed.
 	maxCores = 16
-	// groupRows is the most rows that a table keeps in one row group.
-	groupRows = 128 << 10
 )
 
 // budget bounds the memory of a load.

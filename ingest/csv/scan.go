@@ -50,7 +50,7 @@ func either(block *[blockBytes]byte, a, b byte) uint64 {
 		w := binary.LittleEndian.Uint64(block[at:])
 		x, y := w^as, w^bs
 		// The top bit of a byte stays clear only where it is zero; the product gathers those bits.
-		return ^((x&low + low | x) & (y&low + low | y) | low) * 0x0002040810204081 >> 56 << at
+		return ^((x&low+low|x)&(y&low+low|y) | low) * 0x0002040810204081 >> 56 << at
 	}
 	return word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
 }

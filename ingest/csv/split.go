@@ -12,18 +12,31 @@ import (
 // while one column after another is converted.
 const runFields = 4000
 
+// FlawKind is why a record is no row.
+type FlawKind uint8
+
+// The kinds of flaw.
+const (
+	FieldCount FlawKind = iota
+	AfterQuote          // a field has text after its closing quote
+	OnlySeparators
+)
+
 // Flaw is a record that cannot be a row.
 type Flaw struct {
+	Kind   FlawKind
 	Offset int    // of the record in the text
-	Text   []byte // the record, or the field that has text after its closing quote
+	Text   []byte // the record, or for AfterQuote the field
 	// Fields is how many the record has, or else the number of that field.
-	Fields     int
-	AfterQuote bool
+	Fields int
 }
 
 // Splitter finds the fields of whole records, a run of rows at a time. It skips
 // blank lines, and rewrites the text where a field holds quotes or escapes.
 type Splitter struct {
+	// RefuseEmpty makes a flaw of a record that has only separators.
+	RefuseEmpty bool
+
 	// Rows counts the rows of the run. Flawed counts the records that were left
 	// out of it, and FirstFlaw is the first of those.
 	Rows, Flawed int
@@ -58,8 +71,10 @@ func (s *Splitter) Next() bool {
 		case r.end == r.start:
 		case r.fields != s.fields:
 			if line := s.text[r.start:r.end]; r.fields > 1 || len(bytes.TrimSpace(line)) > 0 {
-				s.flaw(Flaw{Offset: r.start, Text: line, Fields: r.fields})
+				s.flaw(Flaw{Kind: FieldCount, Offset: r.start, Text: line, Fields: r.fields})
 			}
+		case s.RefuseEmpty && r.end-r.start == (r.fields-1)*len(s.Separator):
+			s.flaw(Flaw{Kind: OnlySeparators, Offset: r.start, Text: s.text[r.start:r.end], Fields: r.fields})
 		case !r.coded && !s.TrimQuotes || s.decode(&r):
 			s.offsets[s.Rows] = r.start
 			s.Rows++
@@ -84,7 +99,7 @@ func (s *Splitter) decode(r *record) bool {
 		}
 		enclosed := field[0] == s.Enclose && s.Enclose != 0
 		if enclosed && s.closing(field, 0) != len(field) {
-			s.flaw(Flaw{Offset: r.start, Text: field, Fields: slot/s.stride + 1, AfterQuote: true})
+			s.flaw(Flaw{Offset: r.start, Text: field, Fields: slot/s.stride + 1, Kind: AfterQuote})
 			for ; slot >= 0; slot -= s.stride {
 				s.literal.Clear(slot)
 			}
