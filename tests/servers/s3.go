@@ -31,7 +31,7 @@ func S3(t testing.TB) (storeURL string, env []string) {
 		"server", "-s3", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
 		"-master.telemetry=false", "-s3.port.iceberg=0",
 		"-master.peers=none", // no election
-		"-master.volumeSizeLimitMB=1024", "-volume.max=100", "-volume.minFreeSpace=0",
+		"-volume.max=100", "-volume.minFreeSpace=0",
 		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
 	}
 	port := 0
@@ -49,6 +49,9 @@ func S3(t testing.TB) (storeURL string, env []string) {
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = dir, append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...)
+	// In its first 15 seconds the master makes one volume at once, and holds
+	// writes up if it is asked for more.
+	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	process := Start(t, cmd)
 
 	client, err := minio.New(loopback(port), &minio.Options{Creds: credentials.NewStaticV4(id, secret, ""), Region: region, MaxRetries: 1})
