@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/kernel"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -63,6 +64,9 @@ func (b *Builder) Ints(t types.Type, n int) []int64 {
 
 // SetBounds promises that every value that is not NULL lies from lo to hi.
 func (b *Builder) SetBounds(lo, hi int64) { b.v.Lo, b.v.Hi = lo, hi }
+
+// Tighten sets the bounds from the slots that Ints gave, which must all be filled.
+func (b *Builder) Tighten() { b.SetBounds(kernel.MinMax(Slots[int64](&b.v), b.v.Valid)) }
 
 // Wides is Ints for values that may need 128 bits.
 func (b *Builder) Wides(t types.Type, n int) []types.Int128 {
@@ -168,11 +172,13 @@ func (b *Builder) widen() {
 func (b *Builder) Narrow(rows Bitmap) {
 	wide := Slots[types.Int128](&b.v)
 	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
-	for i := range rows.Rows() {
-		if !wide[i].IsInt64() {
-			return
+	for i, n := range wide {
+		if rows.Has(i) {
+			if !n.IsInt64() {
+				return
+			}
+			lo, hi = min(lo, n.Int64()), max(hi, n.Int64())
 		}
-		lo, hi = min(lo, wide[i].Int64()), max(hi, wide[i].Int64())
 	}
 	b.v.Layout, b.v.Data, b.v.Lo, b.v.Hi = Int64, b.v.Data[:len(b.v.Data)/2], lo, hi
 	for i, narrow := 0, Slots[int64](&b.v); i < len(narrow); i++ {
@@ -213,6 +219,9 @@ var ascending, zeros = func() (up, same [BatchRows]int32) {
 	}
 	return up, same
 }()
+
+// Ascending returns the rows from 0 up to n, at most BatchRows. Nobody may change them.
+func Ascending(n int) []int32 { return ascending[:n:n] }
 
 // Append adds the given rows of src, which has b's class.
 func (b *Builder) Append(src *Vector, rows []int32) {

@@ -1,0 +1,141 @@
+// Package exec runs plans.
+//
+// Execution is push-based and morsel-driven. A pipeline starts at a source of
+// morsels and ends at an operator that needs all its input. Each worker takes
+// the next morsel and pushes it, a batch at a time, through operators of its
+// own, so nothing is locked per batch. Morsels are numbered, which gives rows an
+// order that does not depend on which worker took them.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Options change how a plan runs, never what it gives. Zero means the default.
+type Options struct {
+	Workers   int // one for each core
+	BatchRows int // vector.BatchRows, which is also the most
+}
+
+// Run runs root with the default options.
+func Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
+	return Options{}.Run(ctx, root, tables, emit)
+}
+
+// Run gives root's rows to emit, in order, one call at a time. A batch has at
+// least one row, all of them live, and lasts only for that call. tables may be
+// nil if root has no scan.
+func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
+	o.Workers, o.BatchRows = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.BatchRows, vector.BatchRows)
+	q := &query{Options: o, tables: tables}
+	return guard(func() error { return q.produce(ctx, root, inOrder(emit)) })
+}
+
+type query struct {
+	Options
+	tables source.Tables
+}
+
+// A sink is one worker's instance of an operator and those above it.
+type sink interface {
+	// push takes a batch with at least one live row.
+	push(morsel int, b *vector.Batch) error
+	// done follows the last batch of each morsel, even one without any.
+	done(ctx context.Context, morsel int) error
+}
+
+// A consumer is where a node's rows go.
+type consumer struct {
+	open func() sink // called for each worker, one call at a time
+	// mayStop means that a sink may return errEnough.
+	mayStop bool
+}
+
+// produce runs n to its end.
+func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return q.scan(ctx, n, c)
+	case *plan.Values:
+		return q.values(ctx, n, c)
+	case *plan.Exchange:
+		// All of the fragment runs on this node.
+		return q.produce(ctx, n.Input, c)
+	case *plan.Filter:
+		return q.produce(ctx, n.Input, c.after(func(next sink) sink {
+			return &filter{sink: next, condition: expr.CompileCondition(plan.Predicate(plan.OpAnd, n.Conditions...), n.Output())}
+		}))
+	case *plan.Project:
+		return q.produce(ctx, n.Input, c.after(func(next sink) sink {
+			return &project{sink: next, program: expr.Compile(n.Exprs, n.Input.Output())}
+		}))
+	case *plan.Aggregate:
+		return q.aggregate(ctx, n, c)
+	case *plan.Sort:
+		return q.sort(ctx, n, c)
+	case *plan.Limit:
+		return q.limit(ctx, n, c)
+	default:
+		return fmt.Errorf("cannot run a plan node of type %T", n)
+	}
+}
+
+// after returns c behind an operator.
+func (c consumer) after(operator func(next sink) sink) consumer {
+	return consumer{open: func() sink { return operator(c.open()) }, mayStop: c.mayStop}
+}
+
+type filter struct {
+	sink
+	condition expr.Condition
+	selection
+}
+
+func (f *filter) push(morsel int, b *vector.Batch) error {
+	f.mask = f.mask.Assign(b.Live, b.Len)
+	if err := f.condition.Keep(b, f.mask); err != nil || !f.mask.Any() {
+		return err
+	}
+	return f.sink.push(morsel, f.apply(b.Columns, b.Len))
+}
+
+// A selection passes on the rows in its mask.
+type selection struct {
+	mask      vector.Bitmap
+	batch     vector.Batch
+	compactor vector.Compactor
+}
+
+// apply copies the rows only when few are left: vector loops over dead rows
+// cost less than moving many live ones.
+func (s *selection) apply(columns []*vector.Vector, length int) *vector.Batch {
+	s.batch = vector.Batch{Columns: columns, Len: length, Live: s.mask}
+	switch live := s.mask.Count(length); {
+	case live == length:
+		s.batch.Live = nil
+	case live < length/4:
+		return s.compactor.Compact(&s.batch)
+	}
+	return &s.batch
+}
+
+type project struct {
+	sink
+	program *expr.Program
+}
+
+func (p *project) push(morsel int, b *vector.Batch) error {
+	b, err := p.program.Run(b)
+	if err != nil {
+		return err
+	}
+	return p.sink.push(morsel, b)
+}

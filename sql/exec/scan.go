@@ -1,0 +1,145 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/prune"
+	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+func (q *query) scan(ctx context.Context, n *plan.Scan, c consumer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	req := source.Request{Table: n.Table, Columns: n.Fields}
+	if len(n.Filters) > 0 {
+		req.Keep = prune.Compile(n.Filters, n.Columns)
+	}
+	scan, err := q.tables.Scan(ctx, req)
+	if err != nil {
+		return err
+	}
+	return q.drive(ctx, scan.Morsels(), func() reader { return newScanner(n, scan, q.BatchRows).read }, c)
+}
+
+// A scanner applies the filters one by one, and asks for a column only when a
+// row that has passed so far needs it.
+type scanner struct {
+	scan      source.Scan
+	batchRows int
+	filters   []scanFilter
+	output    []int
+
+	morsel  source.Morsel
+	whole   []*vector.Vector // the morsel's columns; nil until needed
+	windows []vector.Window
+	view    vector.Batch // the current rows; a column is nil until needed
+	selection
+}
+
+type scanFilter struct {
+	expr.Condition
+	columns []int
+}
+
+func newScanner(n *plan.Scan, scan source.Scan, batchRows int) *scanner {
+	width := len(n.Columns)
+	s := &scanner{
+		scan: scan, batchRows: batchRows,
+		whole: make([]*vector.Vector, width), windows: make([]vector.Window, width),
+		view: vector.Batch{Columns: make([]*vector.Vector, width)},
+	}
+	for i := range n.Output() {
+		s.output = append(s.output, i)
+	}
+	for _, e := range n.Filters {
+		f := scanFilter{Condition: expr.CompileCondition(e, n.Columns)}
+		e.EachColumn(func(id plan.ColumnID) {
+			if at := plan.Position(n.Columns, id); !slices.Contains(f.columns, at) {
+				f.columns = append(f.columns, at)
+			}
+		})
+		s.filters = append(s.filters, f)
+	}
+	return s
+}
+
+func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch) error) (err error) {
+	if s.morsel, err = s.scan.Open(ctx, morsel); err != nil {
+		return err
+	}
+	clear(s.whole)
+	for from, rows := 0, s.morsel.Rows(); from < rows; from += s.batchRows {
+		clear(s.view.Columns)
+		s.view.Len = min(s.batchRows, rows-from)
+		if passed, err := s.filter(ctx, from); err != nil {
+			return err
+		} else if !passed {
+			continue
+		}
+		if err := s.show(ctx, s.output, from); err != nil {
+			return err
+		}
+		if err := push(s.apply(s.view.Columns[:len(s.output)], s.view.Len)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) filter(ctx context.Context, from int) (passed bool, err error) {
+	s.mask = s.mask.Assign(nil, s.view.Len)
+	for _, f := range s.filters {
+		if err := s.show(ctx, f.columns, from); err != nil {
+			return false, err
+		}
+		if err := f.Keep(&s.view, s.mask); err != nil || !s.mask.Any() {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// show puts the given columns in view.
+func (s *scanner) show(ctx context.Context, columns []int, from int) (err error) {
+	for _, i := range columns {
+		if s.whole[i] == nil {
+			if s.whole[i], err = s.morsel.Column(ctx, i); err != nil {
+				return err
+			}
+		}
+		if s.view.Columns[i] == nil {
+			s.view.Columns[i] = s.windows[i].Of(s.whole[i], from, from+s.view.Len)
+		}
+	}
+	return nil
+}
+
+func (q *query) values(ctx context.Context, n *plan.Values, c consumer) error {
+	return q.drive(ctx, 1, func() reader {
+		return func(_ context.Context, _ int, push func(*vector.Batch) error) error {
+			builders := make([]vector.Builder, len(n.Columns))
+			for rows := range slices.Chunk(n.Rows, q.BatchRows) {
+				b := &vector.Batch{Len: len(rows)}
+				for i, column := range n.Columns {
+					builders[i].Reset(column.Type)
+					for _, row := range rows {
+						v, err := expr.Eval(row[i])
+						if err != nil {
+							return err
+						}
+						builders[i].AppendValue(v)
+					}
+					b.Columns = append(b.Columns, builders[i].Vector())
+				}
+				if err := push(b); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}, c)
+}
