@@ -62,8 +62,8 @@ func TestWrongStoreIsRefused(t *testing.T) {
 	refused(theirs.bucket, "belongs to another warehouse")
 	empty := storetest.NewMemory()
 	refused(empty, "check --store")
-	for o := range empty.List(t.Context(), "") {
-		t.Errorf("the refused start wrote %s", o.Name)
+	for o, err := range empty.List(t.Context(), "") {
+		t.Errorf("the refused start wrote %s, %v", o.Name, err)
 	}
 	ok(t, empty.Put(t.Context(), markerName, []byte(`{"format":2,"id":7}`)))
 	refused(empty, "has format 2")

@@ -128,7 +128,8 @@ func TestLongSegmentListGoesToTheStore(t *testing.T) {
 		t.Errorf("%d segments after %d reads, %v", len(names), reads, err)
 	}
 
-	for o := range memory.List(t.Context(), "tables/") {
+	for o, err := range memory.List(t.Context(), "tables/") {
+		ok(t, err)
 		data, err := memory.Get(t.Context(), o.Name)
 		ok(t, err)
 		data[10] ^= 1

@@ -53,7 +53,7 @@ func (r *Registration) Guard() clientv3.Cmp {
 	return clientv3.Compare(clientv3.ModRevision(r.key()), "=", r.revision)
 }
 
-// Fence, run under Guard, makes that Guard false for good, so that no request
+// Fence makes Guard false for good when run under it, so that no request
 // still on its way can take effect. The registration itself stays.
 func (r *Registration) Fence() clientv3.Op {
 	return clientv3.OpPut(r.key(), "", clientv3.WithIgnoreLease())
