@@ -14,10 +14,9 @@ type Select struct {
 
 // SelectItem is an entry of the select list: an Expr, or a star.
 type SelectItem struct {
-	Expr    Expr       // nil for a star
-	Star    *TableName // the star's table, with no Name for all of them
-	Name    string     // of the result column
-	Aliased bool       // Name was given, not derived
+	Expr Expr       // nil for a star
+	Star *TableName // the star's table, with no Name for all of them
+	Name string     // of the result column
 }
 
 // OrderItem is an entry of ORDER BY.

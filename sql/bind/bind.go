@@ -1,5 +1,8 @@
 // Package bind turns a statement into a plan: it resolves names, gives every
 // expression its type and inserts every cast.
+//
+// The first error sticks, and a NULL stands in for the expression that failed,
+// so the rules need not check for errors.
 package bind
 
 import (
@@ -9,6 +12,15 @@ import (
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
+)
+
+// Limits of a statement, beside those of package ast.
+const (
+	// MaxColumns bounds the columns of a table or a result, and the keys and
+	// aggregate calls of a query.
+	MaxColumns = 4096
+	// MaxExpansion bounds the nodes that a statement gains by repeating operands.
+	MaxExpansion = 1 << 20
 )
 
 // Scope is what a statement can see of its session.
@@ -35,29 +47,87 @@ type Table struct {
 }
 
 // Query binds a query. The names of its output are those of the result.
-func Query(Scope, *ast.Select) (plan.Node, error) { return nil, sqlerr.Unsupported("SELECT") }
-
-// Show binds the LIKE, WHERE and LIMIT of a listing over its rows. LIKE matches the first column.
-func Show(Scope, *ast.Show, *Table) (plan.Node, error) { return nil, sqlerr.Unsupported("SHOW") }
-
-// Insert binds an INSERT. The rows have every column of the table, in order and of its type.
-func Insert(Scope, *ast.Insert) (table *Table, rows plan.Node, err error) {
-	return nil, nil, sqlerr.Unsupported("INSERT")
+func Query(scope Scope, s *ast.Select) (plan.Node, error) {
+	b := &binder{scope: scope}
+	return b.result(b.query(s))
 }
-
-// CreateTable checks a definition and returns its schema.
-func CreateTable(*ast.CreateTable) (types.Schema, error) {
-	return types.Schema{}, sqlerr.Unsupported("CREATE TABLE")
-}
-
-// CreateDatabase checks a database's name and properties.
-func CreateDatabase(*ast.CreateDatabase) error { return sqlerr.Unsupported("CREATE DATABASE") }
 
 // Constant evaluates an expression that reads no column, and returns an OpConst.
-func Constant(Scope, ast.Expr) (*plan.Expr, error) { return nil, sqlerr.Unsupported("SET") }
+func Constant(scope Scope, e ast.Expr) (*plan.Expr, error) {
+	b := &binder{scope: scope}
+	constant := b.fold(b.blockOver(noTable()).expr(e))
+	if b.err != nil {
+		return nil, b.err
+	}
+	return constant, nil
+}
 
-// ShowCreate returns a CREATE TABLE statement that gives the same schema.
-func ShowCreate(name string, _ *types.Schema) string { return name }
+// binder is the state of one statement.
+type binder struct {
+	scope     Scope
+	lastID    plan.ColumnID
+	depth     int
+	expansion int
+	err       error
+}
 
-// ShowCreateDatabase returns a CREATE DATABASE statement.
-func ShowCreateDatabase(name string, _ map[string]string) string { return name }
+func (b *binder) result(n plan.Node) (plan.Node, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
+	return n, nil
+}
+
+// fail keeps the first error, and returns a stand-in for the failed expression.
+func (b *binder) fail(err error) *plan.Expr {
+	if b.err == nil {
+		b.err = err
+	}
+	return null(nullType)
+}
+
+func (b *binder) failf(code sqlerr.Code, format string, args ...any) *plan.Expr {
+	return b.fail(sqlerr.New(code, format, args...))
+}
+
+func (b *binder) newColumn(name string, t types.Type) plan.Column {
+	b.lastID++
+	return plan.Column{ID: b.lastID, Name: name, Type: t}
+}
+
+// limitCount fails if a query has too many of something.
+func (b *binder) limitCount(n int, what string) {
+	if n > MaxColumns {
+		b.failf(sqlerr.TooManyColumns, "Too many %s: the limit is %d", what, MaxColumns)
+	}
+}
+
+// repeat accounts for one more use of e, and returns it. Later passes walk a
+// plan as a tree, so nested repeats would otherwise cost them exponential time.
+// The root is free, as the statement's own text pays for that.
+func (b *binder) repeat(e *plan.Expr) *plan.Expr {
+	if b.err == nil {
+		b.expand(weight(e) - 1)
+	}
+	if b.err != nil {
+		return null(e.Type)
+	}
+	return e
+}
+
+func (b *binder) expand(nodes int) {
+	if b.expansion += nodes; b.expansion > MaxExpansion {
+		b.failf(sqlerr.TooDeep, "The statement grows by more than %d terms when the operands that BETWEEN, CASE, IN, "+
+			"NULLIF, GREATEST, LEAST, <=> and aliases repeat are written out", MaxExpansion)
+	}
+}
+
+// weight is the size of e as a tree, in nodes.
+func weight(e *plan.Expr) int {
+	const textPerNode = 128
+	n := 1 + len(e.Value.Text)/textPerNode
+	for _, arg := range e.Args {
+		n += weight(arg)
+	}
+	return n
+}

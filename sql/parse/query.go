@@ -100,7 +100,7 @@ func (p *parser) selectItem() ast.SelectItem {
 	}
 	item.Name = fmt.Sprintf("%.*s", ast.MaxColumnName, item.Name)
 	if p.accept("AS") || p.atName() || p.tok.kind == text {
-		if item.Aliased = true; p.tok.kind == text {
+		if p.tok.kind == text {
 			item.Name = p.advance().value
 		} else {
 			item.Name = p.name()

@@ -1,0 +1,78 @@
+package bind
+
+import (
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+const (
+	divisionDigits = 4 // added to the dividend's scale
+	// A product or quotient stops gaining scale here, as in MySQL, so that
+	// digits remain before the point.
+	maxGrownScale = 30
+)
+
+func (b *binder) arithmetic(op plan.Op, left, right *plan.Expr) *plan.Expr {
+	left, right = adoptType(left, right)
+	left, right = b.number(left, "Arithmetic"), b.number(right, "Arithmetic")
+	integers := left.Type.IsInteger() && right.Type.IsInteger()
+	t := bigIntType
+	switch {
+	case !isExactNumber(left.Type) || !isExactNumber(right.Type) || integers && op == plan.OpDiv:
+		t, left, right = doubleType, cast(left, doubleType), cast(right, doubleType)
+	case !integers:
+		t = decimalResult(op, left.Type, right.Type)
+	}
+	if op == plan.OpIntDiv {
+		t = bigIntType
+	}
+	return plan.Apply(op, t, left, right)
+}
+
+// adoptType gives a bare NULL the type of the other operand.
+func adoptType(left, right *plan.Expr) (l, r *plan.Expr) {
+	if left.Type.Kind == types.Null {
+		return cast(left, right.Type), right
+	}
+	if right.Type.Kind == types.Null {
+		return left, cast(right, left.Type)
+	}
+	return left, right
+}
+
+func (b *binder) negate(e *plan.Expr) *plan.Expr {
+	negated := b.arithmetic(plan.OpSub, integer(0), e)
+	if e.Type.Kind == types.Decimal {
+		negated.Type = e.Type
+	}
+	return negated
+}
+
+func decimalResult(op plan.Op, left, right types.Type) types.Type {
+	leftWhole, rightWhole := wholeDigits(left), wholeDigits(right)
+	leftScale, rightScale := int(left.Scale), int(right.Scale)
+	switch op {
+	case plan.OpMul:
+		return decimalType(leftWhole+rightWhole, min(leftScale+rightScale, max(maxGrownScale, leftScale, rightScale)))
+	case plan.OpDiv:
+		return decimalType(leftWhole+rightScale, min(leftScale+divisionDigits, max(maxGrownScale, leftScale)))
+	case plan.OpMod:
+		return commonType(left, right)
+	default:
+		return decimalType(max(leftWhole, rightWhole)+1, max(leftScale, rightScale))
+	}
+}
+
+// decimalType gives up digits before the point, which is an error only for a
+// value that needs them, rather than digits after it.
+func decimalType(whole, scale int) types.Type {
+	return types.DecimalOf(min(whole+scale, types.MaxPrecision), scale)
+}
+
+// wholeDigits returns how many digits an exact number may have before its point.
+func wholeDigits(t types.Type) int {
+	if t.Kind == types.Decimal {
+		return int(t.Precision - t.Scale)
+	}
+	return [...]int{types.Boolean: 1, types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19}[t.Kind]
+}

@@ -1,0 +1,76 @@
+package bind
+
+import (
+	"math"
+	"strings"
+
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/function"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+// form is a function that binds to operations of the plan, because it does not
+// simply give NULL for a NULL argument or has no one type.
+type form struct {
+	least, most int // arguments
+	bind        func(b *binder, args []*plan.Expr) *plan.Expr
+}
+
+var forms = map[string]form{
+	"if": {3, 3, func(_ *binder, args []*plan.Expr) *plan.Expr {
+		return choose([]*plan.Expr{truth(args[0])}, args[1:])
+	}},
+	"ifnull":   {2, 2, coalesce},
+	"coalesce": {1, math.MaxInt, coalesce},
+	"nullif":   {2, 2, func(b *binder, args []*plan.Expr) *plan.Expr { return b.nullIf(args[0], args[1]) }},
+	"isnull":   {1, 1, func(_ *binder, args []*plan.Expr) *plan.Expr { return isNull(args[0]) }},
+	"mod":      {2, 2, func(b *binder, args []*plan.Expr) *plan.Expr { return b.arithmetic(plan.OpMod, args[0], args[1]) }},
+	"greatest": {2, math.MaxInt, func(b *binder, args []*plan.Expr) *plan.Expr { return b.extreme(plan.OpGe, args) }},
+	"least":    {2, math.MaxInt, func(b *binder, args []*plan.Expr) *plan.Expr { return b.extreme(plan.OpLe, args) }},
+}
+
+func (q *block) call(c *ast.Call) *plan.Expr {
+	switch c.Name {
+	case "count", "sum", "avg", "min", "max":
+		return q.aggregate(c)
+	case "any_value", "approx_count_distinct", "array_agg", "bit_and", "bit_or", "bit_xor", "collect_list", "collect_set",
+		"grouping", "json_arrayagg", "json_objectagg", "max_by", "median", "min_by", "percentile", "percentile_approx",
+		"std", "stddev", "stddev_pop", "stddev_samp", "var_pop", "var_samp", "variance":
+		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
+	}
+	if c.Distinct {
+		return q.failf(sqlerr.Syntax, "DISTINCT belongs only in an aggregate function, not in %s", c.Name)
+	}
+	if e := q.timeCall(c); e != nil {
+		return e
+	}
+	if f, ok := forms[c.Name]; ok {
+		if len(c.Args) < f.least || len(c.Args) > f.most {
+			return q.wrongArgumentCount(c)
+		}
+		return f.bind(q.binder, q.exprs(c.Args))
+	}
+	if len(c.Args) == 0 {
+		if e, ok, err := q.scope.Function(c.Name); ok || err != nil {
+			return q.checked(e, err)
+		}
+	}
+	return q.scalar(c.Name, q.exprs(c.Args)...)
+}
+
+// scalar calls a function of package function.
+func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
+	params, result, err := function.Resolve(name, args)
+	if err != nil {
+		return b.fail(err)
+	}
+	for i, arg := range args {
+		args[i] = cast(arg, params[i])
+	}
+	return &plan.Expr{Op: plan.OpCall, Type: result, Args: args, Name: name}
+}
+
+func (b *binder) wrongArgumentCount(c *ast.Call) *plan.Expr {
+	return b.failf(sqlerr.ArgumentCount, "Incorrect parameter count in the call to native function '%s'", c.Name)
+}

@@ -1,0 +1,122 @@
+package bind
+
+import (
+	"fmt"
+
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+var operators = [...]plan.Op{
+	ast.Add: plan.OpAdd, ast.Sub: plan.OpSub, ast.Mul: plan.OpMul, ast.Div: plan.OpDiv, ast.IntDiv: plan.OpIntDiv, ast.Mod: plan.OpMod,
+	ast.Eq: plan.OpEq, ast.Ne: plan.OpNe, ast.Lt: plan.OpLt, ast.Le: plan.OpLe, ast.Gt: plan.OpGt, ast.Ge: plan.OpGe,
+	ast.And: plan.OpAnd, ast.Or: plan.OpOr,
+}
+
+func (q *block) expr(e ast.Expr) *plan.Expr {
+	// The parser cannot bound this depth: it learns that an operand lies deeper
+	// only from the operators that follow it.
+	if q.err != nil || q.depth >= ast.MaxDepth {
+		return q.fail(ast.ErrTooDeep)
+	}
+	q.depth++
+	defer func() { q.depth-- }()
+	switch e := e.(type) {
+	case *ast.Literal:
+		return q.literal(e)
+	case *ast.Column:
+		return q.column(e)
+	case *ast.Variable:
+		return q.checked(q.scope.Variable(e))
+	case *ast.Binary:
+		return q.binary(e)
+	case *ast.Logic:
+		args := make([]*plan.Expr, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = q.condition(arg)
+		}
+		return plan.Predicate(operators[e.Op], args...)
+	case *ast.Unary:
+		return q.unary(e.Op, q.expr(e.Arg))
+	case *ast.Between:
+		arg := q.expr(e.Arg)
+		return plan.Predicate(plan.OpAnd, q.compare(plan.OpGe, arg, q.expr(e.Low)), q.compare(plan.OpLe, q.repeat(arg), q.expr(e.High)))
+	case *ast.In:
+		return q.in(q.expr(e.Arg), q.exprs(e.List))
+	case *ast.Like:
+		return like(q.expr(e.Arg), q.expr(e.Pattern), e.Escape)
+	case *ast.Case:
+		return q.caseExpr(e)
+	case *ast.Cast:
+		return cast(q.expr(e.Arg), e.Type)
+	case *ast.Call:
+		return q.call(e)
+	case *ast.Interval:
+		return q.failf(sqlerr.Syntax, "An INTERVAL can only be added to a date or subtracted from one")
+	default:
+		panic(fmt.Sprintf("bind: expression %T", e))
+	}
+}
+
+func (q *block) exprs(list []ast.Expr) []*plan.Expr {
+	bound := make([]*plan.Expr, len(list))
+	for i, e := range list {
+		bound[i] = q.expr(e)
+	}
+	return bound
+}
+
+func (q *block) condition(e ast.Expr) *plan.Expr { return truth(q.expr(e)) }
+
+func (b *binder) checked(e *plan.Expr, err error) *plan.Expr {
+	if err != nil {
+		return b.fail(err)
+	}
+	return e
+}
+
+func (q *block) binary(e *ast.Binary) *plan.Expr {
+	if interval, ok := e.Right.(*ast.Interval); ok && (e.Op == ast.Add || e.Op == ast.Sub) {
+		return q.shift(e.Left, interval, e.Op == ast.Sub)
+	}
+	if interval, ok := e.Left.(*ast.Interval); ok && e.Op == ast.Add {
+		return q.shift(e.Right, interval, false)
+	}
+	left, right := q.expr(e.Left), q.expr(e.Right)
+	switch {
+	case e.Op == ast.Xor:
+		return plan.Predicate(plan.OpNe, truth(left), truth(right))
+	case e.Op == ast.NullSafeEq:
+		bothNull := plan.Predicate(plan.OpAnd, isNull(q.repeat(left)), isNull(q.repeat(right)))
+		return plan.Predicate(plan.OpCoalesce, q.compare(plan.OpEq, left, right), bothNull)
+	case operators[e.Op].IsComparison():
+		return q.compare(operators[e.Op], left, right)
+	default:
+		return q.arithmetic(operators[e.Op], left, right)
+	}
+}
+
+func (b *binder) unary(op ast.Op, arg *plan.Expr) *plan.Expr {
+	switch op {
+	case ast.Neg:
+		return b.negate(arg)
+	case ast.Not:
+		return plan.Predicate(plan.OpNot, truth(arg))
+	case ast.IsNull:
+		return isNull(arg)
+	case ast.IsFalse:
+		return b.unary(ast.IsTrue, b.unary(ast.Not, arg))
+	default:
+		return plan.Predicate(plan.OpCoalesce, truth(arg), plan.Const(booleanType, types.BoolValue(false)))
+	}
+}
+
+func isNull(e *plan.Expr) *plan.Expr { return plan.Predicate(plan.OpIsNull, e) }
+
+func like(arg, pattern *plan.Expr, escape string) *plan.Expr {
+	e := plan.Predicate(plan.OpLike, asText(arg), asText(pattern))
+	e.Value.Text = escape
+	return e
+}

@@ -1,0 +1,176 @@
+package bind
+
+import (
+	"errors"
+
+	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// Insert binds an INSERT. The rows have every column of the table, in order and
+// of its type. Those of VALUES are constants, and have passed every check.
+func Insert(scope Scope, s *ast.Insert) (table *Table, rows plan.Node, err error) {
+	b := &binder{scope: scope}
+	if table = b.table(s.Table); table == nil {
+		return nil, nil, b.err
+	}
+	if table.ID == 0 {
+		return nil, nil, sqlerr.New(sqlerr.DatabaseDenied, "Table '%s.%s' is read-only", table.Database, table.Name)
+	}
+	w := b.targetOf(&table.Schema, s.Columns)
+	if s.Query != nil {
+		rows = w.selected(b.query(s.Query))
+	} else {
+		rows = w.values(s.Rows, s.Columns == nil)
+	}
+	if b.err != nil {
+		return nil, nil, b.err
+	}
+	return table, rows, nil
+}
+
+// target matches the values that an INSERT gives with the columns of its table.
+type target struct {
+	*binder
+	columns  []types.Column
+	width    int          // values in a row
+	source   []int        // for each column, its place in a row, or omitted
+	defaults []*plan.Expr // for each column; nil if it has none
+}
+
+const omitted = -1
+
+func (b *binder) targetOf(schema *types.Schema, names []string) *target {
+	w := &target{binder: b, columns: schema.Columns, width: len(names)}
+	for i, c := range w.columns {
+		var value *plan.Expr
+		if v, ok := convert.DefaultOf(c, b.scope.Now()); ok {
+			value = plan.Const(c.Type, v)
+		}
+		w.defaults, w.source = append(w.defaults, value), append(w.source, omitted)
+		if names == nil {
+			w.source[i], w.width = i, i+1
+		}
+	}
+	for at, name := range names {
+		switch i := schema.Find(name); {
+		case i < 0:
+			b.failf(sqlerr.UnknownColumn, "Unknown column '%.400s' in '%s'", name, fieldList)
+			return w
+		case w.source[i] != omitted:
+			b.failf(sqlerr.ColumnTwice, "Column '%s' specified twice", name)
+			return w
+		default:
+			w.source[i] = at
+		}
+	}
+	return w
+}
+
+func (w *target) defaultOf(column int) *plan.Expr {
+	if e := w.defaults[column]; e != nil {
+		return e
+	}
+	return w.failf(sqlerr.NoDefault, "Field '%s' doesn't have a default value", w.columns[column].Name)
+}
+
+func (w *target) checkWidth(width, row int) bool {
+	if width != w.width {
+		w.failf(sqlerr.ValueCount, "Column count doesn't match value count at row %d: %d columns, %d values", row, w.width, width)
+	}
+	return w.err == nil
+}
+
+func (w *target) selected(input plan.Node) plan.Node {
+	given := input.Output()
+	if !w.checkWidth(len(given), 1) {
+		return nil
+	}
+	project := &plan.Project{Input: input}
+	for i, at := range w.source {
+		if c := &w.columns[i]; at == omitted {
+			w.addOutput(project, c.Name, w.defaultOf(i))
+		} else {
+			w.addOutput(project, c.Name, assign(given[at].Ref(), c))
+		}
+	}
+	return project
+}
+
+// values binds VALUES. Without a list of columns, () is a row of defaults.
+func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
+	q := w.blockOver(noTable())
+	values := &plan.Values{Rows: make([][]*plan.Expr, len(rows))}
+	for _, c := range w.columns {
+		values.Columns = append(values.Columns, w.newColumn(c.Name, c.Type))
+	}
+	for n, given := range rows {
+		empty := mayBeEmpty && len(given) == 0
+		if w.err != nil || !empty && !w.checkWidth(len(given), n+1) {
+			return nil
+		}
+		row := make([]*plan.Expr, len(w.columns))
+		for i, at := range w.source {
+			if empty || at == omitted || given[at] == nil {
+				row[i] = w.defaultOf(i)
+			} else {
+				row[i] = q.stored(given[at], &w.columns[i])
+			}
+			if w.err != nil {
+				w.err = sqlerr.New(sqlerr.CodeOf(w.err), "%v (row %d)", w.err, n+1)
+				return nil
+			}
+		}
+		values.Rows[n] = row
+	}
+	return values
+}
+
+// stored returns the constant that a column holds when it is given e.
+func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
+	if l, ok := e.(*ast.Literal); ok && spellsValue(l.Kind, c.Type) {
+		return q.storedText(l.Text, c)
+	}
+	given := q.fold(q.expr(e))
+	switch {
+	case given.Value.Null && !c.Nullable:
+		return q.failf(sqlerr.NullInNotNull, "Column '%s' cannot be null", c.Name)
+	case !given.Value.Null && (given.Type.Class() == types.Text || c.Type.Class() == types.Text):
+		return q.storedText(convert.Format(given.Type, given.Value), c)
+	}
+	return q.fold(assign(given, c))
+}
+
+// spellsValue reports whether a literal means the same when its text is read as t.
+func spellsValue(kind ast.LiteralKind, t types.Type) bool {
+	switch kind {
+	case ast.String:
+		return true
+	case ast.Integer:
+		return t.IsNumeric() && t.Kind != types.Boolean
+	case ast.Decimal, ast.Float:
+		return t.IsNumeric() && !t.IsInteger()
+	default:
+		return false
+	}
+}
+
+func (b *binder) storedText(text string, c *types.Column) *plan.Expr {
+	v, err := b.parseValue(c.Type, text)
+	switch {
+	case err == nil:
+		return plan.Const(c.Type, v)
+	case errors.Is(err, convert.ErrTooLong):
+		return b.failf(sqlerr.DataTooLong, "Data too long for column '%s': %s is %v", c.Name, excerpt(text), err)
+	case errors.Is(err, convert.ErrRange):
+		return b.failf(sqlerr.ColumnOutOfRange, "Out of range value for column '%s': %s does not fit %s", c.Name, excerpt(text), c.Type)
+	}
+	code := sqlerr.BadValue
+	if c.Type.IsTemporal() {
+		code = sqlerr.BadTime
+	}
+	return b.failf(code, "Incorrect %s value %s for column '%s': %v", c.Type, excerpt(text), c.Name, err)
+}
