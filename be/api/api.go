@@ -34,8 +34,8 @@ type Node interface {
 	// Insert commits the rows of a plan. The result is valid on error too.
 	Insert(ctx context.Context, req *InsertRequest) (LoadResult, error)
 	// Load commits the rows of a body, if it ends with io.EOF. The result is
-	// valid on error too. A failed load may leave body partly read, with one
-	// Read still waiting for data; no other is started after Load returns.
+	// valid on error too. It waits for a Read in progress, so the caller must
+	// bound those, and it may leave body partly read.
 	Load(ctx context.Context, req *LoadRequest, body io.Reader) (LoadResult, error)
 	Status(ctx context.Context) (Status, error)
 }

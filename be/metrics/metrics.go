@@ -1,0 +1,74 @@
+// Package metrics shows the compute nodes of a process to Prometheus.
+package metrics
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cistern-db/cistern/be/api"
+)
+
+// Handler serves the figures of the Go runtime and of nodes, which are by group.
+func Handler(nodes map[string]api.Node) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+			for group, node := range nodes {
+				collect(out, group, node)
+			}
+		}),
+	)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+type family struct {
+	*prometheus.Desc
+	kind prometheus.ValueType
+}
+
+func define(kind prometheus.ValueType, name, label, help string) family {
+	return family{prometheus.NewDesc("cistern_"+name, help, []string{"group", label}, nil), kind}
+}
+
+const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
+
+var (
+	running       = define(gauge, "running_tasks", "kind", "Queries and loads that are running.")
+	storeRequests = define(counter, "store_requests_total", "operation", "Requests to the object store.")
+	storeBytes    = define(counter, "store_bytes_total", "operation", "Bytes moved to or from the object store.")
+	cacheUsed     = define(gauge, "cache_used_bytes", "tier", "Bytes in the cache.")
+	cacheCap      = define(gauge, "cache_capacity_bytes", "tier", "The cache's cap.")
+	cacheHits     = define(counter, "cache_hits_total", "tier", "Reads that the cache answered.")
+	cacheMisses   = define(counter, "cache_misses_total", "tier", "Reads that went to the tier below.")
+	cacheDamaged  = define(counter, "cache_damaged_total", "tier", "Blocks that failed their checksum and were fetched again.")
+)
+
+func collect(out chan<- prometheus.Metric, group string, node api.Node) {
+	status, err := node.Status(context.Background())
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(running.Desc, err)
+		return
+	}
+	report := func(f family, label string, value int64) {
+		out <- prometheus.MustNewConstMetric(f.Desc, f.kind, float64(value), group, label)
+	}
+	report(running, "query", status.Queries)
+	report(running, "load", status.Loads)
+	for _, op := range status.Store {
+		report(storeRequests, op.Name, op.Requests)
+		report(storeBytes, op.Name, op.Bytes)
+	}
+	for tier, cache := range map[string]api.CacheStatus{"disk": status.Disk, "memory": status.Memory} {
+		report(cacheUsed, tier, cache.UsedBytes)
+		report(cacheCap, tier, cache.CapBytes)
+		report(cacheHits, tier, cache.Hits)
+		report(cacheMisses, tier, cache.Misses)
+	}
+	report(cacheDamaged, "disk", status.Disk.Damaged)
+}

@@ -1,0 +1,124 @@
+// Package be is the compute node: it runs queries and loads over its own cache.
+// It holds nothing that matters, so it may be killed and its disk erased.
+package be
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/cache/disk"
+	"github.com/cistern-db/cistern/cache/memory"
+	"github.com/cistern-db/cistern/meta"
+	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/sql/exec"
+	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/store"
+	"github.com/cistern-db/cistern/table"
+)
+
+// Config describes a node.
+type Config struct {
+	Etcd        *etcd.Conn
+	Bucket      store.Bucket
+	Group, Zone string
+	Version     string
+	CacheDir    string
+	CacheBytes  int64
+	// MemoryBytes is the node's share of the process's memory. Half is the
+	// memory tier's, and half is for running queries and loads.
+	MemoryBytes int64
+}
+
+// Node implements api.Node.
+type Node struct {
+	config    Config
+	bucket    *store.Metered
+	warehouse *meta.Warehouse
+	storage   table.Storage
+	bigLoads  *semaphore.Weighted
+
+	queries, loads atomic.Int64
+}
+
+// Open returns a node that no front end knows of until Join.
+func Open(ctx context.Context, config Config) (_ *Node, err error) {
+	if err := CheckGroup(config.Group); err != nil {
+		return nil, err
+	}
+	n := &Node{
+		config:   config,
+		bucket:   store.NewMetered(config.Bucket),
+		bigLoads: semaphore.NewWeighted(max(1, config.MemoryBytes/2/bigLoadMemory)),
+	}
+	defer func() {
+		if err != nil {
+			n.Close()
+		}
+	}()
+	if n.warehouse, err = meta.Open(ctx, config.Etcd, n.bucket); err != nil {
+		return nil, err
+	}
+	if n.storage.Disk, err = disk.Open(config.CacheDir, config.CacheBytes, n.bucket); err != nil {
+		return nil, fmt.Errorf("opening the cache in %s: %w", config.CacheDir, err)
+	}
+	if n.storage.Memory, err = memory.New(config.MemoryBytes / 2); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// Join announces that the node can be reached at addr.
+func (n *Node) Join(ctx context.Context, addr string) error {
+	return n.warehouse.Join(ctx, member.Node{
+		Group: n.config.Group, Zone: n.config.Zone, Addr: addr, Version: n.config.Version, Started: time.Now(),
+		Cores: runtime.GOMAXPROCS(0), MemoryBytes: n.config.MemoryBytes, CacheBytes: n.config.CacheBytes,
+	})
+}
+
+// Secret returns the secret of the node's warehouse.
+func (n *Node) Secret() []byte { return n.warehouse.Secret() }
+
+// Close leaves the group. Calls must have ended.
+func (n *Node) Close() {
+	if n.warehouse != nil {
+		n.warehouse.Close()
+	}
+	if n.storage.Disk != nil {
+		n.storage.Disk.Close()
+	}
+	if n.storage.Memory != nil {
+		n.storage.Memory.Close()
+	}
+}
+
+// Query implements api.Node.
+func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
+	defer contain(&err)
+	n.queries.Add(1)
+	defer n.queries.Add(-1)
+	state, err := n.warehouse.SnapshotAt(ctx, req.Seq)
+	if err != nil {
+		return err
+	}
+	return exec.Run(ctx, req.Plan, table.Snapshot(n.storage, n.warehouse, state), emit)
+}
+
+var errPanic = errors.New("internal error")
+
+// contain, when deferred, makes a panic fail one request instead of the node.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("%w: %v", errPanic, cause)
+	}
+}

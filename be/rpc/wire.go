@@ -1,0 +1,128 @@
+// Package rpc carries api.Node over Arrow Flight, between peers that prove to
+// each other that they belong to one warehouse.
+//
+// Every call is one DoExchange:
+//
+//	client: the request    its descriptor names the protocol version
+//	server: accepted       up to here nothing was done
+//	client: data..., end   writes only; the server commits only after the end mark
+//	server: record batches queries only
+//	server: the reply
+//
+// The end of a stream never stands for the end of a body or of a result.
+package rpc
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/flight"
+
+	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+// protocol changes whenever a peer could misread a message. That includes new
+// fields of a plan, which gob would drop in silence.
+const protocol = "cistern/1"
+
+const (
+	// maxMessage bounds a plan, and one row of a result.
+	maxMessage = math.MaxInt32
+	// streamWindow is how far a sender may run ahead of its receiver.
+	streamWindow     = 4 << 20
+	connectionWindow = 4 * streamWindow
+	// A peer that is silent for pingAfter, and then for pingTimeout, is dead.
+	pingAfter   = 10 * time.Second
+	pingTimeout = 10 * time.Second
+)
+
+// A message's AppMetadata is one of these marks. Record batches have none.
+const (
+	markRequest byte = iota + 1
+	markAccepted
+	markData
+	markEnd
+	markReply
+)
+
+func message(mark byte, body []byte) *flight.FlightData {
+	return &flight.FlightData{AppMetadata: []byte{mark}, DataBody: body}
+}
+
+func markOf(m *flight.FlightData) byte {
+	if len(m.AppMetadata) == 0 {
+		return 0
+	}
+	return m.AppMetadata[0]
+}
+
+// request has at most one pointer set. With none it asks for the status.
+type request struct {
+	// Group guards against a stale address that a node of another group has taken.
+	Group  string
+	Query  *api.QueryRequest
+	Insert *api.InsertRequest
+	Load   *api.LoadRequest
+}
+
+type reply struct {
+	Result  api.LoadResult
+	Status  api.Status
+	Failure *failure
+}
+
+// failure is an error that has crossed the network.
+type failure struct {
+	Code           sqlerr.Code
+	Message        string
+	OutcomeUnknown bool
+}
+
+func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	return &failure{Code: sqlerr.CodeOf(err), Message: err.Error(), OutcomeUnknown: errors.Is(err, api.ErrOutcomeUnknown)}
+}
+
+func (f *failure) Error() string { return f.Message }
+
+func (f *failure) Unwrap() error {
+	switch {
+	case f.OutcomeUnknown:
+		return api.ErrOutcomeUnknown
+	case f.Code != sqlerr.Unknown:
+		return &sqlerr.Error{Code: f.Code, Message: f.Message}
+	default:
+		return nil
+	}
+}
+
+func (r *reply) err() error {
+	if r.Failure == nil {
+		return nil
+	}
+	return r.Failure
+}
+
+func encode[T request | reply](mark byte, value *T) (*flight.FlightData, error) {
+	var body bytes.Buffer
+	if err := gob.NewEncoder(&body).Encode(value); err != nil {
+		return nil, fmt.Errorf("encoding a message between nodes: %w", err)
+	}
+	return message(mark, body.Bytes()), nil
+}
+
+func decode[T request | reply](mark byte, m *flight.FlightData, value *T) error {
+	if markOf(m) != mark {
+		return errOutOfTurn
+	}
+	return gob.NewDecoder(bytes.NewReader(m.DataBody)).Decode(value)
+}
+
+var errOutOfTurn = errors.New("a peer sent a message out of turn")

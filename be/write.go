@@ -1,0 +1,174 @@
+package be
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/ingest"
+	"github.com/cistern-db/cistern/meta"
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/exec"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/table"
+)
+
+const discardTimeout = 10 * time.Second
+
+// Insert implements api.Node.
+func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResult, error) {
+	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
+		func(ctx context.Context, state *catalog.State, w *table.Writer) (counts ingest.Counts, err error) {
+			if len(plan.Tables(req.Plan)) > 0 {
+				if err := n.admit(ctx); err != nil {
+					return counts, err
+				}
+			}
+			err = exec.Run(ctx, req.Plan, table.Snapshot(n.storage, n.warehouse, state), func(b *vector.Batch) error {
+				counts.Total += int64(b.Len)
+				return w.Write(ctx, b)
+			})
+			counts.Loaded = counts.Total
+			return counts, err
+		})
+}
+
+// Load implements api.Node.
+func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader) (api.LoadResult, error) {
+	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
+		func(ctx context.Context, state *catalog.State, w *table.Writer) (ingest.Counts, error) {
+			body := &loadBody{source: source, admit: func() error { return n.admit(ctx) }}
+			counts, err := ingest.Run(ctx, body, req.Options, &state.TableByID(req.Table).Schema, w)
+			if err != nil {
+				return counts, err
+			}
+			return counts, body.finish()
+		})
+}
+
+// target says where a write goes and whose it is.
+type target struct {
+	seq, table  uint64
+	label, user string
+}
+
+// filler writes the rows. Its context ends when the write does.
+type filler func(context.Context, *catalog.State, *table.Writer) (ingest.Counts, error)
+
+var errTableDropped = sqlerr.New(sqlerr.UnknownTable, "The table was dropped before the write could commit")
+
+func (n *Node) write(ctx context.Context, to target, fill filler) (api.LoadResult, error) {
+	n.loads.Add(1)
+	defer n.loads.Add(-1)
+	var result api.LoadResult
+	err := n.transact(ctx, to, fill, &result)
+	if err != nil {
+		result.Loaded = 0
+	}
+	if used, ok := errors.AsType[*catalog.LabelUsedError](err); ok {
+		result.TxnID, result.Duplicate = used.TxnID, true
+		return result, nil
+	}
+	if errors.Is(err, catalog.ErrNoTable) || errors.Is(err, catalog.ErrNoDatabase) {
+		return result, errTableDropped
+	}
+	return result, err
+}
+
+func (n *Node) transact(ctx context.Context, to target, fill filler, result *api.LoadResult) (err error) {
+	defer contain(&err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	state, err := n.warehouse.SnapshotAt(ctx, to.seq)
+	if err != nil {
+		return err
+	}
+	t := state.TableByID(to.table)
+	if t == nil {
+		return catalog.ErrNoTable
+	}
+	txn, err := n.warehouse.Begin(ctx, t.DatabaseID, to.label)
+	if err != nil {
+		return err
+	}
+	defer txn.Close()
+	result.TxnID = txn.ID()
+
+	var named objectNames
+	mayBeCommitted := false
+	defer func() {
+		if !mayBeCommitted {
+			n.discard(ctx, named.all())
+		}
+	}()
+	w := table.NewWriter(n.storage, t.Schema.Columns, func() string { return named.add(txn.ObjectName(t.ID)) })
+	defer w.Abort()
+
+	began := time.Now()
+	var segments []catalog.Segment
+	if result.Counts, err = fill(ctx, state, w); err == nil {
+		segments, err = w.Finish(ctx)
+	}
+	result.WriteTime = time.Since(began)
+	if err != nil {
+		return err
+	}
+
+	// A write with no rows commits too: it takes its label.
+	began, mayBeCommitted = time.Now(), true
+	err = commit(ctx, txn, catalog.Change{
+		Append: &catalog.Append{Table: t.ID, Segments: segments},
+		Label:  to.label, User: to.user, Group: n.config.Group,
+	})
+	result.CommitTime = time.Since(began)
+	if errors.Is(err, meta.ErrRejected) {
+		mayBeCommitted = false
+	} else if err != nil {
+		err = fmt.Errorf("%w: %w", api.ErrOutcomeUnknown, err)
+	}
+	return err
+}
+
+// commit turns a panic into an error that is no rejection.
+func commit(ctx context.Context, txn *meta.Txn, change catalog.Change) (err error) {
+	defer contain(&err)
+	return txn.Commit(ctx, change)
+}
+
+// discard deletes objects that no commit names or ever will.
+func (n *Node) discard(ctx context.Context, names []string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardTimeout)
+	defer cancel()
+	for i, name := range names {
+		if err := n.bucket.Delete(ctx, name); err != nil {
+			slog.Warn("a failed write left unused objects in the store", "objects", len(names)-i, "error", err)
+			return
+		}
+	}
+}
+
+// objectNames remembers what a writer may have uploaded.
+type objectNames struct {
+	mu    sync.Mutex
+	names []string
+}
+
+func (o *objectNames) add(name string) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.names = append(o.names, name)
+	return name
+}
+
+func (o *objectNames) all() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.names
+}
