@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/iotest"
 
@@ -148,7 +147,8 @@ func TestMemoryIsBounded(t *testing.T) {
 	for i := range 64 {
 		turns.WriteString(strings.Repeat(strings.Repeat("\t", i)+strings.Repeat("x", 4000)+strings.Repeat("\t", 63-i)+"\n", 100))
 	}
-	b := budget{lanes: 3, laneBytes: 1 << 20}
+	// With one lane, nothing else allocates while the heap is measured.
+	b := budget{lanes: 1, laneBytes: 1 << 20}
 	for name, c := range map[string]struct {
 		schema *types.Schema
 		body   io.Reader
@@ -165,10 +165,9 @@ func TestMemoryIsBounded(t *testing.T) {
 			return int64(m.HeapAlloc)
 		}
 		before := live()
-		var groups atomic.Int64
-		_, err := run(t.Context(), c.body, Options{EmptyIsNull: true}, c.schema, writerFunc(func(context.Context, int, []*vector.Vector) error {
-			if groups.Add(1)%4 == 1 {
-				if held := live() - before; held > 12<<20 {
+		_, err := run(t.Context(), c.body, Options{EmptyIsNull: true}, c.schema, writerFunc(func(_ context.Context, seq int, _ []*vector.Vector) error {
+			if seq%4 == 0 {
+				if held := live() - before; held > 5<<20 {
 					return fmt.Errorf("%d bytes are held", held)
 				}
 			}

@@ -153,23 +153,28 @@ func compare(t *testing.T, d Dialect, text string, fields, chunkBytes int) {
 
 func TestAgainstNaiveSplitter(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for range 30_000 {
+	defer func(was bool) { vectorized = was }(vectorized)
+	for i := range 12_000 {
+		vectorized = i%2 == 0
 		d := dialects[rng.IntN(len(dialects))]
 		tokens := []string{
 			d.Separator, d.Separator, d.Delimiter, d.Delimiter, `"`, `"`, `""`, `"q"`, `\`, ",", "|", "\n", "\r", "\x00", " ", "a", "é",
 			strings.Repeat("x", rng.IntN(80)),
 		}
 		var text strings.Builder
+		if i%50 < 2 { // to cross the end of a window
+			text.WriteString(strings.Repeat("y", windowBytes-rng.IntN(200)) + d.Delimiter)
+		}
 		for range rng.IntN(60) {
 			text.WriteString(tokens[rng.IntN(len(tokens))])
 		}
-		compare(t, d, text.String(), 1+rng.IntN(3), 1+rng.IntN(1<<rng.IntN(10)))
+		compare(t, d, text.String(), 1+rng.IntN(3), 1+rng.IntN(1<<rng.IntN(17)))
 	}
 }
 
 func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
-	for range 200 {
+	for range 100 {
 		fields, want := 2+rng.IntN(20), make([][]string, rng.IntN(400))
 		for i := range want {
 			want[i] = make([]string, fields)

@@ -2,13 +2,10 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/cistern-db/cistern/sql/convert"
 )
-
-const blockBytes = 64
 
 // ending is what ended a record.
 type ending uint8
@@ -31,86 +28,79 @@ type record struct {
 type scanner struct {
 	*Dialect
 	text []byte
-	at   int // the start of the next record
-	// marks has a bit for each unvisited byte of the block at base that may
-	// start a separator, a delimiter or an escape.
+	at   int // the start of the next field
+	// marks has a bit for each marked byte of the block at base that is still to be visited.
 	base  int
 	marks uint64
+	// window covers the windowBytes before windowEnd, and so the block at base.
+	window    window
+	windowEnd int
 }
 
 func newScanner(d *Dialect, text []byte) scanner {
 	return scanner{Dialect: d, text: text, base: -blockBytes}
 }
 
-// either returns a bit for each byte of block that is a or b.
-func either(block *[blockBytes]byte, a, b byte) uint64 {
-	const each, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	as, bs := uint64(a)*each, uint64(b)*each
-	word := func(at int) uint64 {
-		w := binary.LittleEndian.Uint64(block[at:])
-		x, y := w^as, w^bs
-		// The top bit of a byte stays clear only where it is zero; the product gathers those bits.
-		return ^((x&low+low|x)&(y&low+low|y) | low) * 0x0002040810204081 >> 56 << at
+// enter moves forward to a block.
+func (s *scanner) enter(base int) {
+	if base >= s.windowEnd {
+		start := base &^ (windowBytes - 1)
+		s.window.fill(s.Dialect, s.text[start:])
+		s.windowEnd = start + windowBytes
 	}
-	return word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
-}
-
-func (s *scanner) marksAt(base int) uint64 {
-	rest, inside := s.text[base:], ^uint64(0)
-	if len(rest) < blockBytes {
-		var padded [blockBytes]byte
-		inside = 1<<copy(padded[:], rest) - 1
-		rest = padded[:]
-	}
-	block := (*[blockBytes]byte)(rest)
-	marks := either(block, s.Separator[0], s.Delimiter[0])
-	if s.Escape != 0 {
-		marks |= either(block, s.Escape, s.Escape)
-	}
-	return marks & inside
+	s.base, s.marks = base, s.window.marks(base)
 }
 
 // skipTo drops the marks before at.
 func (s *scanner) skipTo(at int) {
-	if at-s.base < blockBytes {
-		s.marks &= ^uint64(0) << (at - s.base)
-	} else {
-		s.base, s.marks = at-blockBytes, 0
+	if at-s.base >= blockBytes {
+		s.enter(at &^ (blockBytes - 1))
 	}
+	s.marks &= ^uint64(0) << (at - s.base)
 }
 
 // next scans a record. It stores where field i lies, quotes included, in
 // spans[i*stride] as far as there is room.
 func (s *scanner) next(r *record, spans []convert.Span, stride int) {
-	*r = record{start: s.at}
-	text, start, slot := s.text, s.at, 0
-	// These hold a value that no byte has where they do not apply.
-	separator, enclose := -1, -1
-	if len(s.Separator) == 1 && s.Separator[0] != s.Delimiter[0] {
-		separator = int(s.Separator[0])
-	}
-	if s.Enclose != 0 {
-		enclose = int(s.Enclose)
-	}
-	for r.end = -1; r.end < 0; slot += stride {
-		// The usual case calls nothing, so that its variables stay in registers.
-		base, marks := s.base, s.marks
-		for marks != 0 && int(text[start]) != enclose {
-			at := base + bits.TrailingZeros64(marks)
-			if int(text[at]) != separator || uint(slot) >= uint(len(spans)) {
-				break
-			}
-			spans[slot] = convert.Span{Start: uint32(start), End: uint32(at)}
-			start, slot, marks = at+1, slot+stride, marks&(marks-1)
-		}
-		s.marks = marks
-		end, next := s.field(r, start)
-		if slot < len(spans) {
+	*r = record{start: s.at, end: -1}
+	slot := 0
+	for ; r.end < 0; slot += stride {
+		slot = s.plainFields(spans, slot, stride)
+		start := s.at
+		var end int
+		if end, s.at = s.field(r, start); slot < len(spans) {
 			spans[slot] = convert.Span{Start: uint32(start), End: uint32(end)}
 		}
-		start = next
 	}
-	s.at, r.fields = start, int(uint32(slot)/uint32(stride))
+	r.fields = slot / stride
+}
+
+// plainFields stores the fields whose first mark is a separator of one byte,
+// and returns the next slot. It calls nothing, so its variables stay in registers.
+func (s *scanner) plainFields(spans []convert.Span, slot, stride int) int {
+	separator := s.Separator[0]
+	if len(s.Separator) > 1 || separator == s.Delimiter[0] {
+		return slot
+	}
+	text, start, base, marks := s.text, s.at, s.base, s.marks
+	for uint(slot) < uint(len(spans)) {
+		if marks == 0 {
+			if base+blockBytes >= s.windowEnd {
+				break
+			}
+			base += blockBytes
+			marks = s.window.marks(base)
+			continue
+		}
+		at := base + bits.TrailingZeros64(marks)
+		if text[at] != separator {
+			break
+		}
+		spans[slot] = convert.Span{Start: uint32(start), End: uint32(at)}
+		start, slot, marks = at+1, slot+stride, marks&(marks-1)
+	}
+	s.at, s.base, s.marks = start, base, marks
+	return slot
 }
 
 // field finds the end of any field, and the start of the next. If it is the
@@ -131,8 +121,7 @@ func (s *scanner) field(r *record, start int) (end, next int) {
 				r.ending = max(r.ending, atEnd)
 				return s.last(r, start, len(text)), len(text)
 			}
-			s.base += blockBytes
-			s.marks = s.marksAt(s.base)
+			s.enter(s.base + blockBytes)
 		}
 		at := s.base + bits.TrailingZeros64(s.marks)
 		s.marks &= s.marks - 1

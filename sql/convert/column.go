@@ -51,7 +51,7 @@ func (c *Column) Reset(t types.Type, rows int) {
 	case t.Class() == types.Text:
 		c.out.Layout, c.offsets = vector.Bytes, resized(c.offsets, rows+1)
 		// Otherwise every column would keep as much as it once needed.
-		if cap(c.text) > 4*len(c.text)+4*shortText {
+		if cap(c.text) > 2*len(c.text)+4*shortText {
 			c.text = nil
 		}
 		c.text = c.text[:0]
@@ -126,38 +126,27 @@ func (c *Column) set(row int, v types.Value) {
 	}
 }
 
-// shortText is the size of the fixed copy that takes the place of a call.
-const shortText = 16
-
 // appendTexts leaves the encoding of texts of up to unchecked bytes to its caller.
 func (c *Column) appendTexts(text []byte, spans []Span, other func(int) types.Value, unchecked int) {
-	room := shortText
-	for _, s := range spans {
-		room += int(s.End - s.Start)
-	}
-	if cap(c.text)-len(c.text) < room {
-		c.text = slices.Grow(c.text, max(room, len(c.text)))
-	}
-	first, data := c.out.Len, c.text
-	ends := c.offsets[first+1:][:len(spans)]
-	for i, s := range spans {
-		at, n := len(data), int(s.End-s.Start)
-		switch {
-		case n == 0 || text[s.Start] == '\\' || !utf8.RuneStart(text[s.Start]) ||
-			n > unchecked && CheckText(c.out.Type, s.In(text)) != nil:
-			c.text = data
-			c.set(first+i, other(i))
-			data = c.text
-		case n <= shortText && int(s.Start)+shortText <= len(text) && at+shortText <= cap(data):
-			word := [shortText]byte(text[s.Start:])
-			*(*[shortText]byte)(data[at : at+shortText]) = word
-			data = data[:at+n]
-		default:
-			data = append(data, s.In(text)...)
+	first := c.out.Len
+	ends := c.offsets[first+1:]
+	for i := 0; i < len(spans); i++ {
+		var done int
+		c.text, done = plainTexts(c.text, ends[i:], unchecked, text, spans[i:])
+		if i += done; i == len(spans) {
+			break
 		}
-		ends[i] = int32(len(data))
+		field := spans[i].In(text)
+		if room := len(field) + shortText; cap(c.text)-len(c.text) < room {
+			c.text = slices.Grow(c.text, max(room, len(c.text)/2))
+		}
+		if len(field) > 0 && startsPlainly(field[0]) && (len(field) <= unchecked || CheckText(c.out.Type, field) == nil) {
+			c.text = append(c.text, field...)
+		} else {
+			c.set(first+i, other(i))
+		}
+		ends[i] = int32(len(c.text))
 	}
-	c.text = data
 	c.out.Len += len(spans)
 }
 

@@ -22,7 +22,7 @@ func nearlyUsual(rng *rand.Rand, t types.Type) string {
 		}
 	default:
 		for range rng.IntN(6) {
-			text += []string{"a", "é", "日", `\`, "0123456789"}[rng.IntN(5)]
+			text += []string{"a", "é", "日", `\`, "01234567890123456789012"}[rng.IntN(5)]
 		}
 	}
 	if text == "" || rng.IntN(4) > 0 {
@@ -58,6 +58,7 @@ func TestColumnAgreesWithParse(t *testing.T) {
 				}
 				want = append(want, v)
 			}
+			text = append(text, make([]byte, rng.IntN(2)*shortText)...)
 			c.Append(text, spans, func(i int) types.Value { return want[len(want)-runRows+i] })
 			if rng.IntN(10) == 0 {
 				want, texts = want[:len(want)-2], texts[:len(want)-2]

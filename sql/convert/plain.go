@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unicode/utf8"
 
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -150,6 +151,21 @@ func threePairs(w, between uint64) (a, b, c int, ok bool) {
 	return int(p & 0xff), int(p >> 24 & 0xff), int(p >> 48 & 0xff), aboveNine(w)|w&(0xff*gaps) == 0
 }
 
+// yearStarts and monthStarts stand in for types.DaysOf, whose branches on the
+// month a column of dates makes unpredictable. monthStarts is by leap day, then month.
+var yearStarts, monthStarts = func() (years *[10001]int32, months [2][13]uint16) {
+	years = new([10001]int32)
+	for year := range years {
+		years[year] = int32(types.DaysOf(year, 1, 1))
+	}
+	for leap, year := range []int{2023, 2024} {
+		for month := 1; month <= 12; month++ {
+			months[leap][month] = months[leap][month-1] + uint16(types.DaysInMonth(year, month))
+		}
+	}
+	return years, months
+}()
+
 func plainDates(dst []int64, text []byte, spans []Span) int {
 	dst = dst[:len(spans)]
 	for i, s := range spans {
@@ -158,11 +174,15 @@ func plainDates(dst []int64, text []byte, spans []Span) int {
 			return i
 		}
 		year, month, day, ok := threePairs(binary.LittleEndian.Uint64(field[2:]), '-')
-		year += int(field[0]-'0')*1000 + int(field[1]-'0')*100
-		if !ok || !isDigit(field[0]) || !isDigit(field[1]) || !isDay(year, month, day) {
+		if !ok || !isDigit(field[0]) || !isDigit(field[1]) || month < 1 || month > 12 || day < 1 {
 			return i
 		}
-		dst[i] = types.DaysOf(year, month, day)
+		year += int(field[0]-'0')*1000 + int(field[1]-'0')*100
+		months := &monthStarts[(yearStarts[year+1]-yearStarts[year]-365)&1]
+		if day += int(months[month-1]); day > int(months[month]) {
+			return i
+		}
+		dst[i] = int64(yearStarts[year]) + int64(day-1)
 	}
 	return len(spans)
 }
@@ -191,3 +211,32 @@ func plainDateTimes(dst []int64, t types.Type, text []byte, spans []Span) int {
 	}
 	return len(spans)
 }
+
+// shortText is the size of the fixed copy that stands in for one of any length.
+const shortText = 48
+
+// plainTexts appends short texts of up to limit bytes to data, and stores where
+// each ends. It leaves their encoding unchecked.
+func plainTexts(data []byte, ends []int32, limit int, text []byte, spans []Span) (_ []byte, done int) {
+	at, longest := len(data), uint32(min(limit, shortText))
+	data, ends = data[:cap(data)], ends[:len(spans)]
+	for i, s := range spans {
+		start, n := int(s.Start), s.End-s.Start
+		if n-1 >= longest || start+shortText > len(text) || at+shortText > len(data) {
+			return data[:at], i
+		}
+		from, to := (*[shortText]byte)(text[start:start+shortText]), (*[shortText]byte)(data[at:at+shortText])
+		if !startsPlainly(from[0]) {
+			return data[:at], i
+		}
+		// The compiler would make a call of one larger copy.
+		*(*[16]byte)(to[:]) = [16]byte(from[:])
+		*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+		*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+		at += int(n)
+		ends[i] = int32(at)
+	}
+	return data[:at], len(spans)
+}
+
+func startsPlainly(first byte) bool { return first != '\\' && utf8.RuneStart(first) }
