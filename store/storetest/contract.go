@@ -98,7 +98,8 @@ func (c contract) sizes() {
 			c.Fatalf("%s: wrong second half", name)
 		}
 		c.lists(name, name)
-		for o := range c.b.List(c.Context(), name) {
+		for o, err := range c.b.List(c.Context(), name) {
+			c.is(err, nil)
 			if o.Size != int64(size) {
 				c.Fatalf("%s is listed with %d bytes", name, o.Size)
 			}
@@ -148,7 +149,8 @@ func (c contract) list() {
 	c.lists("list/a/", all[1:3]...)
 	c.lists("list/b", "list/b")
 	c.lists("list/none/")
-	for range c.b.List(c.Context(), "list") {
+	for _, err := range c.b.List(c.Context(), "list") {
+		c.is(err, nil)
 		break // the runtime panics if List goes on
 	}
 }

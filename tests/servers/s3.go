@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -49,26 +50,27 @@ func S3(t testing.TB) (storeURL string, env []string) {
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = dir, append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...)
-	// In its first 15 seconds the master makes one volume at once, and holds
-	// writes up if it is asked for more.
-	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
+	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1") // one volume at a time, not seven
 	process := Start(t, cmd)
 
 	client, err := minio.New(loopback(port), &minio.Options{Creds: credentials.NewStaticV4(id, secret, ""), Region: region, MaxRetries: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The port answers before a volume can take data, so wait for a real write.
-	process.Await(t, func() error {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
-		defer cancel()
-		err := client.MakeBucket(ctx, bucket, minio.MakeBucketOptions{})
-		if err == nil || minio.ToErrorResponse(err).StatusCode == 409 {
-			const size = 4096
-			_, err = client.PutObject(ctx, bucket, "ready", strings.NewReader(strings.Repeat(".", size)), size, minio.PutObjectOptions{})
-		}
-		return err
-	})
+	// The port answers before data can be written. Version 4.18 then takes one
+	// write, and holds up the next until its master is 15 seconds old, which no
+	// flag changes. So wait for two, with short attempts to avoid its back-off.
+	for range 2 {
+		process.Await(t, func() error {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			err := client.MakeBucket(ctx, bucket, minio.MakeBucketOptions{})
+			if err == nil || minio.ToErrorResponse(err).StatusCode == http.StatusConflict {
+				_, err = client.PutObject(ctx, bucket, "ready", strings.NewReader("ready"), 5, minio.PutObjectOptions{})
+			}
+			return err
+		})
+	}
 	return fmt.Sprintf("s3://%s/warehouse?endpoint=http://%s&region=%s", bucket, loopback(port), region), env
 }
 
