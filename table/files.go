@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	segmentBytes = 64 << 20
+	segmentBytes = 60 << 20
 	// fileBuffers is how many segments may be in memory: one filling while two upload.
 	fileBuffers = 3
 )
@@ -100,8 +100,5 @@ func (f *files) finish() ([]catalog.Segment, error) {
 		}
 	}
 	f.uploads.Wait()
-	for len(f.free) > 0 {
-		<-f.free // the Writer outlives this by a commit
-	}
 	return f.segments, context.Cause(f.failed)
 }

@@ -23,6 +23,8 @@ import (
 //     opened, even if that morsel itself happened to be cached.
 //
 // What is fetched beyond the margin is only for speed, and no run depends on it.
+// One case stays open: if other queries cached a table exactly up to where a LIMIT
+// stops, a worker that overshoots may miss in a later run rather than the first.
 
 const (
 	// marginPerCore is the margin in morsels: one for each worker, and one for
@@ -55,8 +57,8 @@ func (s *scan) start() {
 	margin, _ := s.window(0)
 	for i := range margin {
 		m := &s.morsels[i]
-		for off, n := range m.ranges() {
-			if !s.st.Disk.Has(m.file.object(), off, n) {
+		for column := range s.columns {
+			if c := m.chunk(column); !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Has(m.file.object(), c.Offset, c.Size) {
 				s.ahead.cold.Store(true)
 				s.readAhead(s.ctx, 0)
 				return
@@ -133,14 +135,13 @@ func (s *scan) reached(m *morsel, p progress) {
 	s.ahead.progress[m.index] = max(s.ahead.progress[m.index], p)
 }
 
-// ranges yields the offsets and sizes of m's chunks that have yet to be decoded,
-// with neighbours joined so that they make one request.
+// ranges yields the offsets and sizes of m's chunks, with neighbours joined so
+// that they make one request.
 func (m *morsel) ranges() iter.Seq2[int64, int64] {
 	return func(yield func(off, n int64) bool) {
 		var off, n int64
 		for column := range m.scan.columns {
 			switch c := m.chunk(column); {
-			case m.scan.st.Memory.Has(m.file.chunkKey(c)):
 			case c.Offset == off+n:
 				n += c.Size
 			case n > 0 && !yield(off, n):

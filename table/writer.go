@@ -19,7 +19,8 @@ var errAborted = errors.New("the write was aborted")
 // every call fails with that error.
 //
 // However large the load and however many goroutines feed it, a Writer holds at
-// most fileBuffers segments, queueBytes of row groups, and one group more.
+// most fileBuffers segments, queueBytes of row groups and one group more, and the
+// scratch memory of the few that were encoded at once.
 type Writer struct {
 	columns []types.Column
 	// failed ends, with the first error as its cause, when the Writer stops.
@@ -27,6 +28,9 @@ type Writer struct {
 	fail   context.CancelCauseFunc
 	queue  *queue
 	files  *files
+
+	encoders freeList[segment.Encoder]
+	groups   freeList[segment.Group]
 
 	gathered gatherer
 	seq      int // of the group that Write is gathering
@@ -38,7 +42,10 @@ func NewWriter(st Storage, columns []types.Column, newName func() string) *Write
 	w := &Writer{columns: columns}
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	w.files = newFiles(w.failed, w.fail, st.Disk, columns, newName)
-	w.queue = newQueue(w.failed, w.files.add)
+	w.queue = newQueue(w.failed, func(g *segment.Group) error {
+		defer w.groups.put(g)
+		return w.files.add(g)
+	})
 	return w
 }
 
@@ -126,6 +133,8 @@ func encodingCost(columns []*vector.Vector, rows int) int {
 }
 
 func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, error) {
+	encoder := w.encoders.get()
+	defer w.encoders.put(encoder)
 	var groups []*segment.Group
 	windows, part := make([]vector.Window, len(columns)), make([]*vector.Vector, len(columns))
 	for from := 0; from < rows; {
@@ -139,8 +148,8 @@ func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, e
 		for i, v := range columns {
 			part[i] = windows[i].Of(v, from, to)
 		}
-		g, err := segment.Encode(w.columns, part)
-		if err != nil {
+		g := w.groups.get()
+		if err := encoder.Encode(g, w.columns, part); err != nil {
 			return nil, err
 		}
 		groups, from = append(groups, g), to

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
-	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -20,31 +19,26 @@ type Group struct {
 	chunks []encodedChunk
 }
 
-var (
-	encoders = sync.Pool{New: func() any { return new(encoder) }}
-	groups   = sync.Pool{New: func() any { return new(Group) }}
-)
-
-// Encode makes a row group of one vector for each column. The vectors have the
-// same number of rows, at least one, and well under 2 GiB of text each.
-func Encode(columns []types.Column, vectors []*vector.Vector) (*Group, error) {
-	e, g := encoders.Get().(*encoder), groups.Get().(*Group)
-	defer encoders.Put(e)
+// Encode fills g from one vector for each column, reusing its memory. The vectors
+// have the same number of rows, at least one, and well under 2 GiB of text each.
+func (e *Encoder) Encode(g *Group, columns []types.Column, vectors []*vector.Vector) error {
+	g.data.Reset()
+	g.chunks = g.chunks[:0]
 	for i, c := range columns {
 		chunk, err := e.encode(&g.data, c, vectors[i])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		g.chunks = append(g.chunks, chunk)
 	}
-	return g, nil
+	return nil
 }
 
 // chunkOverhead is about what a chunk takes in memory while its footer is written.
 const chunkOverhead = 1 << 10
 
-// Size returns the bytes that g takes, with its share of the footer.
-func (g *Group) Size() int { return g.data.Len() + len(g.chunks)*chunkOverhead }
+// Size returns the bytes that g keeps alive.
+func (g *Group) Size() int { return g.data.Cap() + len(g.chunks)*chunkOverhead }
 
 // Builder lays row groups out in a file in memory.
 type Builder struct {
@@ -66,10 +60,11 @@ const maxGroups = 1 << 12
 
 // Fits reports whether g leaves the file within its limit.
 func (b *Builder) Fits(g *Group) bool {
-	return len(b.data)+len(b.chunks)*chunkOverhead+g.Size() <= b.limit && len(b.chunks) < maxGroups*len(b.columns)
+	size := len(b.data) + g.data.Len() + (len(b.chunks)+len(g.chunks))*chunkOverhead
+	return size <= b.limit && len(b.chunks) < maxGroups*len(b.columns)
 }
 
-// Add appends g, whether or not it fits, and recycles it.
+// Add appends a copy of g, whether or not it fits.
 func (b *Builder) Add(g *Group) {
 	// A file that is not small takes its whole size at once: growing by steps
 	// would copy it again and again, and leave several times as much garbage.
@@ -81,9 +76,6 @@ func (b *Builder) Add(g *Group) {
 		b.chunks = append(b.chunks, c)
 	}
 	b.data = append(b.data, g.data.Bytes()...)
-	g.data.Reset()
-	g.chunks = g.chunks[:0]
-	groups.Put(g)
 }
 
 // File is a finished segment.

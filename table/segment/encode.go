@@ -36,8 +36,9 @@ type encodedChunk struct {
 	entries int // of the dictionary
 }
 
-// encoder turns vectors into column chunks. It holds only memory to reuse.
-type encoder struct {
+// Encoder turns vectors into column chunks. It holds only memory to reuse, so the
+// zero Encoder is ready. It is not for concurrent use.
+type Encoder struct {
 	dense  vector.Builder
 	dict   dictionary
 	rows   []int32
@@ -52,7 +53,7 @@ type encoder struct {
 }
 
 // encode appends v, which has rows, to out as a chunk of column c.
-func (e *encoder) encode(out *bytes.Buffer, c types.Column, v *vector.Vector) (encodedChunk, error) {
+func (e *Encoder) encode(out *bytes.Buffer, c types.Column, v *vector.Vector) (encodedChunk, error) {
 	values := e.withoutNulls(c.Type, v)
 	nulls := v.Len - values.Len
 	if nulls > 0 && !c.Nullable {
@@ -80,7 +81,7 @@ func (e *encoder) encode(out *bytes.Buffer, c types.Column, v *vector.Vector) (e
 }
 
 // withoutNulls returns the rows of v that are not NULL, as a plain vector.
-func (e *encoder) withoutNulls(t types.Type, v *vector.Vector) *vector.Vector {
+func (e *Encoder) withoutNulls(t types.Type, v *vector.Vector) *vector.Vector {
 	switch {
 	case v.Const && v.IsNull(0):
 		e.dense.Reset(t)
@@ -98,7 +99,7 @@ func (e *encoder) withoutNulls(t types.Type, v *vector.Vector) *vector.Vector {
 
 // appendLevels writes definition levels as one run. A bit-packed run of width 1
 // is the validity bitmap itself.
-func (e *encoder) appendLevels(v *vector.Vector, nulls int) {
+func (e *Encoder) appendLevels(v *vector.Vector, nulls int) {
 	page := append(e.dataPage, 0, 0, 0, 0)
 	switch nulls {
 	case 0:
@@ -117,7 +118,7 @@ func outOfRange(c types.Column) error {
 	return sqlerr.New(sqlerr.ColumnOutOfRange, "Out of range value for column '%s'", c.Name)
 }
 
-func (e *encoder) exact(c types.Column, v *vector.Vector) error {
+func (e *Encoder) exact(c types.Column, v *vector.Vector) error {
 	var lo, hi types.Int128
 	var words []int64
 	var wides []types.Int128
@@ -151,7 +152,7 @@ func (e *encoder) exact(c types.Column, v *vector.Vector) error {
 	return e.fixed(c.Type, words)
 }
 
-func (e *encoder) floats(c types.Column, values []float64) error {
+func (e *Encoder) floats(c types.Column, values []float64) error {
 	lo, hi := minMax(values)
 	// The bounds are those of what is stored, should a FLOAT come with more precision.
 	lo, hi = wordFloat(c.Type, floatWord(c.Type, lo)), wordFloat(c.Type, floatWord(c.Type, hi))
@@ -167,7 +168,7 @@ func (e *encoder) floats(c types.Column, values []float64) error {
 }
 
 // fixed writes words in the smallest of the dictionary, delta and plain encodings.
-func (e *encoder) fixed(t types.Type, words []int64) (err error) {
+func (e *Encoder) fixed(t types.Type, words []int64) error {
 	kind, width := physical(t)
 	if kind == format.Boolean {
 		e.scratch = resize(e.scratch, (len(words)+7)/8)
@@ -201,7 +202,7 @@ func (e *encoder) fixed(t types.Type, words []int64) (err error) {
 }
 
 // packDeltas leaves words in e.scratch as DELTA_BINARY_PACKED.
-func (e *encoder) packDeltas(words []int64, width int) (err error) {
+func (e *Encoder) packDeltas(words []int64, width int) (err error) {
 	if width == 8 {
 		e.scratch, err = deltas.EncodeInt64(e.scratch, words)
 		return err
@@ -215,7 +216,7 @@ func (e *encoder) packDeltas(words []int64, width int) (err error) {
 	return err
 }
 
-func (e *encoder) text(v *vector.Vector) (err error) {
+func (e *Encoder) text(v *vector.Vector) (err error) {
 	if e.dict.ofText(v) {
 		entries := e.dict.text.Vector()
 		e.chunk.stats.Min, e.chunk.stats.Max = textBounds(entries)
@@ -236,7 +237,7 @@ func (e *encoder) text(v *vector.Vector) (err error) {
 	return err
 }
 
-func (e *encoder) appendCodes(entries int) (err error) {
+func (e *Encoder) appendCodes(entries int) (err error) {
 	e.chunk.encoding, e.chunk.entries = format.RLEDictionary, entries
 	e.scratch, err = indices.EncodeInt32(e.scratch, e.dict.codes)
 	e.dataPage = append(e.dataPage, e.scratch...)
@@ -244,7 +245,7 @@ func (e *encoder) appendCodes(entries int) (err error) {
 }
 
 // appendPages writes the chunk's pages, with Snappy if that saves a sixteenth.
-func (e *encoder) appendPages(out *bytes.Buffer) error {
+func (e *Encoder) appendPages(out *bytes.Buffer) error {
 	c := &e.chunk
 	dict, data := e.dictPage, e.dataPage
 	e.dictSnappy, e.dataSnappy = deflate(e.dictSnappy, dict), deflate(e.dataSnappy, data)

@@ -1,9 +1,12 @@
 package segment
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -19,17 +22,26 @@ import (
 	"github.com/cistern-db/cistern/table/internal/sample"
 )
 
+const fullGroup = 128 << 10
+
 func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func check(err error) {
 	if err != nil {
 		panic(err)
 	}
-	return v
 }
 
 func write(columns []types.Column, groups ...[]*vector.Vector) File {
 	b := NewBuilder(columns, 64<<20, nil)
-	for _, g := range groups {
-		b.Add(must(Encode(columns, g)))
+	var e Encoder
+	var g Group
+	for _, vectors := range groups {
+		check(e.Encode(&g, columns, vectors))
+		b.Add(&g)
 	}
 	return must(b.Finish())
 }
@@ -50,6 +62,9 @@ func randomFile(seed uint64, columns []types.Column) (File, [][][]types.Value) {
 	var groups [][]*vector.Vector
 	for range 1 + r.IntN(3) {
 		rows := 1 + r.IntN([]int{2, 10, 130, 3000}[r.IntN(4)])
+		if seed%1000 == 0 && len(want) == 0 {
+			rows = fullGroup / 4
+		}
 		var values [][]types.Value
 		var vectors []*vector.Vector
 		for i, c := range columns {
@@ -61,7 +76,7 @@ func randomFile(seed uint64, columns []types.Column) (File, [][][]types.Value) {
 	return write(columns, groups...), want
 }
 
-func checkStats(s types.Stats, values []types.Value) error {
+func checkStats(s types.Stats, t types.Type, values []types.Value) error {
 	nulls := 0
 	for _, v := range values {
 		switch {
@@ -74,9 +89,8 @@ func checkStats(s types.Stats, values []types.Value) error {
 	if s.Rows != int64(len(values)) || s.Nulls != int64(nulls) || !utf8.ValidString(s.Min.Text) || !utf8.ValidString(s.Max.Text) {
 		return fmt.Errorf("%+v describes %d rows with %d NULLs", s, len(values), nulls)
 	}
-	// Only text may have loose bounds.
-	if v := slices.IndexFunc(values, func(v types.Value) bool { return !v.Null && v.Text != "" }); v < 0 && nulls < len(values) &&
-		!(slices.Contains(values, s.Min) && slices.Contains(values, s.Max) && !s.Max.Null) && !slices.Contains(values, types.Value{}) {
+	if t.Class() != types.Text && nulls < len(values) &&
+		(s.Min.Null || s.Max.Null || !slices.Contains(values, s.Min) || !slices.Contains(values, s.Max)) {
 		return fmt.Errorf("the bounds of %+v do not occur", s)
 	}
 	return nil
@@ -124,7 +138,7 @@ func TestRoundTrip(t *testing.T) {
 				chunk := f.Chunk(g, f.Position(c.ID))
 				v, err := read(file, chunk, c.Type)
 				if err == nil {
-					err = errors.Join(checkVector(v, c.Type, want[g][i]), checkStats(f.Stats(chunk, c.Type), want[g][i]))
+					err = errors.Join(checkVector(v, c.Type, want[g][i]), checkStats(f.Stats(chunk, c.Type), c.Type, want[g][i]))
 				}
 				if err != nil {
 					t.Fatalf("seed %d, group %d, %s, %s: %v", seed, g, c.Name, chunk.encoding, err)
@@ -132,7 +146,7 @@ func TestRoundTrip(t *testing.T) {
 				all = append(all, want[g][i]...)
 			}
 			if s, ok := recorded[c.ID]; ok {
-				if err := checkStats(s, all); err != nil || len(s.Max.Text) > segmentBoundBytes+1 {
+				if err := checkStats(s, c.Type, all); err != nil || len(s.Max.Text) > segmentBoundBytes+1 {
 					t.Fatalf("seed %d, %s, %+v: %v", seed, c.Name, s, err)
 				}
 			}
@@ -151,6 +165,33 @@ func TestEncodingsSuitTheData(t *testing.T) {
 		if encoding, ok := want[c.Name]; ok && f.Chunk(0, i).encoding != encoding {
 			t.Errorf("%s is %s, want %s", c.Name, f.Chunk(0, i).encoding, encoding)
 		}
+	}
+}
+
+func TestDictionarySizes(t *testing.T) {
+	text := types.Of(types.String)
+	for _, entries := range []int{1, 128, 129, 256, 257, maxTextEntries, maxTextEntries + 1} {
+		b, want := vector.NewBuilder(text), make([]types.Value, fullGroup)
+		for row := range want {
+			want[row].Text = fmt.Sprint("entry ", row%entries)
+			b.AppendValue(want[row])
+		}
+		file := write([]types.Column{{ID: 1, Name: "s", Type: text}}, []*vector.Vector{b.Vector()})
+		v := must(read(file, must(footer(file)).Chunk(0, 0), text))
+		if err := checkVector(v, text, want); err != nil || (v.Dict != nil) != (entries <= maxTextEntries) {
+			t.Errorf("%d entries: dictionary %v: %v", entries, v.Dict != nil, err)
+		}
+	}
+}
+
+func TestOtherVersionIsRefused(t *testing.T) {
+	columns, vectors := sample.Orders(rand.New(rand.NewPCG(1, 0)), 1)
+	file := write(columns, vectors)
+	tail := file.Data[len(file.Data)-int(file.FooterSize):]
+	tail[bytes.Index(tail, []byte(versionKey))+len(versionKey)+2] = '2' // after a field's tag and length
+	binary.LittleEndian.PutUint32(tail, crc32.ChecksumIEEE(tail[4:len(tail)-8]))
+	if _, err := ParseFooter(tail); err == nil || !strings.Contains(err.Error(), "not version 1") {
+		t.Error(err)
 	}
 }
 
@@ -174,7 +215,7 @@ func TestTextBounds(t *testing.T) {
 func TestRefusesWhatTheColumnCannotHold(t *testing.T) {
 	check := func(typ types.Type, v types.Value, want sqlerr.Code) {
 		t.Helper()
-		_, err := Encode([]types.Column{{ID: 1, Name: "k", Type: typ}}, []*vector.Vector{vector.Constant(typ, v, 3)})
+		err := new(Encoder).Encode(new(Group), []types.Column{{ID: 1, Name: "k", Type: typ}}, []*vector.Vector{vector.Constant(typ, v, 3)})
 		if sqlerr.CodeOf(err) != want || !strings.Contains(err.Error(), "'k'") {
 			t.Errorf("%s %+v: %v", typ, v, err)
 		}
@@ -216,21 +257,22 @@ func TestDamageIsAnErrorOrHarmless(t *testing.T) {
 	}
 }
 
-const benchRows = 128 << 10
-
 func BenchmarkEncode(b *testing.B) {
-	columns, vectors := sample.Orders(rand.New(rand.NewPCG(1, 0)), benchRows)
+	columns, vectors := sample.Orders(rand.New(rand.NewPCG(1, 0)), fullGroup)
 	var buffer []byte
+	var e Encoder
+	var g Group
 	for b.Loop() {
 		builder := NewBuilder(columns, 64<<20, buffer)
-		builder.Add(must(Encode(columns, vectors)))
+		check(e.Encode(&g, columns, vectors))
+		builder.Add(&g)
 		buffer = must(builder.Finish()).Data
 	}
-	b.ReportMetric(float64(len(buffer))/benchRows, "B/row")
+	b.ReportMetric(float64(len(buffer))/fullGroup, "B/row")
 }
 
 func BenchmarkDecode(b *testing.B) {
-	columns, vectors := sample.Orders(rand.New(rand.NewPCG(1, 0)), benchRows)
+	columns, vectors := sample.Orders(rand.New(rand.NewPCG(1, 0)), fullGroup)
 	file := write(columns, vectors)
 	f := must(footer(file))
 	for b.Loop() {
