@@ -7,6 +7,7 @@ package parse
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -98,14 +99,7 @@ func (p *parser) peek() token {
 }
 
 // is reports whether the next token is one of keys.
-func (p *parser) is(keys ...string) bool {
-	for _, key := range keys {
-		if p.tok.key == key {
-			return true
-		}
-	}
-	return false
-}
+func (p *parser) is(keys ...string) bool { return slices.Contains(keys, p.tok.key) }
 
 // accept uses up the next token if it is one of keys.
 func (p *parser) accept(keys ...string) bool {

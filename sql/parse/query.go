@@ -92,9 +92,10 @@ func (p *parser) selectItem() ast.SelectItem {
 		}
 		item.Name = e.Name
 	case *ast.Literal:
-		if e.Kind == ast.String {
+		switch e.Kind {
+		case ast.String:
 			item.Name = e.Text
-		} else if e.Kind == ast.Null {
+		case ast.Null:
 			item.Name = "NULL"
 		}
 	}
