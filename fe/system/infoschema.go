@@ -1,7 +1,6 @@
 package system
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/bind"
-	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -132,18 +130,10 @@ func columnRows(entries []entry) []row {
 
 // DefaultText spells a column's default, if it has one that is not NULL.
 func DefaultText(c types.Column) (_ string, ok bool) {
-	switch {
-	case c.Default == nil || c.Default.Value.Null:
+	if c.Default == nil || c.Default.Value.Null {
 		return "", false
-	case !c.Default.Now:
-		return convert.Format(c.Type, c.Default.Value), true
-	case c.Type.Kind == types.Date:
-		return "CURRENT_DATE", true
-	case c.Type.Scale > 0:
-		return fmt.Sprintf("CURRENT_TIMESTAMP(%d)", c.Type.Scale), true
-	default:
-		return "CURRENT_TIMESTAMP", true
 	}
+	return bind.DefaultText(c), true
 }
 
 var digits = map[types.Kind]int{
