@@ -1,0 +1,96 @@
+package main
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// drain runs a query and receives every row.
+func drain(db *sql.DB, text string) error {
+	rows, err := db.Query(text)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() { //nolint:revive // Next itself receives the row
+	}
+	return rows.Err()
+}
+
+// approximate marks a cell that DuckDB gave as a DOUBLE.
+const approximate = "~"
+
+// fetch returns a query's rows as text.
+func fetch(db *sql.DB, text string) ([][]string, error) {
+	rows, err := db.Query(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", text, err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	values, targets := make([]any, len(names)), make([]any, len(names))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	var all [][]string
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return nil, err
+		}
+		row := make([]string, len(values))
+		for i, value := range values {
+			switch v := value.(type) {
+			case []byte:
+				row[i] = string(v)
+			case time.Time:
+				row[i] = v.Format(time.DateOnly)
+			case float64:
+				row[i] = approximate + fmt.Sprint(v)
+			default:
+				row[i] = fmt.Sprint(v)
+			}
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+func agree(ours, theirs [][]string) error {
+	if len(ours) != len(theirs) {
+		return fmt.Errorf("%d rows from Cistern, %d from DuckDB", len(ours), len(theirs))
+	}
+	for i, row := range ours {
+		for j := range row {
+			if len(row) != len(theirs[i]) || !sameCell(row[j], theirs[i][j]) {
+				return fmt.Errorf("row %d: Cistern has %q, DuckDB %q", i+1, row, theirs[i])
+			}
+		}
+	}
+	return nil
+}
+
+// sameCell is exact, except against a DOUBLE: a sum of those depends on its
+// order, and an average of decimals is a DOUBLE in DuckDB but a rounded DECIMAL here.
+func sameCell(ours, theirs string) bool {
+	if double, ok := strings.CutPrefix(theirs, approximate); ok {
+		digits, isDouble := strings.CutPrefix(ours, approximate)
+		x, errX := strconv.ParseFloat(digits, 64)
+		y, errY := strconv.ParseFloat(double, 64)
+		tolerance := 1e-10 * math.Abs(y)
+		if _, fraction, _ := strings.Cut(digits, "."); !isDouble {
+			tolerance += 0.5 * math.Pow10(-len(fraction))
+		}
+		return errX == nil && errY == nil && math.Abs(x-y) <= tolerance
+	}
+	x, okX := new(big.Rat).SetString(ours)
+	y, okY := new(big.Rat).SetString(theirs)
+	return ours == theirs || okX && okY && x.Cmp(y) == 0
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/cistern-db/cistern/tests/harness"
+)
+
+const database = "bench"
+
+// peers are a `cistern up` with default settings, and DuckDB in this process.
+type peers struct {
+	dir  string
+	duck *sql.DB
+	*warehouse
+}
+
+func startPeers(dir string) (*peers, error) {
+	duck, err := sql.Open("duckdb", filepath.Join(dir, "own.duckdb"))
+	if err != nil {
+		return nil, err
+	}
+	duck.SetMaxOpenConns(1) // the search path belongs to the connection
+	if err := execAll(duck, fmt.Sprint("SET threads = ", runtime.NumCPU())); err != nil {
+		return nil, errors.Join(err, duck.Close())
+	}
+	w, err := startWarehouse(filepath.Join(dir, "cistern"))
+	if err != nil {
+		return nil, errors.Join(err, duck.Close())
+	}
+	return &peers{dir: dir, duck: duck, warehouse: w}, nil
+}
+
+func (p *peers) close() error { return errors.Join(p.duck.Close(), p.stop()) }
+
+func (p *peers) path(name string) string { return filepath.Join(p.dir, name) }
+
+type warehouse struct {
+	data    string
+	process *harness.Process
+	cistern *sql.DB
+}
+
+func startWarehouse(dir string) (*warehouse, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	w := &warehouse{data: dir, process: harness.Up(harness.Config{Dir: dir}).Fronts[0]}
+	if err := w.process.Start(); err != nil {
+		return nil, err
+	}
+	var err error
+	if w.cistern, err = w.process.Client().DB(""); err == nil {
+		w.cistern.SetMaxOpenConns(1)
+		err = execAll(w.cistern, "CREATE DATABASE "+database, "USE "+database)
+	}
+	if err != nil {
+		w.process.Kill()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *warehouse) stop() error { return errors.Join(w.cistern.Close(), w.process.Stop()) }
+
+// load returns once the CSV is committed.
+func (w *warehouse) load(table string, body io.Reader) error {
+	reply, err := w.process.Client().Load(context.Background(), database, table, map[string]string{"column_separator": ","}, body)
+	if err != nil {
+		return err
+	}
+	return reply.Err()
+}
+
+func (w *warehouse) loadFile(table, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return w.load(table, f)
+}
+
+// segments returns the size of each Parquet file in the store.
+func (w *warehouse) segments() (map[string]int64, error) {
+	sizes := map[string]int64{}
+	return sizes, filepath.WalkDir(filepath.Join(w.data, "store"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".parquet" {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			sizes[path] = info.Size()
+		}
+		return err
+	})
+}
+
+func execAll(db *sql.DB, statements ...string) error {
+	for _, s := range statements {
+		if _, err := db.Exec(s); err != nil {
+			return fmt.Errorf("%.200s: %w", s, err)
+		}
+	}
+	return nil
+}
+
+// quote returns a DuckDB string literal.
+func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
+
+// sameRows fails unless DuckDB finds exactly the rows of a table of its own in the given files.
+func (p *peers) sameRows(table string, files []string) error {
+	for i := range files {
+		files[i] = quote(files[i])
+	}
+	ours := "FROM read_parquet([" + strings.Join(files, ",") + "])"
+	var missing, extra int
+	err := p.duck.QueryRow(fmt.Sprintf("SELECT (SELECT count(*) FROM (FROM %[1]s EXCEPT ALL %[2]s)), (SELECT count(*) FROM (%[2]s EXCEPT ALL FROM %[1]s))", table, ours)).Scan(&missing, &extra)
+	if err == nil && missing+extra > 0 {
+		err = fmt.Errorf("read by DuckDB, the segments of %s lack %d rows and have %d others", table, missing, extra)
+	}
+	return err
+}
