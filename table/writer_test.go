@@ -155,7 +155,7 @@ func TestNoRowsMakeNoSegments(t *testing.T) {
 
 func TestWriterErrors(t *testing.T) {
 	n, ctx, one := newNode(t), t.Context(), []*vector.Vector{counting(0, 1)}
-	fails := func(want string, use func(w *Writer) error) error {
+	fails := func(want string, use func(w *Writer) error) sqlerr.Code {
 		t.Helper()
 		w := n.writer([]types.Column{{ID: 1, Name: "k", Type: types.Of(types.BigInt)}})
 		first := use(w)
@@ -163,13 +163,13 @@ func TestWriterErrors(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || first != nil && !errors.Is(err, first) || segments != nil {
 			t.Errorf("%v, then %v; want %q", first, err, want)
 		}
-		return err
+		return sqlerr.CodeOf(err)
 	}
-	err := fails("'k'", func(w *Writer) error {
+	code := fails("'k'", func(w *Writer) error {
 		return w.Write(ctx, &vector.Batch{Len: 1, Columns: []*vector.Vector{vector.Constant(types.Of(types.BigInt), types.NullValue(), 1)}})
 	})
-	if sqlerr.CodeOf(err) != sqlerr.NullInNotNull {
-		t.Errorf("code %d", sqlerr.CodeOf(err))
+	if code != sqlerr.NullInNotNull {
+		t.Errorf("code %d", code)
 	}
 	fails("0 is missing", func(w *Writer) error { return w.WriteGroup(ctx, 1, one) })
 	fails("0 came twice", func(w *Writer) error {

@@ -88,7 +88,7 @@ func TestArrowReadsTheSameRows(t *testing.T) {
 					t.Fatalf("%s: statistics %v", where, stats)
 				}
 				if lo, hi := encodeBounds(c.Type, exact); hi != nil &&
-					!(stats.HasMinMax() && bytes.Equal(stats.EncodeMin(), lo) && bytes.Equal(stats.EncodeMax(), hi)) {
+					(!stats.HasMinMax() || !bytes.Equal(stats.EncodeMin(), lo) || !bytes.Equal(stats.EncodeMax(), hi)) {
 					t.Fatalf("%s: bounds %q, %q, want %q, %q", where, stats.EncodeMin(), stats.EncodeMax(), lo, hi)
 				}
 			}
