@@ -39,7 +39,9 @@ func TestCommandLineClients(t *testing.T) {
 			says("SELEC 1;\nSELECT 40 + 2;", "42\n", "--force")
 			says("DELIMITER //\nSELECT 1; SELECT 2 + 5//", "1\n7\n")
 			says("SELECT @@sql_select_limit;", "1000\n", "--safe-updates")
-			says("SELECT 40 + 2;", "42\n", "--default-auth=caching_sha2_password")
+			for _, method := range []string{"caching_sha2_password", "sha256_password"} {
+				says("SELECT 40 + 2;", "42\n", "--default-auth="+method)
+			}
 			says("status", "Threads: ", commands)
 			says("status\nSELECT 40 + 2;", "\n42\n", commands)
 			says("status", "utf8mb4", commands)
@@ -47,6 +49,7 @@ func TestCommandLineClients(t *testing.T) {
 			for _, args := range [][]string{{"-pwrong"}, {"-unobody"}, {"--password="}, {"-pwrong", "-D", "nope@nope"}} {
 				says(where, "ERROR 1045 (28000)", args...)
 			}
+			says(where, "Character set 'gbk' is not supported", "--default-character-set=gbk")
 			says(where, "ERROR 1049 (42000)", "-D", "nope")
 		})
 	}

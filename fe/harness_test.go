@@ -32,6 +32,7 @@ const password = "s3cret pass"
 type cluster struct {
 	t           *testing.T
 	etcd        *etcd.Conn
+	stopEtcd    func()
 	bucket      store.Bucket
 	server      *fe.Server
 	mysql, http string
@@ -58,7 +59,8 @@ func start(t *testing.T, groups ...string) *cluster {
 	t.Helper()
 	t.Parallel()
 	c := &cluster{t: t, etcd: must(etcd.Embed(t.TempDir())), bucket: storetest.NewMemory(), nodes: map[string]api.Node{}}
-	t.Cleanup(func() { c.etcd.Close() })
+	c.stopEtcd = sync.OnceFunc(func() { c.etcd.Close() })
+	t.Cleanup(c.stopEtcd)
 	warehouse := must(meta.Open(t.Context(), c.etcd, c.bucket))
 	t.Cleanup(func() { warehouse.Close() })
 	check(t, warehouse.Commit(t.Context(), catalog.Change{CreateAccount: &catalog.CreateAccount{Account: catalog.NewAccount("admin", password)}}))
@@ -82,18 +84,18 @@ func start(t *testing.T, groups ...string) *cluster {
 }
 
 // join starts a node. Its address is only a name: the dialer calls it in process.
-func (c *cluster) join(group string) (addr string, leave func()) {
+func (c *cluster) join(group string) (leave func()) {
 	node := must(be.Open(c.t.Context(), be.Config{
 		Etcd: c.etcd, Bucket: c.bucket, Group: group, Version: "1.2", CacheDir: c.t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20,
 	}))
 	leave = sync.OnceFunc(func() { node.Close() })
 	c.t.Cleanup(leave)
 	c.mu.Lock()
-	addr = fmt.Sprintf("127.0.0.1:%d", 9060+len(c.nodes))
+	addr := fmt.Sprintf("127.0.0.1:%d", 9060+len(c.nodes))
 	c.nodes[addr] = node
 	c.mu.Unlock()
 	check(c.t, node.Join(c.t.Context(), addr))
-	return addr, leave
+	return leave
 }
 
 // wrap puts hooks before every node.

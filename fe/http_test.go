@@ -219,8 +219,13 @@ func TestHealthAndMetrics(t *testing.T) {
 	}
 	get("/metrics", http.StatusOK, "up 1")
 	get("/api/health", http.StatusServiceUnavailable, "live node")
-	_, leave := c.join("main")
+	leave := c.join("main")
 	get("/api/health", http.StatusOK, "success")
 	leave()
 	get("/api/health", http.StatusServiceUnavailable, "live node")
+
+	s := c.connect("d")
+	c.stopEtcd()
+	get("/api/health", http.StatusServiceUnavailable, "etcd")
+	s.want("SELECT 1 + 1", "2")
 }

@@ -92,6 +92,7 @@ func TestListings(t *testing.T) {
 	s.want("SHOW CREATE TABLE u", "u|"+definition)
 
 	s.want("SHOW COLLATION WHERE Charset = 'utf8mb4' AND `Default` = 'Yes'", "utf8mb4_0900_bin|utf8mb4|309|Yes|Yes|1|NO PAD")
+	s.want("SHOW COLLATION WHERE Id = 0", "")
 	s.want("SHOW CHARSET LIKE 'utf8mb4'", "utf8mb4|UTF-8 Unicode|utf8mb4_0900_bin|4")
 	s.want("SHOW ENGINES", "OLAP|DEFAULT|Parquet in object storage|NO|NO|NO")
 	s.want("SHOW GLOBAL STATUS LIKE 'threads_connected'", "Threads_connected|2")
@@ -103,7 +104,7 @@ func TestComputeGroups(t *testing.T) {
 	s.want("SELECT current_compute_group()", "NULL")
 	s.fails("SELECT * FROM t", 1105, "no compute group has a live node")
 
-	_, leave := c.join("etl")
+	leave := c.join("etl")
 	s.want("SELECT count(*), current_compute_group() FROM t", "0|etl")
 	c.join("bi")
 	c.join("bi")

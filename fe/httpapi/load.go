@@ -21,7 +21,6 @@ import (
 const (
 	defaultLoadSeconds = 600
 	maxLoadSeconds     = 259200
-	loginTimeout       = 10 * time.Second
 )
 
 // loadReply has Doris's fields, in its order.
@@ -102,9 +101,7 @@ func (h *handlers) load(r *http.Request, name string, body *upload) (result api.
 }
 
 func (h *handlers) logIn(r *http.Request) (_ *catalog.State, user string, _ error) {
-	ctx, cancel := context.WithTimeout(r.Context(), loginTimeout)
-	defer cancel()
-	state, err := h.warehouse.Snapshot(ctx)
+	state, err := h.warehouse.Snapshot(r.Context())
 	if err != nil {
 		slog.Warn("cannot check a login", "error", err)
 		return nil, "", errors.New("cannot check the password: the catalog is unavailable")

@@ -105,6 +105,9 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 		}
 		return mysql.NewDefaultError(mysql.ER_ACCESS_DENIED_ERROR, conn.GetUser(), host, used)
 	}
+	if err := variable.CheckHandshake(conn.Charset()); err != nil {
+		return wireError(err)
+	}
 	if sha2 && !empty {
 		if err := writePacket(conn, []byte{mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH}); err != nil {
 			return err

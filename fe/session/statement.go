@@ -14,9 +14,6 @@ import (
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
-// snapshotTimeout turns an outage of etcd into an error, where its client would wait.
-const snapshotTimeout = 30 * time.Second
-
 // statement is one statement while it runs.
 type statement struct {
 	*Session
@@ -74,9 +71,7 @@ func (st *statement) raise(level string, code sqlerr.Code, message string) {
 // catalog returns the statement's snapshot.
 func (st *statement) catalog() (system.Catalog, error) {
 	if st.state == nil {
-		ctx, cancel := context.WithTimeout(st.ctx, snapshotTimeout)
-		defer cancel()
-		state, err := st.host.warehouse.Snapshot(ctx)
+		state, err := st.host.warehouse.Snapshot(st.ctx)
 		if err != nil {
 			return system.Catalog{}, fmt.Errorf("cannot read the catalog: %w", err)
 		}

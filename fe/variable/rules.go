@@ -10,7 +10,10 @@ import (
 	"time"
 	_ "time/tzdata" // zone names must mean the same on every host
 
+	gms "github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -21,14 +24,21 @@ const (
 	idleModes = "NO_AUTO_VALUE_ON_ZERO,NO_AUTO_CREATE_USER,NO_DIR_IN_CREATE,NO_UNSIGNED_SUBTRACTION"
 )
 
-var errNotCount = errors.New("it must be a whole number, not negative")
+var utf8Sets = []string{"utf8mb4", "utf8mb3", "utf8"}
+
+var (
+	errNotCount = errors.New("it must be a whole number, not negative")
+	errNotUTF8  = errors.New("all text is UTF-8, so use utf8mb4")
+)
 
 func unchanged(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
-	value, err := anyValue(d, value, warn)
-	if err == nil && !strings.EqualFold(spell(value), spell(d.initial)) {
-		err = fmt.Errorf("only '%s' is supported", spell(d.initial))
+	if converted, err := anyValue(d, value, warn); err == nil {
+		value = converted // such as ON to 1
 	}
-	return d.initial, err
+	if !strings.EqualFold(spell(value), spell(d.initial)) {
+		return nil, fmt.Errorf("only '%s' is supported", spell(d.initial))
+	}
+	return d.initial, nil
 }
 
 func notNegative(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
@@ -47,10 +57,20 @@ func selectLimit(d *definition, value *plan.Expr, _ func(string)) (*plan.Expr, e
 }
 
 func characterSet(d *definition, value *plan.Expr, _ func(string)) (*plan.Expr, error) {
-	if !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8"}, strings.ToLower(value.Value.Text)) {
-		return nil, errors.New("all text is UTF-8, so use utf8mb4")
+	if !slices.Contains(utf8Sets, strings.ToLower(value.Value.Text)) {
+		return nil, errNotUTF8
 	}
 	return d.initial, nil
+}
+
+// CheckHandshake refuses a client whose handshake names a collation of another
+// encoding. latin1 passes, as command-line clients name it whenever no locale is set.
+func CheckHandshake(collation uint8) error {
+	set := gms.CollationID(collation).CharacterSet().Name()
+	if slices.Contains(utf8Sets, set) || slices.Contains([]string{"", "ascii", "binary", "latin1"}, set) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.NotSupported, "Character set '%s' is not supported: %v", set, errNotUTF8)
 }
 
 // resultCharacterSet also takes the two ways to ask for no conversion.
