@@ -131,6 +131,8 @@ func TestFilterRatio(t *testing.T) {
 	const body = "1,a,\\N\nx,b,b\n3,c\n4,\"\\N\",d\n"
 	loads(t, texts, comma+" & max_filter_ratio: 0.5", body, "1 [a] NULL", `4 [\N] [d]`)
 	fails(t, texts, comma+" & max_filter_ratio: 0.49", body, "too many filtered rows (2 of 4", "line 2,")
+	swallowed := "1,\"a,b\n" + strings.Repeat("2,a,b\n", 8) + "3,\"a\",b\n" + strings.Repeat("4,a,b\n", 20)
+	fails(t, texts, comma+" & max_filter_ratio: 0.1", swallowed, "(10 of 30", "line 1,")
 	loads(t, schemaOf(column("d", types.Of(types.Date))), "max_filter_ratio: 1", "x\n")
 }
 

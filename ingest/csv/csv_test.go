@@ -101,7 +101,7 @@ func naive(d Dialect, text string, want int) (res result) {
 		case sound && len(r.fields) == want:
 			res.rows = append(res.rows, r)
 		default:
-			res.flawed++
+			res.flawed += 1 + strings.Count(raw, d.Delimiter)
 		}
 	}
 	return res

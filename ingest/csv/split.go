@@ -37,8 +37,9 @@ type Splitter struct {
 	// RefuseEmpty makes a flaw of a record that has only separators.
 	RefuseEmpty bool
 
-	// Rows counts the rows of the run. Flawed counts the records that were left
-	// out of it, and FirstFlaw is the first of those.
+	// Rows counts the rows of the run. FirstFlaw is the first record that was
+	// left out of it. Flawed counts the lines of all such records, because a
+	// stray quote can swallow any number of rows.
 	Rows, Flawed int
 	FirstFlaw    Flaw
 
@@ -71,10 +72,10 @@ func (s *Splitter) Next() bool {
 		case r.end == r.start:
 		case r.fields != s.fields:
 			if line := s.text[r.start:r.end]; r.fields > 1 || len(bytes.TrimSpace(line)) > 0 {
-				s.flaw(Flaw{Kind: FieldCount, Offset: r.start, Text: line, Fields: r.fields})
+				s.flaw(&r, Flaw{Kind: FieldCount, Text: line, Fields: r.fields})
 			}
 		case s.RefuseEmpty && r.end-r.start == (r.fields-1)*len(s.Separator):
-			s.flaw(Flaw{Kind: OnlySeparators, Offset: r.start, Text: s.text[r.start:r.end], Fields: r.fields})
+			s.flaw(&r, Flaw{Kind: OnlySeparators, Text: s.text[r.start:r.end], Fields: r.fields})
 		case !r.coded && !s.TrimQuotes || s.decode(&r):
 			s.offsets[s.Rows] = r.start
 			s.Rows++
@@ -83,10 +84,11 @@ func (s *Splitter) Next() bool {
 	return more
 }
 
-func (s *Splitter) flaw(f Flaw) {
-	if s.Flawed++; s.Flawed == 1 {
+func (s *Splitter) flaw(r *record, f Flaw) {
+	if f.Offset = r.start; s.Flawed == 0 {
 		s.FirstFlaw = f
 	}
+	s.Flawed += 1 + s.Lines(s.text[r.start:r.end])
 }
 
 // decode strips the quotes and escapes of the next row, and reports whether it is sound.
@@ -99,7 +101,7 @@ func (s *Splitter) decode(r *record) bool {
 		}
 		enclosed := field[0] == s.Enclose && s.Enclose != 0
 		if enclosed && s.closing(field, 0) != len(field) {
-			s.flaw(Flaw{Offset: r.start, Text: field, Fields: slot/s.stride + 1, Kind: AfterQuote})
+			s.flaw(r, Flaw{Kind: AfterQuote, Text: field, Fields: slot/s.stride + 1})
 			for ; slot >= 0; slot -= s.stride {
 				s.literal.Clear(slot)
 			}
