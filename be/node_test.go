@@ -39,6 +39,7 @@ func must[T any](value T, err error) T {
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	conn := must(etcd.Embed(t.TempDir()))
+	conn.Timeout = 3 * time.Second // a commit in doubt waits for three of these
 	t.Cleanup(func() { conn.Close() })
 	f := &fixture{t: t, store: storetest.NewFaulty(storetest.NewMemory())}
 	f.Node = must(Open(t.Context(), Config{
