@@ -75,7 +75,7 @@ services:
       - server
       - -s3
       - -dir=/data
-      # Only the S3 port asks for keys, so the others stay inside the container.
+      # The master, volume and filer ports ask for no keys, so they stay inside the container.
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -s3.ip.bind=0.0.0.0
