@@ -2,6 +2,7 @@ package be
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -42,7 +43,7 @@ func (b *loadBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.source.Read(p)
 	b.read += int64(n)
-	if err == io.ErrUnexpectedEOF {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		// To a caller of io.ReadFull this very value means a short last block.
 		err = fmt.Errorf("the body was cut short: %w", err)
 	}

@@ -10,7 +10,7 @@ import (
 // it from its file or, where there is none, ask for it.
 func Commands(to Target) string {
 	host, port, _ := net.SplitHostPort(to.MySQL)
-	mysql, curl := fmt.Sprintf("mysql -h %s -P %s --protocol=tcp -u admin", host, port), "curl -u admin"
+	mysql, curl := fmt.Sprintf("mysql -h %s -P %s --protocol=tcp -u admin", host, port), "curl -sS -u admin"
 	if to.Login.File == "" {
 		mysql += " -p"
 	} else {
