@@ -1,0 +1,34 @@
+package servers
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	_ "github.com/go-sql-driver/mysql" // registers the driver
+)
+
+// MySQL starts an empty server and returns connections to it as root.
+func MySQL(t testing.TB) *sql.DB {
+	t.Helper()
+	program, dir, port := Program(t, "mysqld"), t.TempDir(), FreePort(t)
+	flags := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF"}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--user=root")
+	}
+	if out, err := exec.Command(program, append(flags, "--initialize-insecure")...).CombinedOutput(); err != nil {
+		t.Fatalf("initialising MySQL: %v\n%s", err, out)
+	}
+	server := Start(t, exec.Command(program, append(flags, "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),
+		"--socket=mysql.sock", "--mysqlx=0", "--skip-log-bin", "--performance-schema=OFF")...))
+	db, err := sql.Open("mysql", "root@tcp("+loopback(port)+")/")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	server.Await(t, db.Ping)
+	return db
+}
