@@ -9,7 +9,7 @@ export GOFLAGS := $(GOFLAGS) -buildvcs=false -tags=$(TAGS)
 LINT_OWN := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 LINT := $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(LINT_OWN))
 
-.PHONY: build install run test soak lint generate bench
+.PHONY: build install run test interop soak lint generate bench
 
 build:
 	go build -o bin/cistern ./cmd/cistern
@@ -24,6 +24,9 @@ run: build
 # -count=1: Go's test cache cannot see that a test builds and runs the binary.
 test:
 	go test -count=1 ./...
+
+interop:
+	cd tests/bench && CGO_ENABLED=1 go test -count=1 ./...
 
 soak:
 	go test -count=1 -timeout=2h -tags=$(TAGS),soak ./...
