@@ -46,6 +46,10 @@ type Conn struct {
 
 // Dial connects to a cluster and checks that it answers.
 func Dial(ctx context.Context, endpoints []string) (*Conn, error) {
+	// The client would ignore them, and errors quote the endpoints.
+	if strings.Contains(strings.Join(endpoints, ","), "@") {
+		return nil, errors.New("an etcd endpoint takes no user or password: want host:port")
+	}
 	// gRPC's default backoff grows to two minutes, which would outlast both the
 	// outage and the lease.
 	retry := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}

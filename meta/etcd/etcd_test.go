@@ -95,3 +95,10 @@ func TestKilledMember(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPasswordInAnEndpointIsNotQuoted(t *testing.T) {
+	_, err := Dial(t.Context(), []string{"http://root:hunter2@127.0.0.1:0"})
+	if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "password") {
+		t.Errorf("got %v", err)
+	}
+}
