@@ -18,7 +18,7 @@ const (
 )
 
 // files packs row groups into segments and uploads them in the background.
-// It is not for concurrent use.
+// Apart from stop, it is not for concurrent use.
 type files struct {
 	failed  context.Context
 	fail    context.CancelCauseFunc
@@ -30,6 +30,7 @@ type files struct {
 	open     *segment.Builder // nil, or it has a group
 	buffers  int              // how many exist
 	free     chan []byte
+	starting sync.Mutex // orders the start of an upload with stop
 	uploads  sync.WaitGroup
 	segments []catalog.Segment
 }
@@ -78,6 +79,11 @@ func (f *files) upload() error {
 	if err != nil {
 		return err
 	}
+	f.starting.Lock()
+	defer f.starting.Unlock()
+	if err := context.Cause(f.failed); err != nil {
+		return err
+	}
 	name := f.newName()
 	f.open = nil
 	f.segments = append(f.segments, catalog.Segment{
@@ -101,4 +107,12 @@ func (f *files) finish() ([]catalog.Segment, error) {
 	}
 	f.uploads.Wait()
 	return f.segments, context.Cause(f.failed)
+}
+
+// stop cancels the uploads and waits for them. None starts afterwards.
+func (f *files) stop(cause error) {
+	f.starting.Lock()
+	f.fail(cause)
+	f.starting.Unlock()
+	f.uploads.Wait()
 }

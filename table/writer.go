@@ -176,6 +176,7 @@ func (w *Writer) Finish(ctx context.Context) (segments []catalog.Segment, err er
 	return segments, nil
 }
 
-// Abort cancels uploads and wakes blocked callers. It deletes nothing, so it is
-// harmless after Finish.
-func (w *Writer) Abort() { w.fail(errAborted) }
+// Abort wakes blocked callers, cancels uploads and waits for them, so that none
+// lands after the caller has deleted its segments. It deletes nothing itself, so
+// it is harmless after Finish.
+func (w *Writer) Abort() { w.files.stop(errAborted) }

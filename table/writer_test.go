@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -219,7 +220,7 @@ func TestSlowStoreHoldsWritersBack(t *testing.T) {
 			}
 			want := errAborted
 			if stop == "abort" {
-				w.Abort()
+				go w.Abort() // it wakes the callers before it waits for the uploads
 			} else {
 				want = context.Canceled
 				cancel()
@@ -229,4 +230,31 @@ func TestSlowStoreHoldsWritersBack(t *testing.T) {
 			}
 		})
 	}
+}
+
+// slowPut cannot be interrupted once it has begun, like a write to a directory.
+type slowPut struct{ store.Bucket }
+
+func (b slowPut) Put(ctx context.Context, name string, data []byte) error {
+	time.Sleep(time.Second)
+	return b.Bucket.Put(context.WithoutCancel(ctx), name, data)
+}
+
+func TestNoUploadOutlastsAbort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNode(t)
+		n.bucket = store.NewMetered(slowPut{n.faulty})
+		n.restart()
+		w := n.writer(bigints(1))
+		w.files.limit = 1
+		for seq := range 2 {
+			check(w.WriteGroup(t.Context(), seq, []*vector.Vector{noise(10)}))
+		}
+		w.Abort()
+		aborted := n.requests()
+		time.Sleep(time.Minute)
+		if aborted != 1 || n.requests() != 1 {
+			t.Errorf("%d uploads had ended by Abort, and %d later", aborted, n.requests())
+		}
+	})
 }
