@@ -7,36 +7,24 @@ import (
 	"io"
 )
 
-const (
-	// smallLoad is how much of its body a load may read before it must be
-	// admitted, so that small and slow loads never wait behind big ones.
-	smallLoad = 4 << 20
-	// bigLoadMemory is what is set aside for each load that has been admitted.
-	bigLoadMemory = 512 << 20
-)
-
-// admit waits until there is memory for one more big load, and holds it until
-// ctx ends.
-func (n *Node) admit(ctx context.Context) error {
-	if err := n.bigLoads.Acquire(ctx, 1); err != nil {
-		return fmt.Errorf("waiting for other loads to free memory: %w", err)
-	}
-	context.AfterFunc(ctx, func() { n.bigLoads.Release(1) })
-	return nil
-}
+// smallLoad is how much of its body a load may read before it must be
+// admitted, so that small and slow loads never wait behind big ones.
+const smallLoad = 4 << 20
 
 // loadBody asks for admission once a body proves big, and never recovers from
 // an error.
 type loadBody struct {
+	ctx    context.Context // ends with the load
 	source io.Reader
-	admit  func() error // nil once called
+	places *places // nil once asked
 	read   int64
 	err    error
 }
 
 func (b *loadBody) Read(p []byte) (int, error) {
-	if b.err == nil && b.admit != nil && b.read > smallLoad {
-		b.err, b.admit = b.admit(), nil
+	if b.err == nil && b.places != nil && b.read > smallLoad {
+		b.source, b.err = b.places.admit(b.ctx, b.source)
+		b.places = nil
 	}
 	if b.err != nil {
 		return 0, b.err

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/cache/memory"
@@ -45,7 +43,7 @@ type Node struct {
 	bucket    *store.Metered
 	warehouse *meta.Warehouse
 	storage   table.Storage
-	bigLoads  *semaphore.Weighted
+	bigLoads  *places
 
 	queries, loads atomic.Int64
 }
@@ -58,7 +56,7 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	n := &Node{
 		config:   config,
 		bucket:   store.NewMetered(config.Bucket),
-		bigLoads: semaphore.NewWeighted(max(1, config.MemoryBytes/2/bigLoadMemory)),
+		bigLoads: newPlaces(config.MemoryBytes / 2),
 	}
 	defer func() {
 		if err != nil {
@@ -110,7 +108,7 @@ func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vect
 	if err != nil {
 		return err
 	}
-	return exec.Run(ctx, req.Plan, table.Snapshot(n.storage, n.warehouse, state), emit)
+	return exec.Run(ctx, req.Plan, table.Snapshot(n.storage, state), emit)
 }
 
 var errPanic = errors.New("internal error")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
@@ -27,11 +26,11 @@ func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResu
 	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (counts ingest.Counts, err error) {
 			if len(plan.Tables(req.Plan)) > 0 {
-				if err := n.admit(ctx); err != nil {
+				if err := n.bigLoads.take(ctx); err != nil {
 					return counts, err
 				}
 			}
-			err = exec.Run(ctx, req.Plan, table.Snapshot(n.storage, n.warehouse, state), func(b *vector.Batch) error {
+			err = exec.Run(ctx, req.Plan, table.Snapshot(n.storage, state), func(b *vector.Batch) error {
 				counts.Total += int64(b.Len)
 				return w.Write(ctx, b)
 			})
@@ -44,7 +43,7 @@ func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResu
 func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader) (api.LoadResult, error) {
 	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (ingest.Counts, error) {
-			body := &loadBody{source: source, admit: func() error { return n.admit(ctx) }}
+			body := &loadBody{ctx: ctx, source: source, places: n.bigLoads}
 			counts, err := ingest.Run(ctx, body, req.Options, &state.TableByID(req.Table).Schema, w)
 			if err != nil {
 				return counts, err
@@ -101,14 +100,18 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 	defer txn.Close()
 	result.TxnID = txn.ID()
 
-	var named objectNames
+	var named []string // what w may have uploaded; ours again once it is aborted
 	mayBeCommitted := false
 	defer func() {
 		if !mayBeCommitted {
-			n.discard(ctx, named.all())
+			n.discard(ctx, named)
 		}
 	}()
-	w := table.NewWriter(n.storage, t.Schema.Columns, func() string { return named.add(txn.ObjectName(t.ID)) })
+	w := table.NewWriter(n.storage, t.Schema.Columns, func() string {
+		name := txn.ObjectName(t.ID)
+		named = append(named, name)
+		return name
+	})
 	defer w.Abort()
 
 	began := time.Now()
@@ -152,23 +155,4 @@ func (n *Node) discard(ctx context.Context, names []string) {
 			return
 		}
 	}
-}
-
-// objectNames remembers what a writer may have uploaded.
-type objectNames struct {
-	mu    sync.Mutex
-	names []string
-}
-
-func (o *objectNames) add(name string) string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.names = append(o.names, name)
-	return name
-}
-
-func (o *objectNames) all() []string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.names
 }

@@ -130,12 +130,16 @@ func oneSegment(table *catalog.Table, name string) catalog.Change {
 	return catalog.Change{Append: &catalog.Append{Table: table.ID, Segments: []catalog.Segment{{Name: name, Rows: 1, Size: 10}}}}
 }
 
+func (w *Warehouse) readObject(ctx context.Context, name string, p []byte) error {
+	return w.bucket.ReadAt(ctx, name, p, 0)
+}
+
 func segmentNames(ctx context.Context, w *Warehouse, table *catalog.Table) ([]string, error) {
 	s, err := w.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	segments, err := w.Segments(ctx, s, table.ID)
+	segments, err := Segments(ctx, s, table.ID, w.readObject)
 	var names []string
 	for _, s := range segments {
 		names = append(names, s.Name)

@@ -118,7 +118,7 @@ func TestLongSegmentListGoesToTheStore(t *testing.T) {
 		t.Errorf("the table is %+v after %+v", got, metered.Stats())
 	}
 	for range 2 {
-		if got, err := reader.Segments(t.Context(), s, table.ID); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Segments(t.Context(), s, table.ID, reader.readObject); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %d segments, %v", len(got), err)
 		}
 	}

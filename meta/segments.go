@@ -32,15 +32,7 @@ type ReadObject func(ctx context.Context, name string, p []byte) error
 
 // Segments returns a table's segments in st, in commit order. The caller must
 // not change them. A list that is in the store is read once and then kept.
-func (w *Warehouse) Segments(ctx context.Context, st *catalog.State, table uint64) ([]catalog.Segment, error) {
-	return SegmentsThrough(ctx, st, table, func(ctx context.Context, name string, p []byte) error {
-		return w.bucket.ReadAt(ctx, name, p, 0)
-	})
-}
-
-// SegmentsThrough is Segments for a node with a disk cache, which spares the
-// store even that one read after a restart.
-func SegmentsThrough(ctx context.Context, st *catalog.State, table uint64, read ReadObject) ([]catalog.Segment, error) {
+func Segments(ctx context.Context, st *catalog.State, table uint64, read ReadObject) ([]catalog.Segment, error) {
 	t := st.TableByID(table)
 	if t == nil {
 		return nil, fmt.Errorf("%w: the table has been dropped", catalog.ErrNoTable)

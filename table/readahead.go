@@ -58,7 +58,7 @@ func (s *scan) start() {
 	for i := range margin {
 		m := &s.morsels[i]
 		for column := range s.columns {
-			if c := m.chunk(column); !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Has(m.file.object(), c.Offset, c.Size) {
+			if c := m.chunk(column); !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
 				s.ahead.cold.Store(true)
 				s.readAhead(s.ctx, 0)
 				return
@@ -69,7 +69,7 @@ func (s *scan) start() {
 
 // beforeRead applies rules 1 and 2 to a chunk that is not in memory.
 func (s *scan) beforeRead(ctx context.Context, m *morsel, c *segment.Chunk) {
-	if s.ahead.cold.Load() || !s.st.Disk.Has(m.file.object(), c.Offset, c.Size) {
+	if s.ahead.cold.Load() || !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
 		s.ahead.cold.Store(true)
 		s.readAhead(ctx, int(m.index))
 	}
@@ -106,7 +106,7 @@ func (s *scan) readAhead(ctx context.Context, from int) {
 	}
 	for _, m := range s.behind(from, margin, landed) {
 		for off, n := range m.ranges() {
-			if o := m.file.object(); !s.st.Disk.Has(o, off, n) && s.st.Disk.ReadAt(ctx, o, make([]byte, n), off) != nil {
+			if !s.st.Disk.Use(m.file.part(off, n)) && s.st.Disk.ReadAt(ctx, m.file.object(), make([]byte, n), off) != nil {
 				return
 			}
 		}

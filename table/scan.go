@@ -14,13 +14,15 @@ import (
 )
 
 // scan is the row groups that a query reads. While they are all in the memory
-// tier, reading them costs one lookup for each chunk and nothing else.
+// tier, reading them costs a lookup in each tier for each chunk and nothing else.
 type scan struct {
-	st      Storage
-	ctx     context.Context // ends the read-ahead
-	columns []*types.Column
-	morsels []morsel
-	ahead   readAhead
+	st       Storage
+	ctx      context.Context // ends the read-ahead
+	columns  []*types.Column
+	files    []file
+	morsels  []morsel
+	ahead    readAhead
+	fitsDisk func() bool
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
@@ -39,6 +41,12 @@ type file struct {
 }
 
 func (f *file) object() disk.Object { return disk.Object{Name: f.Name, Size: f.Size} }
+
+func (f *file) part(off, n int64) disk.Range {
+	return disk.Range{Object: f.object(), Offset: off, Size: n}
+}
+
+func (f *file) footerPart() disk.Range { return f.part(f.Size-f.FooterSize, f.FooterSize) }
 
 func (f *file) failure(err error) error { return fmt.Errorf("read segment %s: %w", f.Name, err) }
 
@@ -88,7 +96,7 @@ func (m *morsel) stats(stats []types.Stats) []types.Stats {
 
 func (m *morsel) Column(ctx context.Context, column int) (*vector.Vector, error) {
 	s, c := m.scan, m.chunk(column)
-	return memory.Load(ctx, s.st.Memory, m.file.chunkKey(c), func(ctx context.Context) (*vector.Vector, int64, error) {
+	v, err := memory.Load(ctx, s.st.Memory, m.file.chunkKey(c), func(ctx context.Context) (*vector.Vector, int64, error) {
 		s.beforeRead(ctx, m, c)
 		v, err := c.Decode(s.columns[column].Type, func(p []byte) error {
 			return s.st.Disk.ReadAt(ctx, m.file.object(), p, c.Offset)
@@ -98,4 +106,34 @@ func (m *morsel) Column(ctx context.Context, column int) (*vector.Vector, error)
 		}
 		return v, int64(v.Size()), nil
 	})
+	if err == nil {
+		s.used(m.file.part(c.Offset, c.Size))
+	}
+	return v, err
+}
+
+// used tells the disk tier of a read that memory may have answered. Otherwise the
+// hottest bytes would be the first to leave the disk, and be missed after a restart.
+// Those that have left already come back, unless the scan would only evict itself.
+func (s *scan) used(r disk.Range) {
+	if !s.st.Disk.Use(r) && s.fitsDisk() {
+		s.st.Disk.Refill(r)
+	}
+}
+
+// parts yields all that the scan may read.
+func (s *scan) parts(yield func(disk.Range) bool) {
+	for i := range s.files {
+		if !yield(s.files[i].footerPart()) {
+			return
+		}
+	}
+	for i := range s.morsels {
+		m := &s.morsels[i]
+		for off, n := range m.ranges() {
+			if !yield(m.file.part(off, n)) {
+				return
+			}
+		}
+	}
 }

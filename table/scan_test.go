@@ -42,11 +42,11 @@ func TestSnapshot(t *testing.T) {
 		states = append(states, must(w.Snapshot(ctx)))
 	}
 	for i, state := range states {
-		s := must(Snapshot(n.Storage, w, state).Scan(ctx, source.Request{Table: tab.ID, Columns: []int32{2}}))
+		s := must(Snapshot(n.Storage, state).Scan(ctx, source.Request{Table: tab.ID, Columns: []int32{2}}))
 		checkCounting(t, n.values(s.(*scan), 0), 10*(i+1))
 	}
 	for _, req := range []source.Request{{Table: tab.ID + 1}, {Table: tab.ID, Columns: []int32{3}}} {
-		if _, err := Snapshot(n.Storage, w, states[0]).Scan(ctx, req); err == nil {
+		if _, err := Snapshot(n.Storage, states[0]).Scan(ctx, req); err == nil {
 			t.Errorf("%+v: no error", req)
 		}
 	}

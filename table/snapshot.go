@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +19,7 @@ import (
 const footerReaders = 32
 
 // Snapshot returns the tables as they are in state.
-func Snapshot(st Storage, _ *meta.Warehouse, state *catalog.State) source.Tables {
+func Snapshot(st Storage, state *catalog.State) source.Tables {
 	return &snapshot{st, state}
 }
 
@@ -28,7 +29,7 @@ type snapshot struct {
 }
 
 func (s *snapshot) Scan(ctx context.Context, req source.Request) (source.Scan, error) {
-	segments, err := meta.SegmentsThrough(ctx, s.state, req.Table, func(ctx context.Context, name string, p []byte) error {
+	segments, err := meta.Segments(ctx, s.state, req.Table, func(ctx context.Context, name string, p []byte) error {
 		return s.st.Disk.ReadAt(ctx, disk.Object{Name: name, Size: int64(len(p))}, p, 0)
 	})
 	if err != nil {
@@ -84,6 +85,10 @@ func (s *scan) plan(segments []catalog.Segment, keep func([]types.Stats) bool) e
 				s.morsels = append(s.morsels, m)
 			}
 		}
+	}
+	s.files, s.fitsDisk = files, sync.OnceValue(func() bool { return s.st.Disk.Fits(s.parts) })
+	for i := range files {
+		s.used(files[i].footerPart())
 	}
 	s.start()
 	return nil

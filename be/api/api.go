@@ -34,8 +34,8 @@ type Node interface {
 	// Insert commits the rows of a plan. The result is valid on error too.
 	Insert(ctx context.Context, req *InsertRequest) (LoadResult, error)
 	// Load commits the rows of a body, if it ends with io.EOF. The result is
-	// valid on error too. It waits for a Read in progress, so the caller must
-	// bound those, and it may leave body partly read.
+	// valid on error too. It may wait for a Read in progress or leave one
+	// behind, so the caller must bound those. It may leave body partly read.
 	Load(ctx context.Context, req *LoadRequest, body io.Reader) (LoadResult, error)
 	Status(ctx context.Context) (Status, error)
 }

@@ -18,9 +18,14 @@ import (
 	"github.com/cistern-db/cistern/store"
 )
 
-// saveInterval is how much of the LRU order a kill can lose. A block costs at
-// most one change of its modification time in each, off the readers' path.
-const saveInterval = 500 * time.Millisecond
+const (
+	// saveInterval is how much of the LRU order a kill can lose. A block costs at
+	// most one change of its modification time in each, off the readers' path.
+	saveInterval = 500 * time.Millisecond
+	// savePause for each block stretches the interval, so that saving takes about
+	// a hundredth of a core however many blocks are in use.
+	savePause = 500 * time.Microsecond
+)
 
 // ErrClosed is the error of a read from a closed cache.
 var ErrClosed = errors.New("the disk cache is closed")
@@ -55,7 +60,8 @@ type Cache struct {
 	fetches map[key]*fetch
 
 	hits, misses, damaged, writeErrors atomic.Int64
-	failing                            atomic.Bool // the last write failed
+	failing                            atomic.Bool  // the last write failed
+	refilled                           atomic.Int64 // bytes in this refillInterval
 }
 
 // Open locks dir, creating it if need be, and takes over the blocks in it,
@@ -76,15 +82,17 @@ func Open(dir string, capBytes int64, b store.Bucket) (*Cache, error) {
 	for range prefetchers {
 		c.running.Go(c.prefetchLoop)
 	}
-	c.running.Go(c.saveLoop)
+	c.running.Go(c.upkeep)
 	return c, nil
 }
 
-func (c *Cache) saveLoop() {
-	for tick := time.Tick(saveInterval); ; {
+func (c *Cache) upkeep() {
+	for save, refill := time.NewTimer(saveInterval), time.Tick(refillInterval); ; {
 		select {
-		case <-tick:
-			c.files.saveOrder()
+		case <-save.C:
+			save.Reset(max(saveInterval, time.Duration(c.files.saveOrder())*savePause))
+		case <-refill:
+			c.refilled.Store(0)
 		case <-c.ctx.Done():
 			return
 		}

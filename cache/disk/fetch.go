@@ -120,6 +120,7 @@ type hint struct {
 	ctx    context.Context
 	object object
 	blocks []int64
+	refill bool // no reader is expected
 }
 
 // Prefetch has n bytes from offset off of obj fetched in the background, unless
@@ -127,6 +128,10 @@ type hint struct {
 // is dropped when too many wait or beyond half the cache, where it would evict
 // what it brought.
 func (c *Cache) Prefetch(ctx context.Context, obj Object, off, n int64) {
+	c.request(ctx, obj, off, n, false)
+}
+
+func (c *Cache) request(ctx context.Context, obj Object, off, n int64, refill bool) {
 	if off < 0 || off >= obj.Size || n <= 0 {
 		return
 	}
@@ -134,7 +139,7 @@ func (c *Cache) Prefetch(ctx context.Context, obj Object, off, n int64) {
 	wanted := blockRange(off, off+min(n, obj.Size-off, c.files.capBytes/2))
 	for _, blocks := range runs(c.absent(o, wanted)) {
 		select {
-		case c.ahead <- hint{ctx, o, blocks}:
+		case c.ahead <- hint{ctx, o, blocks, refill}:
 		default:
 			return
 		}
@@ -156,7 +161,9 @@ func (c *Cache) prefetchLoop() {
 	for {
 		select {
 		case h := <-c.ahead:
-			c.prefetch(h.ctx, h.object, c.absent(h.object, h.blocks))
+			if blocks := c.absent(h.object, h.blocks); !h.refill || c.mayRefill(h.object, blocks) {
+				c.prefetch(h.ctx, h.object, blocks)
+			}
 		case <-c.ctx.Done():
 			return
 		}
@@ -187,9 +194,4 @@ func runs(blocks []int64) [][]int64 {
 		}
 	}
 	return all
-}
-
-// Has reports whether the n bytes from offset off of obj are on disk. It is a use of them.
-func (c *Cache) Has(obj Object, off, n int64) bool {
-	return !slices.ContainsFunc(blockRange(off, off+n), func(i int64) bool { return c.files.index.use(identify(obj).key(i)) == nil })
 }

@@ -69,7 +69,7 @@ func (f *files) attach(old *directory) error {
 	used := dirBytes
 	entries := make([]*entry, len(all))
 	for i, file := range all {
-		entries[i] = &entry{key: file.key, cost: f.cost(file.size), lastUsed: file.lastUsed}
+		entries[i] = &entry{key: file.key, cost: fileCost(file.size, unit), lastUsed: file.lastUsed}
 		used += entries[i].cost
 	}
 	f.dir.Store(dir)
@@ -86,13 +86,13 @@ func (f *files) attach(old *directory) error {
 	return nil
 }
 
-// cost is the most that a file of that size takes on disk. The caller holds space.
-func (f *files) cost(size int64) int64 {
-	units := (size + f.unit - 1) / f.unit
+// fileCost is the most that a file of that size takes on disk.
+func fileCost(size, unit int64) int64 {
+	units := (size + unit - 1) / unit
 	if units > inlineExtents {
 		units++
 	}
-	return units * f.unit
+	return units * unit
 }
 
 // evict reports false if there is no file to remove. The caller holds space.
@@ -128,7 +128,7 @@ func (f *files) reserve(k key, size int) *entry {
 	f.space.Lock()
 	defer f.space.Unlock()
 	for !f.writing[k] && f.index.use(k) == nil {
-		cost := f.cost(int64(size))
+		cost := fileCost(int64(size), f.unit)
 		dirBytes := max(f.dirBytes, dirBaseUnits*f.unit+int64(f.index.len()+len(f.writing)+1)*dirBytesPerFile)
 		need := cost + dirBytes - f.dirBytes
 		switch {
@@ -193,10 +193,13 @@ func (f *files) read(k key, blockLen int, p []byte, off int) error {
 	return readBlock(file, k, blockLen, p, off)
 }
 
-// saveOrder records recent uses as modification times, for the next start.
-func (f *files) saveOrder() {
-	for _, e := range f.index.unsaved() {
+// saveOrder records recent uses as modification times, for the next start,
+// and returns their number.
+func (f *files) saveOrder() int {
+	used := f.index.unsaved()
+	for _, e := range used {
 		at := time.Unix(0, e.lastUsed)
 		_ = f.dir.Load().Chtimes(e.key.fileName(), at, at) // it may have been evicted since
 	}
+	return len(used)
 }

@@ -120,6 +120,18 @@ func moreDataThanCache(t *testing.T, deploy deployment) {
 	wantUnderCap("cluster_2")
 }
 
+func hotTable(t *testing.T, deploy deployment) {
+	s := deploy(t, "--cache-size=8MB")
+	hot := s.loadNoise(0)
+	s.wantCached("at first", "cluster_2", hot, false)
+	for i := range 7 {
+		s.wantCached("at first", "cluster_2", s.loadNoise(i+1), false)
+		s.wantCached("between cold tables", "cluster_2", hot, true)
+	}
+	s.restart("cluster_2")
+	s.wantCached("after a restart", "cluster_2", hot, true)
+}
+
 func flippedByte(t *testing.T, deploy deployment) {
 	s := deploy(t)
 	n, node := s.loadNoise(0), s.Nodes["cluster_1"]

@@ -35,6 +35,7 @@ var (
 	caching = scenarios{
 		"repeated query":       repeatedQuery,
 		"more data than cache": moreDataThanCache,
+		"hot table":            hotTable,
 		"flipped byte":         flippedByte,
 	}
 )

@@ -1,0 +1,113 @@
+package be
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// bigLoadMemory is what is set aside for each load that has been admitted.
+	bigLoadMemory = 512 << 20
+	// A sender that keeps a load waiting for stallTime over its next stallBytes
+	// has stalled. Counting bytes covers one that trickles, too.
+	stallTime  = 30 * time.Second
+	stallBytes = 1 << 20
+	stallCheck = time.Second
+	// senderBuffer is the most that is asked of a sender at once.
+	senderBuffer = 256 << 10
+)
+
+var errStalled = fmt.Errorf("the client sent less than %d MiB in %v while other loads waited for memory, and nothing was loaded",
+	stallBytes>>20, stallTime)
+
+// places bounds how many big loads run at once.
+type places struct {
+	free    *semaphore.Weighted
+	waiting atomic.Int64
+}
+
+func newPlaces(memoryBytes int64) *places {
+	return &places{free: semaphore.NewWeighted(max(1, memoryBytes/bigLoadMemory))}
+}
+
+// take waits for a place, and holds it until ctx ends.
+func (p *places) take(ctx context.Context) error {
+	if !p.free.TryAcquire(1) {
+		p.waiting.Add(1)
+		defer p.waiting.Add(-1)
+		if err := p.free.Acquire(ctx, 1); err != nil {
+			return fmt.Errorf("waiting for other loads to free memory: %w", err)
+		}
+	}
+	context.AfterFunc(ctx, func() { p.free.Release(1) })
+	return nil
+}
+
+// admit takes a place for a load, and returns the reader of the rest of its body.
+func (p *places) admit(ctx context.Context, source io.Reader) (io.Reader, error) {
+	if err := p.take(ctx); err != nil {
+		return nil, err
+	}
+	return &sender{ctx: ctx, places: p, source: source, buffer: make([]byte, senderBuffer), done: make(chan readResult, 1)}, nil
+}
+
+// sender is the body of a load that has a place. It fails if it has stalled while
+// another load waits: only ending a load frees its memory. The source's Read cannot
+// be interrupted, so it runs on a goroutine and a buffer that can be left behind.
+// It must not be read after an error.
+type sender struct {
+	ctx    context.Context
+	places *places
+	source io.Reader
+	buffer []byte
+	done   chan readResult
+
+	// Since the last stallBytes:
+	received int
+	waited   time.Duration
+}
+
+type readResult struct {
+	n   int
+	err error
+}
+
+func (s *sender) Read(p []byte) (int, error) {
+	go s.read(s.buffer[:min(len(p), len(s.buffer))])
+	began := time.Now()
+	for {
+		select {
+		case r := <-s.done:
+			s.received, s.waited = s.received+r.n, s.waited+time.Since(began)
+			if s.received >= stallBytes {
+				s.received, s.waited = 0, 0
+			}
+			if r.err == nil && s.mustYield(s.waited) {
+				return 0, errStalled
+			}
+			return copy(p, s.buffer[:r.n]), r.err
+		case <-time.After(stallCheck):
+			if s.mustYield(s.waited + time.Since(began)) {
+				return 0, errStalled
+			}
+		case <-s.ctx.Done():
+			return 0, context.Cause(s.ctx)
+		}
+	}
+}
+
+func (s *sender) read(p []byte) {
+	var r readResult
+	defer func() { s.done <- r }()
+	defer contain(&r.err)
+	r.n, r.err = s.source.Read(p)
+}
+
+func (s *sender) mustYield(waited time.Duration) bool {
+	return waited >= stallTime && s.places.waiting.Load() > 0
+}
