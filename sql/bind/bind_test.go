@@ -97,7 +97,15 @@ func TestInsert(t *testing.T) {
 		case *plan.Values:
 			got = spellAll(node.Rows[0])
 		case *plan.Project:
-			got = spellAll(node.Exprs)
+			exprs := slices.Clone(node.Exprs)
+			if values, ok := node.Input.(*plan.Values); ok && strings.Contains(text, "value") {
+				for i, e := range exprs {
+					if e.Op == plan.OpColumn {
+						exprs[i] = values.Rows[0][plan.Position(values.Columns, e.Column)]
+					}
+				}
+			}
+			got = spellAll(exprs)
 		}
 		if got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
@@ -216,7 +224,7 @@ func TestLongStatements(t *testing.T) {
 		}
 		return strings.Join(parts, separator)
 	}
-	if rows := s.mustBind(t, "insert into stored (a, s, d) values "+joined("(%d, 'x', '2024-01-01')", ",")).(*plan.Values).Rows; len(rows) != n {
+	if rows := s.mustBind(t, "insert into stored (a, s, d) values "+joined("(%d, 'x', '2024-01-01')", ",")).(*plan.Project).Input.(*plan.Values).Rows; len(rows) != n || len(rows[0]) != 3 {
 		t.Errorf("%d rows", len(rows))
 	}
 	for condition, args := range map[string]int{"a in (" + joined("%d", ",") + ")": n + 1, joined("a between 0 and %d", " or "): n} {

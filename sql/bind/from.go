@@ -2,6 +2,7 @@ package bind
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -21,8 +22,17 @@ type field struct {
 	table ast.TableName
 }
 
-// nameKey is the same for all spellings of a column's name.
-func nameKey(name string) string { return strings.ToLower(name) }
+// nameKey is the same for all spellings of a column's name: those that
+// strings.EqualFold, and so Schema.Find, takes for equal.
+func nameKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		least := r
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		return least
+	}, name)
+}
 
 func (f *field) belongsTo(t ast.TableName) bool {
 	return t.Name == "" || t.Name == f.table.Name && (t.Database == "" || t.Database == f.table.Database)

@@ -101,23 +101,28 @@ func (w *target) selected(input plan.Node) plan.Node {
 }
 
 // values binds VALUES. Without a list of columns, () is a row of defaults.
+// Columns that the list omits are added afterwards, so that a plan grows with
+// its statement and not with the width of its table.
 func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 	q := w.blockOver(noTable())
 	values := &plan.Values{Rows: make([][]*plan.Expr, len(rows))}
-	for _, c := range w.columns {
-		values.Columns = append(values.Columns, w.newColumn(c.Name, c.Type))
+	var given []int // the columns that the rows have
+	for i, c := range w.columns {
+		if w.source[i] != omitted {
+			given, values.Columns = append(given, i), append(values.Columns, w.newColumn(c.Name, c.Type))
+		}
 	}
-	for n, given := range rows {
-		empty := mayBeEmpty && len(given) == 0
-		if w.err != nil || !empty && !w.checkWidth(len(given), n+1) {
+	for n, exprs := range rows {
+		empty := mayBeEmpty && len(exprs) == 0
+		if w.err != nil || !empty && !w.checkWidth(len(exprs), n+1) {
 			return nil
 		}
-		row := make([]*plan.Expr, len(w.columns))
-		for i, at := range w.source {
-			if empty || at == omitted || given[at] == nil {
-				row[i] = w.defaultOf(i)
+		row := make([]*plan.Expr, len(given))
+		for k, i := range given {
+			if at := w.source[i]; empty || exprs[at] == nil {
+				row[k] = w.defaultOf(i)
 			} else {
-				row[i] = q.stored(given[at], &w.columns[i])
+				row[k] = q.stored(exprs[at], &w.columns[i])
 			}
 			if w.err != nil {
 				w.err = sqlerr.New(sqlerr.CodeOf(w.err), "%v (row %d)", w.err, n+1)
@@ -126,7 +131,13 @@ func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 		}
 		values.Rows[n] = row
 	}
-	return values
+	if len(given) == len(w.columns) {
+		return values
+	}
+	for k, i := range given {
+		w.source[i] = k
+	}
+	return w.selected(values)
 }
 
 // stored returns the constant that a column holds when it is given e.

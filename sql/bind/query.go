@@ -49,7 +49,7 @@ func (b *binder) query(s *ast.Select) plan.Node {
 	}
 	var having []*plan.Expr
 	if q.clause = havingClause; s.Having != nil {
-		having = conjuncts(q.condition(s.Having))
+		having = []*plan.Expr{q.condition(s.Having)}
 	}
 	// exprs is the select list, then the sort keys.
 	var exprs []*plan.Expr
@@ -69,7 +69,9 @@ func (b *binder) query(s *ast.Select) plan.Node {
 		node = q.groups.over(node)
 		exprs, having = q.groups.lift(exprs, q.notGrouped), q.groups.lift(having, q.notGrouped)
 	}
-	node = filter(node, having)
+	if having != nil { // split only now: the whole of an AND may be a key
+		node = filter(node, conjuncts(having[0]))
+	}
 	if s.Distinct {
 		var distinct grouping
 		for _, e := range exprs[:len(q.items)] {
