@@ -194,7 +194,8 @@ func TestVariables(t *testing.T) {
 	s.want("SELECT @@foreign_key_checks, @B * 2, @c, @unset", "1|3.00|x|NULL")
 
 	for _, set := range []string{
-		"NAMES latin1", "CHARACTER SET gbk", "NAMES utf8mb4 COLLATE utf8mb4_general_ci", "sql_mode = 'ANSI_QUOTES'", "sql_mode = ANSI",
+		"NAMES latin1", "CHARACTER SET gbk", "NAMES utf8mb4 COLLATE latin1_bin", "collation_connection = utf8mb4_nope",
+		"collation_connection = NULL", "sql_mode = 'ANSI_QUOTES'", "sql_mode = ANSI",
 		"sql_mode = 'strict_trans_tables,no_backslash_escapes'", "sql_mode = 4", "time_zone = 'Mars/Base'", "time_zone = '+15:00'",
 		"time_zone = NULL", "autocommit = 2", "autocommit = NULL", "sql_select_limit = -1", "div_precision_increment = 9",
 		"wait_timeout = 'soon'", "wait_timeout = 0", "SESSION TRANSACTION ISOLATION LEVEL SERIALIZABLE", "@c = 'y', lc_time_names = 'fr_FR'",
@@ -222,6 +223,50 @@ func TestVariables(t *testing.T) {
 			t.Errorf("now() in %s is %v", zone, now)
 		}
 	}
+}
+
+func TestSettingsOfDriversWarnAndStay(t *testing.T) {
+	s := start(t).connect("d?collation=utf8mb4_unicode_ci&charset=utf8mb4")
+	for set, stays := range map[string]string{
+		"NAMES utf8mb4 COLLATE utf8mb4_general_ci":            "utf8mb4_0900_bin",
+		"NAMES utf8 COLLATE utf8_general_ci":                  "utf8mb4_0900_bin",
+		"collation_connection = 'UTF8MB4_0900_AI_CI'":         "utf8mb4_0900_bin",
+		"SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ": "READ-COMMITTED",
+		"tx_isolation = 'repeatable-read'":                    "READ-COMMITTED",
+	} {
+		s.run("SET " + set)
+		if got := must(s.text("SHOW WARNINGS")); !strings.Contains(got, "stays "+stays) {
+			t.Errorf("SET %s warns %q", set, got)
+		}
+		s.want("SELECT @@collation_connection, @@transaction_isolation, 'a' = 'A'", "utf8mb4_0900_bin|READ-COMMITTED|0")
+	}
+}
+
+func TestAccessModeOfOneTransaction(t *testing.T) {
+	s := start(t, "main").connect("d")
+	const insert = "INSERT INTO t (k) VALUES (1)"
+	s.run("SET TRANSACTION READ ONLY", "BEGIN", "SELECT * FROM t")
+	s.fails(insert, 1792, "READ ONLY")
+	s.fails("SET TRANSACTION READ WRITE", 1568, "in progress")
+	s.run("COMMIT", insert, "SET TRANSACTION READ ONLY")
+	s.fails(insert, 1792, "READ ONLY")
+	s.run("SELECT * FROM t", insert)
+
+	s.run("SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ WRITE", insert, "COMMIT", "SET TRANSACTION READ WRITE", insert)
+	s.fails(insert, 1792, "READ ONLY")
+}
+
+func TestHavingOnAGroupedCondition(t *testing.T) {
+	s := start(t, "main").connect("d")
+	s.run("INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, NULL)")
+	s.want("SELECT k BETWEEN 1 AND 2 AS x, count(*) FROM t GROUP BY x HAVING x", "1|2")
+	s.want("SELECT k > 1 AND v = 'b' AS x, count(*) FROM t GROUP BY 1 HAVING x", "1|1")
+}
+
+func TestColumnNamesFoldAlikeEverywhere(t *testing.T) {
+	s := start(t, "main").connect("d")
+	s.run("CREATE TABLE u (i INT, İ INT, οδός INT)", "INSERT INTO u (I, İ, ΟΔΌΣ) VALUES (1, 2, 3)")
+	s.want("SELECT I, İ, ΟΔΌΣ FROM u", "1|2|3")
 }
 
 func TestTransactionsMisleadNobody(t *testing.T) {

@@ -52,6 +52,7 @@ func (st *statement) stream(root plan.Node) error {
 }
 
 func (st *statement) onNode(table uint64, work func(api.Node) error) error {
+	st.usedTable()
 	group, err := st.chooseGroup(st.ctx)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (st *statement) run(parsed ast.Statement) error {
 	case *ast.Set:
 		return st.set(p)
 	case *ast.Begin:
-		st.transaction = transaction{open: true, readOnly: p.ReadOnly}
+		st.transaction.begin(p.Access)
 		return nil
 	case *ast.Commit:
 		st.transaction = transaction{}
@@ -122,6 +122,9 @@ func (st *statement) use(u *ast.Use) error {
 
 // set computes every value before it assigns any, as MySQL does.
 func (st *statement) set(s *ast.Set) (err error) {
+	if s.Next != ast.Unstated && st.transaction.open {
+		return sqlerr.New(sqlerr.InTransaction, "Transaction characteristics can't be changed while a transaction is in progress")
+	}
 	assignments := make([]variable.Assignment, len(s.Assignments))
 	for i, a := range s.Assignments {
 		assignments[i].Variable = a.Variable
@@ -139,6 +142,9 @@ func (st *statement) set(s *ast.Set) (err error) {
 	}
 	if !autocommit && st.variables.Autocommit() {
 		st.transaction = transaction{} // in MySQL, that commits
+	}
+	if err == nil {
+		st.transaction.access = cmp.Or(s.Next, st.transaction.access)
 	}
 	return err
 }

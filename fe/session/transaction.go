@@ -1,7 +1,10 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/cistern-db/cistern/fe/system"
+	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
@@ -9,7 +12,22 @@ import (
 // commits at once, but drivers open transactions unasked, so BEGIN is accepted,
 // and the one request that cannot be met, to undo a write, is an error.
 type transaction struct {
-	open, readOnly, wrote bool
+	open, wrote bool
+	access      ast.Access // of the next one, if none is open
+}
+
+func (t *transaction) begin(access ast.Access) {
+	if !t.open {
+		access = cmp.Or(access, t.access)
+	}
+	*t = transaction{open: true, access: access}
+}
+
+// usedTable ends the transaction that a statement is by itself.
+func (st *statement) usedTable() {
+	if !st.transaction.open && st.variables.Autocommit() {
+		st.transaction = transaction{}
+	}
 }
 
 func (t *transaction) rollBack() error {
@@ -39,7 +57,7 @@ func (st *statement) writable(database string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case st.transaction.readOnly || st.variables.ReadOnly():
+	case st.transaction.access == ast.ReadOnly || st.transaction.access == ast.Unstated && st.variables.ReadOnly():
 		return "", sqlerr.New(sqlerr.ReadOnlyTransaction, "Cannot execute statement in a READ ONLY transaction.")
 	case system.IsReserved(database):
 		return "", sqlerr.New(sqlerr.DatabaseDenied, "Access denied for user '%s'@'%%' to database '%s'", st.user, database)

@@ -85,13 +85,15 @@ func resultCharacterSet(d *definition, value *plan.Expr, warn func(string)) (*pl
 	}
 }
 
+// collation takes any of UTF-8's, because drivers name one on connecting.
 func collation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
-	switch strings.ToLower(value.Value.Text) {
-	case Collation:
-	case "utf8mb4_bin", "utf8mb3_bin", "utf8_bin":
-		warn("the collation stays " + Collation + ", in which trailing spaces count")
-	default:
-		return nil, errors.New("text compares by bytes, so use " + Collation)
+	name := strings.ToLower(value.Value.Text)
+	set, _, _ := strings.Cut(name, "_")
+	if _, err := gms.ParseCollation("", name, false); err != nil || !slices.Contains(utf8Sets, set) {
+		return nil, errors.New("all text is UTF-8 and compares by bytes, so use " + Collation)
+	}
+	if name != Collation {
+		warn("the collation stays " + Collation + ", in which case, accents and trailing spaces count")
 	}
 	return d.initial, nil
 }
@@ -122,10 +124,17 @@ func noTracking(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr,
 	return d.initial, nil
 }
 
+// isolation takes REPEATABLE-READ, because pools set MySQL's default unasked.
+// Whoever asks for SERIALIZABLE means it.
 func isolation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
+	const reason = "each statement reads its own snapshot, so the level stays " + readCommitted
 	value, err := anyValue(d, value, warn)
-	if err == nil && !strings.HasPrefix(value.Value.Text, "READ-") {
-		err = errors.New("each statement reads its own snapshot, which is " + readCommitted)
+	switch {
+	case err != nil:
+	case value.Value.Text == "SERIALIZABLE":
+		err = errors.New(reason)
+	case value.Value.Text == "REPEATABLE-READ":
+		warn(reason)
 	}
 	return d.initial, err
 }

@@ -1,7 +1,9 @@
 // Package variable holds a session's system and user variables.
 //
 // A system variable exists only if it says something true of Cistern. A SET
-// that would change results is honoured or refused, never ignored.
+// that would change results is honoured or refused, apart from those that
+// drivers send on connecting: they raise a warning, and the variable keeps the
+// value in force.
 package variable
 
 import (

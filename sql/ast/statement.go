@@ -119,6 +119,9 @@ type ShowCreateDatabase struct {
 //	TRANSACTION READ ONLY    transaction_read_only, as 1 or 0
 type Set struct {
 	Assignments []Assignment
+	// Next is the access mode of SET TRANSACTION without SESSION or GLOBAL,
+	// which holds for one transaction and is no assignment.
+	Next Access
 }
 
 // Assignment gives a variable a value. A bare word such as ON is a string.
@@ -127,9 +130,19 @@ type Assignment struct {
 	Value    Expr // nil: DEFAULT
 }
 
+// Access is a transaction's access mode.
+type Access uint8
+
+// The access modes.
+const (
+	Unstated Access = iota
+	ReadOnly
+	ReadWrite
+)
+
 // Begin is BEGIN or START TRANSACTION.
 type Begin struct {
-	ReadOnly bool
+	Access Access
 }
 
 // Commit is COMMIT.

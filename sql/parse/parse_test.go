@@ -45,8 +45,10 @@ func TestStatements(t *testing.T) {
 	check(&ast.Show{Listing: ast.ShowComputeGroups}, "show compute groups")
 	check(&ast.Show{Listing: ast.ShowWarnings, Limit: &ast.Limit{Count: 1}}, "show warnings limit 1")
 	check(&ast.ShowCreateTable{Table: ast.TableName{Name: "t"}}, "show create table t")
-	check(&ast.Begin{}, "begin", "begin work", "start transaction", "start transaction read write")
-	check(&ast.Begin{ReadOnly: true}, "start transaction read only")
+	check(&ast.Begin{}, "begin", "begin work", "start transaction")
+	check(&ast.Begin{Access: ast.ReadWrite}, "start transaction read write")
+	check(&ast.Set{Next: ast.ReadOnly}, "set transaction read only")
+	check(&ast.Begin{Access: ast.ReadOnly}, "start transaction read only")
 	check(&ast.Rollback{}, "rollback work")
 	check(&ast.Set{Assignments: []ast.Assignment{set(ast.Session, "a", text("ON")), set(ast.Global, "b", nil), set(ast.User, "c", text("x"))}},
 		"set A = ON, global b = default, @c := 'x'", "set @@local.a = 'ON', @@GLOBAL.b = default, @`C` = \"x\"")

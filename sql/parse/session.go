@@ -9,6 +9,10 @@ import (
 func (p *parser) set() ast.Statement {
 	p.refuse("SET ", unbuiltSettings)
 	s := &ast.Set{}
+	if p.accept("TRANSACTION") {
+		s.Next = p.transactionSettings(s, ast.Session)
+		return s
+	}
 	scope := ast.Session // as in MySQL, a keyword holds for the names after it too
 	for more := true; more; more = p.accept(",") {
 		if p.accept("GLOBAL") {
@@ -25,7 +29,9 @@ func (p *parser) set() ast.Statement {
 		case p.acceptCharset():
 			assign(s, ast.Session, p.settingName(), "character_set_client", "character_set_results")
 		case p.accept("TRANSACTION"):
-			p.transactionSettings(s, scope)
+			if access := p.transactionSettings(s, scope); access != ast.Unstated {
+				assign(s, scope, boolLiteral(access == ast.ReadOnly), "transaction_read_only")
+			}
 		default:
 			s.Assignments = append(s.Assignments, p.assignment(scope))
 		}
@@ -72,14 +78,16 @@ func (p *parser) assignment(scope ast.VariableScope) ast.Assignment {
 	return a
 }
 
-func (p *parser) transactionSettings(s *ast.Set, scope ast.VariableScope) {
+// transactionSettings assigns the isolation level, and returns the access mode.
+func (p *parser) transactionSettings(s *ast.Set, scope ast.VariableScope) (access ast.Access) {
 	for more := true; more; more = p.accept(",") {
 		if p.acceptPair("ISOLATION", "LEVEL") {
 			assign(s, scope, stringLiteral(p.isolationLevel()), "transaction_isolation")
 		} else {
-			assign(s, scope, boolLiteral(p.readOnly()), "transaction_read_only")
+			access = p.access()
 		}
 	}
+	return access
 }
 
 func (p *parser) isolationLevel() string {
@@ -94,14 +102,14 @@ func (p *parser) isolationLevel() string {
 	return "SERIALIZABLE"
 }
 
-func (p *parser) readOnly() bool {
+func (p *parser) access() ast.Access {
 	if p.acceptPair("READ", "ONLY") {
-		return true
+		return ast.ReadOnly
 	}
 	if !p.acceptPair("READ", "WRITE") {
 		p.expected("READ ONLY or READ WRITE")
 	}
-	return false
+	return ast.ReadWrite
 }
 
 var unbuiltTransactionOptions = constructs("WITH CONSISTENT SNAPSHOT or WITH LABEL, AND CHAIN, RELEASE, TO SAVEPOINT")
@@ -112,7 +120,9 @@ func (p *parser) transaction() ast.Statement {
 	switch verb {
 	case "START":
 		p.expect("TRANSACTION")
-		stmt = &ast.Begin{ReadOnly: p.is("READ") && p.readOnly()}
+		if stmt = (&ast.Begin{}); p.is("READ") {
+			stmt = &ast.Begin{Access: p.access()}
+		}
 	case "BEGIN":
 		stmt = &ast.Begin{}
 	case "COMMIT":

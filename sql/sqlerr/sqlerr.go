@@ -56,6 +56,7 @@ const (
 	BadValue            Code = 1366
 	DataTooLong         Code = 1406
 	TooDeep             Code = 1436
+	InTransaction       Code = 1568
 	ArgumentCount       Code = 1582
 	CommentTooLong      Code = 1629
 	Overflow            Code = 1690
