@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
+	"runtime/debug"
 	"sync"
 
 	"github.com/cistern-db/cistern/sql/vector"
@@ -118,7 +121,14 @@ func stopOn(stop context.CancelCauseFunc, err error) {
 	}
 }
 
-func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) error {
+func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) (err error) {
+	// On a goroutine of its own, a bug would end the node and not just the load.
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("load panicked", "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
 	var columns []*vector.Vector
 	if columns, *t = l.decode(); p.stopAtBadRow && t.filtered > 0 {
 		return errBadRow

@@ -188,3 +188,11 @@ func TestSmallLoadAllocatesLittle(t *testing.T) {
 		t.Errorf("%+v, %v, and %d bytes allocated", counts, err, n)
 	}
 }
+
+func TestPanicFailsOnlyTheLoad(t *testing.T) {
+	broken := writerFunc(func(context.Context, int, []*vector.Vector) error { panic("a bug") })
+	_, err := Run(t.Context(), strings.NewReader("1\ta\n"), Options{}, short, broken)
+	if err == nil || !strings.Contains(err.Error(), "internal error: a bug") {
+		t.Errorf("got %v", err)
+	}
+}
