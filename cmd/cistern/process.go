@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -47,7 +48,11 @@ type listenFlags struct {
 
 // listen names the flag to change if the port is taken.
 func (p *process) listen(f listenFlags, port uint16, flag string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(strings.Trim(f.Listen, "[]"), strconv.Itoa(int(port))))
+	host := strings.Trim(f.Listen, "[]")
+	if host == "" { // as from an unset shell variable; it would open every address
+		return nil, errors.New("--listen is empty: name an address, or 0.0.0.0 for all")
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(int(port))))
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with --listen, or port with %s)", err, flag)
 	}

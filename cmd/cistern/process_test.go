@@ -2,6 +2,7 @@ package main
 
 import (
 	"net"
+	"strings"
 	"testing"
 )
 
@@ -12,5 +13,13 @@ func TestReachable(t *testing.T) {
 		if got := reachable(&net.TCPAddr{IP: net.ParseIP(ip), Port: 9060}, "host"); got != want {
 			t.Errorf("a listener on %s is advertised as %s, want %s", ip, got, want)
 		}
+	}
+}
+
+func TestEmptyListenAddressIsRefused(t *testing.T) {
+	p := &process{}
+	defer p.close()
+	if _, err := p.listen(listenFlags{}, 0, "--port"); err == nil || !strings.Contains(err.Error(), "--listen is empty") {
+		t.Errorf("got %v", err)
 	}
 }
