@@ -125,10 +125,16 @@ func wholeQuotient(a, b Number) *big.Rat {
 	return q.SetInt(new(big.Int).Quo(q.Num(), q.Denom()))
 }
 
+// Up to these, an integer and a power of ten are exact as float64s, so their
+// quotient is rounded correctly.
+const (
+	MaxFloatInt   = 1 << 53
+	MaxFloatScale = 22
+)
+
 // Float returns the nearest float64.
 func (n Number) Float() float64 {
-	// Both operands are exact, so the one division rounds correctly.
-	if n.Int.IsInt64() && (n.Scale == 0 || n.Scale <= 22 && n.Int.Abs().Lo <= 1<<53) {
+	if n.Int.IsInt64() && (n.Scale == 0 || n.Scale <= MaxFloatScale && n.Int.Abs().Lo <= MaxFloatInt) {
 		return float64(n.Int.Int64()) / math.Pow10(n.Scale)
 	}
 	f, _ := n.rat().Float64()

@@ -26,7 +26,7 @@ func matching(match func([]byte) bool) keepFunc { return (&matcher{match: match}
 
 func (m *matcher) keep(mask vector.Bitmap, args []*vector.Vector) {
 	v := args[0]
-	if v.Dict == nil || v.Dict.Len > maxDictionary {
+	if v.Dict == nil || v.Dict.Len > maxDomain {
 		// One search through all the text beats one for each row, unless few are left.
 		if len(m.needle) > 1 && v.Dict == nil && !v.Const && mask.Count(v.Len) > v.Len/4 {
 			m.keepContaining(mask, v)

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/cistern-db/cistern/sql/decimal"
@@ -8,6 +9,8 @@ import (
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
+
+const maxBatchBytes = 512 << 20
 
 // Call is one batch of work for a Kernel.
 type Call struct {
@@ -18,9 +21,14 @@ type Call struct {
 	// those whose result is NULL, and what it leaves in other rows is ignored.
 	Rows vector.Bitmap
 	Out  vector.Builder
+	// MaxBytes bounds the text of all rows together. Zero means maxBatchBytes.
+	MaxBytes int
 
 	what string // names the operation in errors
 	err  error
+
+	ints   []int64
+	floats []float64
 }
 
 // Run computes the rows of c with k. The result lasts until the next Run.
@@ -116,6 +124,9 @@ func (c *Call) Texts(f func(dst []byte, row int) []byte) error {
 		if start := len(buffer); c.Rows.Has(row) {
 			buffer = f(buffer, row)
 			c.fits(int64(len(buffer) - start))
+		}
+		if limit := cmp.Or(c.MaxBytes, maxBatchBytes); len(buffer) > limit {
+			c.fail(sqlerr.New(sqlerr.DataTooLong, "the results of %s for %d rows are longer than %d bytes in all", c.what, row+1, limit))
 		}
 		c.Out.EndText(buffer)
 	}

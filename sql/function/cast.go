@@ -70,7 +70,7 @@ func (k caster) pick() Kernel {
 			return c.Floats(func(row int) float64 { return float64(float32(floatOf(c, row))) })
 		}
 	case k.to.Kind == types.Double:
-		return func(c *Call) error { return c.Floats(func(row int) float64 { return floatOf(c, row) }) }
+		return toDouble
 	case k.from.Class() == types.Approximate:
 		return fromFloat
 	default:
@@ -101,6 +101,18 @@ func floatOf(c *Call, row int) float64 {
 		return c.Args[0].Float(row)
 	}
 	return numberOf(c, row).Float()
+}
+
+func toDouble(c *Call) error {
+	v := c.Args[0]
+	if !v.Type.IsNumeric() || !v.Layout.IsNarrow() || v.Type.Scale > decimal.MaxFloatScale || v.Lo < -decimal.MaxFloatInt || v.Hi > decimal.MaxFloatInt {
+		return c.Floats(func(row int) float64 { return floatOf(c, row) })
+	}
+	out, unit := c.Out.Floats(c.Type, c.Len), math.Pow10(int(v.Type.Scale))
+	for i, n := range v.Ints(&c.ints)[:len(out)] {
+		out[i] = float64(n) / unit
+	}
+	return nil
 }
 
 func fromFloat(c *Call) error {

@@ -98,7 +98,11 @@ func sign(c *Call) error {
 
 func unary(f func(float64) float64) Kernel {
 	return func(c *Call) error {
-		return c.Floats(func(row int) float64 { return f(c.Args[0].Float(row)) })
+		out := c.Out.Floats(c.Type, c.Len)
+		for i, x := range c.Args[0].Floats(&c.floats)[:len(out)] {
+			out[i] = f(x)
+		}
+		return c.CheckFloats(out)
 	}
 }
 

@@ -3,6 +3,7 @@ package like
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -98,15 +99,15 @@ func (p part) cutFront(text []byte) (rest []byte, ok bool) {
 }
 
 func (p part) cutBack(text []byte) (rest []byte, ok bool) {
-	for i := len(p) - 1; i >= 0; i-- {
-		for range p[i].skip {
+	for _, piece := range slices.Backward(p) {
+		for range piece.skip {
 			_, size := utf8.DecodeLastRune(text)
 			if size == 0 {
 				return nil, false
 			}
 			text = text[:len(text)-size]
 		}
-		if text, ok = bytes.CutSuffix(text, p[i].text); !ok {
+		if text, ok = bytes.CutSuffix(text, piece.text); !ok {
 			return nil, false
 		}
 	}

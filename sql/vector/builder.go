@@ -213,11 +213,13 @@ func (b *Builder) AppendAll(src *Vector) {
 	}
 }
 
-var ascending, zeros = func() (up, same [BatchRows]int32) {
+var zeros [BatchRows]int32
+
+var ascending = func() (up [BatchRows]int32) {
 	for i := range up {
 		up[i] = int32(i)
 	}
-	return up, same
+	return up
 }()
 
 // Ascending returns the rows from 0 up to n, at most BatchRows. Nobody may change them.

@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -158,4 +159,4 @@ func (s *State) Output(out []vector.Builder, groups []int32) (*vector.Batch, err
 }
 
 // extend returns s with n elements, the new ones zero.
-func extend[T any](s []T, n int) []T { return group.Grow(s, n-len(s))[:n] }
+func extend[T any](s []T, n int) []T { return slab.Grow(s, n-len(s))[:n] }

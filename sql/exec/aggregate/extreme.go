@@ -3,8 +3,8 @@ package aggregate
 import (
 	"bytes"
 
-	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -57,8 +57,12 @@ func (e *numberExtreme[T]) add(a *assignment, v *vector.Vector) {
 		return
 	}
 	rows, groups := a.pairs()
+	best, seen, greatest := e.best, e.seen, e.greatest
 	for k, row := range rows {
-		e.offer(groups[k], values[row])
+		// This is offer, with its fields in registers.
+		if g, x := groups[k], values[row]; !seen[g] || (x > best[g]) == greatest {
+			best[g], seen[g] = x, true
+		}
 	}
 }
 
@@ -136,7 +140,7 @@ func (e *textExtreme) offer(g int32, text []byte) {
 	s := &e.best[g]
 	if s.size, e.seen[g] = int32(len(text)), true; s.size > s.room {
 		s.at, s.room = len(e.arena), max(s.size, 2*s.room)
-		e.arena = group.Grow(e.arena, int(s.room))[:s.at+int(s.room)]
+		e.arena = slab.Grow(e.arena, int(s.room))[:s.at+int(s.room)]
 	}
 	copy(e.arena[s.at:], text)
 }

@@ -1,6 +1,11 @@
 package group
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/cistern-db/cistern/sql/slab"
+	"github.com/cistern-db/cistern/sql/vector"
+)
 
 // An index finds entries by hash, with linear probing. A slot holds the hash's
 // top 32 bits above the entry's number plus one, so most misses never touch a
@@ -8,7 +13,10 @@ import "math/bits"
 type index struct {
 	slots []uint64
 	shift uint // 64 less the bits of a position
-	sink  uint64
+
+	first  []uint64
+	likely []int32
+	sink   uint64 // keeps loads from being optimised away
 }
 
 const hashBits = 0xFFFFFFFF << 32
@@ -19,7 +27,7 @@ func (x *index) reserve(n int) {
 		return
 	}
 	old, width := x.slots, uint(bits.Len(uint(2*n-1)))
-	x.slots, x.shift = make([]uint64, 1<<width), 64-width
+	x.slots, x.shift = slab.Make[uint64](1<<width), 64-width
 	for _, slot := range old {
 		if slot != 0 {
 			at := x.home(slot)
@@ -34,17 +42,30 @@ func (x *index) reserve(n int) {
 func (x *index) home(hash uint64) uint64 { return hash >> (x.shift & 63) }
 func (x *index) next(at uint64) uint64   { return (at + 1) & uint64(len(x.slots)-1) }
 
-// touch loads each hash's slot. The loads are independent, so their cache
-// misses overlap, which those of the probes that follow would not.
-func (x *index) touch(hashes []uint64) {
+// touch loads each hash's slot, if there are too many slots to be in the CPU's
+// cache, and lists the entries that are likely to match, for the caller to load
+// too. These loads are independent, so their cache misses overlap, which those
+// of the probes that follow would not.
+func (x *index) touch(hashes []uint64) bool {
 	const cached = 1 << 15
-	if len(x.slots) > cached {
-		var sum uint64
-		for _, h := range hashes {
-			sum += x.slots[x.home(h)]
-		}
-		x.sink = sum
+	if len(x.slots) <= cached {
+		return false
 	}
+	x.first = vector.Resize(x.first, len(hashes))
+	for k, hash := range hashes {
+		x.first[k] = x.slots[x.home(hash)]
+	}
+	x.likely = x.likely[:0]
+	for k, hash := range hashes {
+		slot := x.first[k]
+		if (slot^hash)&hashBits != 0 && slot != 0 {
+			slot = x.slots[x.next(x.home(hash))]
+		}
+		if entry, ok := entryOf(slot, hash); ok && slot != 0 {
+			x.likely = append(x.likely, int32(entry))
+		}
+	}
+	return true
 }
 
 func slotOf(hash uint64, entry int) uint64 { return hash&hashBits | uint64(entry+1) }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -92,8 +93,12 @@ func (t *Table) lookUp(groups []int32, keys []*vector.Vector, rows []int32) {
 	}
 	count := t.Len()
 	t.reserve(count + len(rows))
-	t.keys = Grow(t.keys, len(t.staged))
-	t.touch(t.hashes)
+	t.keys = slab.Grow(t.keys, len(t.staged))
+	if t.touch(t.hashes) {
+		for _, g := range t.likely {
+			t.sink += t.keys[int(g)*w]
+		}
+	}
 	for k, hash := range t.hashes {
 		key := t.staged[k*w:][:w]
 		for at := t.home(hash); ; at = t.next(at) {
@@ -231,7 +236,7 @@ func (t *Table) Partition(n int) [][]int32 {
 			// Mixed once more, or a part's keys would crowd one end of its index.
 			part = mix(hashWords(key), 1) >> 32 * uint64(n) >> 32
 		}
-		parts[part] = append(Grow(parts[part], 1), int32(g))
+		parts[part] = append(slab.Grow(parts[part], 1), int32(g))
 	}
 	return parts
 }

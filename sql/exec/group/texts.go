@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -45,7 +46,16 @@ func (t *texts) number(entries []int32, v *vector.Vector, rows []int32) {
 	for k, row := range rows {
 		t.hashes[k] = hashText(v.Text(int(row)))
 	}
-	t.touch(t.hashes)
+	if t.touch(t.hashes) {
+		for _, entry := range t.likely {
+			t.sink += uint64(t.ends[entry])
+		}
+		for _, entry := range t.likely {
+			if at := t.ends[entry]; at < len(t.data) {
+				t.sink += uint64(t.data[at])
+			}
+		}
+	}
 	for k, row := range rows {
 		if v.IsNull(int(row)) {
 			entries[k] = t.nullEntry()
@@ -94,16 +104,7 @@ func (t *texts) intern(text []byte, hash uint64) int32 {
 }
 
 func (t *texts) add(text []byte) int32 {
-	t.data = append(Grow(t.data, len(text)), text...)
-	t.ends = append(Grow(t.ends, 1), len(t.data))
+	t.data = append(slab.Grow(t.data, len(text)), text...)
+	t.ends = append(slab.Grow(t.ends, 1), len(t.data))
 	return int32(t.len() - 1)
-}
-
-// Grow makes room for n more elements by doubling. Append alone grows large
-// slices by a quarter, and so copies each element four times as often.
-func Grow[T any](s []T, n int) []T {
-	if len(s)+n <= cap(s) {
-		return s
-	}
-	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
 }

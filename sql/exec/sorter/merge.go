@@ -21,7 +21,8 @@ func Merge(runs []*Run, batchRows int) iter.Seq[*vector.Batch] {
 		}
 		order := func(r, s *Run) int { return compare(r, &r.entries[0], s, &s.entries[0]) }
 		slices.SortFunc(runs, order)
-		columns := runs[0].columns
+		first := runs[0]
+		columns := first.columns
 		builders, b := make([]vector.Builder, len(columns)), &vector.Batch{Columns: make([]*vector.Vector, len(columns))}
 		var records [][]byte
 		for len(runs) > 0 {
@@ -36,6 +37,10 @@ func Merge(runs []*Run, batchRows int) iter.Seq[*vector.Batch] {
 				at, _ := slices.BinarySearchFunc(runs[1:], r, order)
 				copy(runs, runs[1:at+1])
 				runs[at] = r
+			}
+			// Loading all records first lets their cache misses overlap.
+			for _, record := range records {
+				first.sink += record[0]
 			}
 			for i, c := range columns {
 				readColumn(&builders[i], c.Type, records)

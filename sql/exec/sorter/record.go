@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
@@ -15,47 +16,60 @@ import (
 
 const signBit = 1 << 63
 
+// The first byte of a key's column. An exact value's is tagZero plus its size
+// in bytes, or for a negative one less its size and one.
+const (
+	nullFirst = 0
+	tagZero   = 128
+	nullLast  = 255
+)
+
 // appendKey writes a column of a key. No such encoding is a prefix of another.
 func appendKey(dst []byte, key plan.SortKey, v *vector.Vector, row int) []byte {
 	if v.IsNull(row) {
 		if key.NullsFirst {
-			return append(dst, 0)
+			return append(dst, nullFirst)
 		}
-		return append(dst, 2)
+		return append(dst, nullLast)
 	}
-	dst = append(dst, 1)
-	start := len(dst)
-	switch t := v.Type; {
-	case t.Class() == types.Text:
-		text := v.Text(row)
-		for at := bytes.IndexByte(text, 0); at >= 0; at = bytes.IndexByte(text, 0) {
-			dst, text = append(append(dst, text[:at]...), 0, 1), text[at+1:]
-		}
-		dst = append(append(dst, text...), 0, 0)
-	case t.Class() == types.Approximate:
-		bits := math.Float64bits(v.Float(row) + 0) // -0 + 0 is 0
-		dst = binary.BigEndian.AppendUint64(dst, bits^(uint64(int64(bits)>>63)|signBit))
-	case t.IsWide():
-		dst = appendWide(dst, v.Wide(row))
-	case t.Kind <= types.Int || t.Kind == types.Date:
-		dst = binary.BigEndian.AppendUint32(dst, uint32(v.Int(row))^1<<31)
+	var flip uint64
+	if key.Descending {
+		flip = math.MaxUint64
+	}
+	switch {
+	case v.Dict != nil || v.Layout == vector.Bytes:
+		return appendText(append(dst, tagZero), v.Text(row), byte(flip))
+	case v.Layout == vector.Float64:
+		word := math.Float64bits(v.Float(row) + 0) // -0 + 0 is 0
+		return binary.BigEndian.AppendUint64(append(dst, tagZero), word^(uint64(int64(word)>>63)|signBit)^flip)
 	default:
-		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int(row))^signBit)
+		n := v.Wide(row)
+		return appendExact(dst, types.Int128{Lo: n.Lo ^ flip, Hi: n.Hi ^ int64(flip)})
 	}
-	for i := start; i < len(dst) && key.Descending; i++ {
-		dst[i] = ^dst[i]
+}
+
+func appendText(dst, text []byte, flip byte) []byte {
+	start := len(dst)
+	for at := bytes.IndexByte(text, 0); at >= 0; at = bytes.IndexByte(text, 0) {
+		dst, text = append(append(dst, text[:at]...), 0, 1), text[at+1:]
+	}
+	dst = append(append(dst, text...), 0, 0)
+	for i := start; i < len(dst) && flip != 0; i++ {
+		dst[i] ^= flip
 	}
 	return dst
 }
 
-// appendWide spends 16 bytes only on values that need them, so that sums, whose
-// type is wide, are usually decided by an entry's prefix.
-func appendWide(dst []byte, n types.Int128) []byte {
-	if n.IsInt64() {
-		return binary.BigEndian.AppendUint64(append(dst, 1), n.Lo^signBit)
+// appendExact spends only the bytes that n needs, so that most keys fit an entry's prefix.
+func appendExact(dst []byte, n types.Int128) []byte {
+	sign := n.Hi >> 63
+	if !n.IsInt64() {
+		dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(16^sign))), uint64(n.Hi))
+		return binary.BigEndian.AppendUint64(dst, n.Lo)
 	}
-	dst = binary.BigEndian.AppendUint64(append(dst, byte(1+(n.Hi>>63|1))), uint64(n.Hi))
-	return binary.BigEndian.AppendUint64(dst, n.Lo)
+	size := (bits.Len64(n.Lo^uint64(sign)) + 7) / 8
+	dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(int64(size)^sign))), n.Lo<<(64-8*size))
+	return dst[:len(dst)-8+size]
 }
 
 // The tag before each value.

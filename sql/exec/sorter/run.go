@@ -7,11 +7,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"slices"
 
-	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -29,6 +28,7 @@ type Run struct {
 	admitted *expr.Condition // the same test on the first key alone, in vector form
 	mask     vector.Bitmap
 	record   []byte
+	sink     byte // keeps loads from being optimised away
 }
 
 // An entry stands for a record while sorting.
@@ -40,6 +40,12 @@ type entry struct {
 }
 
 const prefixSize = 16
+
+func prefixOf(key []byte) [2]uint64 {
+	var prefix [prefixSize]byte
+	copy(prefix[:], key)
+	return [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])}
+}
 
 // NewRun returns an empty Run.
 func NewRun(n *plan.Sort) *Run {
@@ -76,18 +82,13 @@ func (r *Run) addRow(b *vector.Batch, row int, position uint64) {
 	if r.bound != nil && bytes.Compare(r.record, r.bound) >= 0 {
 		return
 	}
-	var prefix [prefixSize]byte
-	copy(prefix[:], r.record)
-	e := entry{
-		prefix:   [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])},
-		position: position, at: len(r.arena), keySize: uint32(len(r.record)),
-	}
+	e := entry{prefix: prefixOf(r.record), position: position, at: len(r.arena), keySize: uint32(len(r.record))}
 	for _, v := range b.Columns {
 		r.record = appendValue(r.record, v, row)
 	}
 	e.size = uint32(len(r.record))
-	r.arena = append(group.Grow(r.arena, len(r.record)), r.record...)
-	r.entries = append(group.Grow(r.entries, 1), e)
+	r.arena = append(slab.Grow(r.arena, len(r.record)), r.record...)
+	r.entries = append(slab.Grow(r.entries, 1), e)
 }
 
 func (r *Run) key(e *entry) []byte    { return r.arena[e.at:][:e.keySize] }
@@ -108,11 +109,6 @@ func compare(r *Run, a *entry, s *Run, b *entry) int {
 	return cmp.Compare(a.position, b.position)
 }
 
-// Sort orders the rows that r holds.
-func (r *Run) Sort() {
-	slices.SortFunc(r.entries, func(a, b entry) int { return compare(r, &a, r, &b) })
-}
-
 // cut keeps the Top rows.
 func (r *Run) cut() {
 	r.Sort()
@@ -121,7 +117,7 @@ func (r *Run) cut() {
 	for i := range r.entries {
 		e := &r.entries[i]
 		record := r.arena[e.at:][:e.size]
-		e.at, arena = len(arena), append(group.Grow(arena, len(record)), record...)
+		e.at, arena = len(arena), append(slab.Grow(arena, len(record)), record...)
 	}
 	r.arena = arena
 	last := &r.entries[len(r.entries)-1]
