@@ -40,29 +40,27 @@ func SlotBytes(t types.Type) int {
 	}
 }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // Reset empties c, and makes room for at most rows rows.
 func (c *Column) Reset(t types.Type, rows int) {
 	c.out = vector.Vector{Type: t}
-	c.nulls = resized(c.nulls, vector.Words(rows))
+	c.nulls = vector.Resize(c.nulls, vector.Words(rows))
 	clear(c.nulls)
 	switch {
 	case t.Class() == types.Text:
-		c.out.Layout, c.offsets = vector.Bytes, resized(c.offsets, rows+1)
+		c.out.Layout, c.offsets = vector.Bytes, vector.Resize(c.offsets, rows+1)
 		// Otherwise every column would keep as much as it once needed.
 		if cap(c.text) > 2*len(c.text)+4*shortText {
 			c.text = nil
 		}
 		c.text = c.text[:0]
 	case t.Class() == types.Approximate:
-		c.out.Layout, c.floats = vector.Float64, resized(c.floats, rows)
+		c.out.Layout, c.floats = vector.Float64, vector.Resize(c.floats, rows)
 	case t.IsWide():
-		c.out.Layout, c.wides = vector.Int128, resized(c.wides, rows)
+		c.out.Layout, c.wides = vector.Int128, vector.Resize(c.wides, rows)
 	default:
 		lo, hi := t.Range()
 		c.out.Lo, c.out.Hi = lo.Int64(), hi.Int64()
-		c.out.Layout, c.ints = vector.Int64, resized(c.ints, rows)
+		c.out.Layout, c.ints = vector.Int64, vector.Resize(c.ints, rows)
 	}
 }
 
@@ -101,7 +99,7 @@ func (c *Column) plain(at int, text []byte, spans []Span) int {
 	case c.out.Layout == vector.Int64:
 		return plainScaled(c.ints[at:], int(t.Scale), c.out.Lo, c.out.Hi, text, spans)
 	default:
-		c.ints = resized(c.ints, len(spans))
+		c.ints = vector.Resize(c.ints, len(spans))
 		n := plainScaled(c.ints, int(t.Scale), math.MinInt64, math.MaxInt64, text, spans)
 		for i, v := range c.ints[:n] {
 			c.wides[at+i] = types.Wide(v)
