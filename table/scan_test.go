@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -198,17 +199,23 @@ func tinySegments(n *node, count int) ([]types.Column, []catalog.Segment) {
 }
 
 func TestWarmScanAllocatesLittle(t *testing.T) {
-	n := newNode(t)
-	columns, segments := tinySegments(n, 1000)
-	n.erase()
-	before := n.requests()
-	n.query(columns, segments, 1000, 1)
-	if got := n.requests() - before; got != 1000 {
-		t.Errorf("%d requests for 1000 small segments", got)
-	}
-	if allocs := testing.AllocsPerRun(3, func() { n.query(columns, segments, 1000, 1) }); allocs > 200 {
-		t.Errorf("%v allocations", allocs) // most are ristretto's, one for every few dozen hits
-	}
+	// With the clock stopped, saving the LRU order adds nothing to the count.
+	synctest.Test(t, func(t *testing.T) {
+		n := newNode(t)
+		columns, segments := tinySegments(n, 1000)
+		n.erase()
+		before := n.requests()
+		n.query(columns, segments, 1000, 1)
+		if got := n.requests() - before; got != 1000 {
+			t.Errorf("%d requests for 1000 small segments", got)
+		}
+		if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+			return // the detector makes ristretto's sync.Pool drop a quarter of its buffers
+		}
+		if allocs := testing.AllocsPerRun(3, func() { n.query(columns, segments, 1000, 1) }); allocs > 200 {
+			t.Errorf("%v allocations", allocs) // most are ristretto's, one for every few dozen hits
+		}
+	})
 }
 
 func TestBadObjectIsNamed(t *testing.T) {
