@@ -48,7 +48,9 @@ func (s *csvSource) start(ctx context.Context, schema *types.Schema, now time.Ti
 		}
 	}
 	if s.opts.Format == CSV {
-		err = s.skip(ctx, s.opts.SkipLines)
+		if err = s.skip(ctx, s.opts.SkipLines); err == nil {
+			err = s.refuseNames(schema, targets)
+		}
 	} else if targets, err = s.header(ctx, schema, targets); err == nil && s.opts.Format == CSVWithNamesAndTypes {
 		err = s.skip(ctx, 1)
 	}
@@ -86,9 +88,56 @@ func (s *csvSource) leading(ctx context.Context) ([]byte, int64, error) {
 	return text, line, nil
 }
 
+// refuseNames fails if the first row is the names of its columns. Other types
+// refuse a name by themselves, but text would take it for a value.
+func (s *csvSource) refuseNames(schema *types.Schema, targets []int) error {
+	if len(targets) < 2 || slices.ContainsFunc(targets, func(i int) bool { return i != scratch && schema.Columns[i].Type.Class() != types.Text }) {
+		return nil
+	}
+	text, line, err := s.reader.Peek()
+	if found := s.named(schema, text); err == nil && len(found) == len(targets) && !slices.Contains(found, scratch) {
+		return sqlerr.New(sqlerr.BadValue, "line %d, %s, holds the names of the columns; %s", line, excerpt(text), namesHint)
+	}
+	return err
+}
+
+// named returns the column that each field of a line names, or nil if they are no names.
+func (s *csvSource) named(schema *types.Schema, line []byte) []int {
+	names, ok := s.opts.Dialect.Fields(line, maxHeaderNames)
+	if targets, err := byName(schema, names, loosely(schema)); ok && err == nil && len(targets) > 0 && !allScratch(targets) {
+		return targets
+	}
+	return nil
+}
+
+// skipTitle applies skip_lines before a header. Doris ignores it there, and its
+// users may send it for the header itself, so it counts only if the first line
+// names no column. Then the line after those skipped must name one.
+func (s *csvSource) skipTitle(ctx context.Context, schema *types.Schema) error {
+	if s.opts.SkipLines == 0 {
+		return nil
+	}
+	text, _, err := s.reader.Peek()
+	if err != nil || s.named(schema, text) != nil {
+		return err
+	}
+	if err := s.skip(ctx, s.opts.SkipLines); err != nil {
+		return err
+	}
+	text, line, err := s.reader.Peek()
+	if err == nil && s.named(schema, text) == nil {
+		return sqlerr.New(sqlerr.BadValue, "line %d, %s, which follows skip_lines, names no column; skip_lines counts only the lines above the header",
+			line, excerpt(text))
+	}
+	return err
+}
+
 // header reads the line of names. It returns the targets that the names give,
 // or the given ones if the columns header has decided or there is no such line.
 func (s *csvSource) header(ctx context.Context, schema *types.Schema, targets []int) ([]int, error) {
+	if err := s.skipTitle(ctx, schema); err != nil {
+		return targets, err
+	}
 	d := &s.opts.Dialect
 	text, line, err := s.leading(ctx)
 	for err == nil && len(bytes.TrimSpace(bytes.ReplaceAll(text, []byte(d.Separator), nil))) == 0 {

@@ -15,7 +15,7 @@ import (
 // Hints guess at the cause of a fault. They shape only messages, never rows.
 
 const (
-	titleHint  = "if a title stands above the rows, send format: csv and skip_lines to pass over it and any header"
+	titleHint  = "if a title stands above the rows, send skip_lines to pass over it"
 	namesHint  = "if this is a header line, send format: csv_with_names or skip_lines"
 	quoteHint  = "double each quote inside quotes, or send escape or enclose: none"
 	emptyHint  = "if it is a spreadsheet's empty row, remove it or send max_filter_ratio; if it is a row of NULLs, send empty_field_as_null: true"
@@ -79,7 +79,7 @@ func otherDialect(d *csv.Dialect, line []byte, fields int) string {
 	if best == "" {
 		return ""
 	}
-	return fmt.Sprintf("the separator is %q but the line holds %q, so try column_separator: %s",
+	return fmt.Sprintf("the separator is %q but the line holds %q, so try the header \"column_separator: %s\"",
 		d.Separator, best, strings.Trim(strconv.Quote(best), `"`))
 }
 

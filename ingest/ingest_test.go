@@ -87,6 +87,20 @@ func TestHeaderLine(t *testing.T) {
 	fails(t, texts, named, "id;a;b\n", "column_separator: ;")
 }
 
+func TestNamesAsPeopleWriteThem(t *testing.T) {
+	people := schemaOf(column("first_name", varchar(40)), column("last_name", varchar(40)))
+	loads(t, people, named, "Last Name,FirstName\nLee,Ann\n", "[Ann] [Lee]")
+	fails(t, people, named, "Last Name,Given\nLee,Ann\n", `"Given", is not a column`)
+	fails(t, people, comma, "\xef\xbb\xbfFirst Name,last_name\r\nAnn,Lee\r\n", "line 1", "names of the columns", "csv_with_names")
+	loads(t, people, comma, "first_name,Lee\nfirst_name,last_name\n", "[first_name] [Lee]", "[first_name] [last_name]")
+
+	const titled = "Staff\n\nlast_name,first_name\nLee,Ann\n"
+	loads(t, people, named+" & skip_lines: 2", titled, "[Ann] [Lee]")
+	loads(t, people, named+" & skip_lines: 2 & columns: last_name,first_name", titled, "[Ann] [Lee]")
+	fails(t, people, named+" & skip_lines: 3", titled, "line 4", "names no column")
+	fails(t, people, named+" & skip_lines: 1", "given,family\nAnn,Lee\n", "line 2", "names no column")
+}
+
 func TestColumnsHeader(t *testing.T) {
 	loads(t, typed, comma+" & columns: `a,b=`, `AT` ,tmp,tmp,Id", "x,2024-1-2,\xff,z,7\n", "7 10.05 2024-01-02 00:00:00")
 	fails(t, typed, "columns: id,ID", "", "named twice")

@@ -48,11 +48,34 @@ func byPosition(schema *types.Schema) []int {
 	return targets
 }
 
-// byName matches names to columns, ignoring case and outer spaces.
-func byName(schema *types.Schema, names []string) ([]int, error) {
+// exactly finds a name's column, ignoring case and outer spaces.
+func exactly(schema *types.Schema) func(name string) int {
+	return func(name string) int { return schema.Find(strings.TrimSpace(name)) }
+}
+
+// loosely also finds "Unit Price" as unit_price, if no other column fits as well.
+func loosely(schema *types.Schema) func(name string) int {
+	bare := strings.NewReplacer(" ", "", "_", "", "-", "")
+	columns := map[string]int{}
+	for i, c := range schema.Columns {
+		key := strings.ToLower(bare.Replace(c.Name))
+		if _, clash := columns[key]; clash {
+			i = scratch
+		}
+		columns[key] = i
+	}
+	return func(name string) int {
+		if i, ok := columns[strings.ToLower(bare.Replace(name))]; ok && i != scratch {
+			return i
+		}
+		return exactly(schema)(name)
+	}
+}
+
+func byName(schema *types.Schema, names []string, find func(string) int) ([]int, error) {
 	targets, taken := make([]int, len(names)), make([]bool, len(schema.Columns))
 	for i, name := range names {
-		column := schema.Find(strings.TrimSpace(name))
+		column := find(name)
 		if targets[i] = column; column == scratch {
 			continue
 		}
@@ -68,7 +91,7 @@ func allScratch(targets []int) bool { return slices.Max(targets) == scratch }
 
 // byColumnsHeader maps the names of the columns header, where unknown ones are scratch.
 func byColumnsHeader(schema *types.Schema, names []string) ([]int, error) {
-	targets, err := byName(schema, names)
+	targets, err := byName(schema, names, exactly(schema))
 	if err == nil && allScratch(targets) {
 		err = errors.New("no name is a column of the table")
 	}
@@ -81,7 +104,7 @@ func byColumnsHeader(schema *types.Schema, names []string) ([]int, error) {
 // byHeaderLine maps the names in a file: by name if all are known, and
 // otherwise by position if none contradicts its own.
 func byHeaderLine(schema *types.Schema, names []string) ([]int, error) {
-	targets, err := byName(schema, names)
+	targets, err := byName(schema, names, loosely(schema))
 	unknown := slices.Index(targets, scratch)
 	if err != nil || unknown < 0 {
 		return targets, err

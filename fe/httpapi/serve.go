@@ -35,6 +35,9 @@ func Serve(ctx context.Context, l net.Listener, w *meta.Warehouse, router *route
 	mux := http.NewServeMux()
 	mux.HandleFunc("PUT /api/{db}/{table}/_stream_load", h.streamLoad)
 	mux.HandleFunc("POST /api/{db}/{table}/_stream_load", h.streamLoad)
+	mux.HandleFunc("PUT /", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "no such path: loads go to /api/{db}/{table}/_stream_load", http.StatusNotFound)
+	})
 	mux.HandleFunc("GET /api/health", h.health)
 	if metrics != nil {
 		mux.Handle("GET /metrics", metrics)

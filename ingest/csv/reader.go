@@ -116,6 +116,16 @@ func (r *Reader) extend(text []byte) (_ []byte, first record, next int, err erro
 
 const strayQuote = "if quotes are plain text in this file, send enclose: none"
 
+// Peek is Record, but leaves the record to be read again.
+func (r *Reader) Peek() (text []byte, line int64, err error) {
+	text, first, _, err := r.extend(r.rest)
+	if err != nil {
+		return nil, 0, err
+	}
+	r.rest = text
+	return text[:first.end], r.line, nil
+}
+
 // Record returns the next record, which may be blank, and its line. The text
 // has no delimiter, and lasts until the next call. At the end the error is io.EOF.
 func (r *Reader) Record() (text []byte, line int64, err error) {
