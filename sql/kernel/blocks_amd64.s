@@ -6,7 +6,7 @@
 
 // func outsideBlocks(level uint8, lane uint8, rows int, mask *uint64, v *byte, lo *byte, hi *byte, flip uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·outsideBlocks(SB), NOSPLIT, $0-56
+TEXT ·outsideBlocks(SB), $0-56
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_1
@@ -666,7 +666,7 @@ GLOBL table9<>(SB), RODATA|NOPTR, $64
 
 // func lessBlocks(level uint8, lane uint8, rows int, mask *uint64, a *byte, b *byte, flip uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·lessBlocks(SB), NOSPLIT, $0-48
+TEXT ·lessBlocks(SB), $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_26
@@ -931,7 +931,7 @@ skip_36:
 
 // func equalBlocks(level uint8, lane uint8, rows int, mask *uint64, a *byte, b *byte, flip uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·equalBlocks(SB), NOSPLIT, $0-48
+TEXT ·equalBlocks(SB), $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_37
@@ -1196,7 +1196,7 @@ skip_47:
 
 // func widenBlocks(level uint8, lane uint8, rows int, dst *int64, v *byte, base *byte)
 // Requires: AVX, AVX2, AVX512F
-TEXT ·widenBlocks(SB), NOSPLIT, $0-40
+TEXT ·widenBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_48
@@ -1457,7 +1457,7 @@ loop_62:
 
 // func fillBlocks(level uint8, lane uint8, rows int, dst *int64, n *byte)
 // Requires: AVX, AVX2, AVX512F
-TEXT ·fillBlocks(SB), NOSPLIT, $0-32
+TEXT ·fillBlocks(SB), $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_63
@@ -1501,7 +1501,7 @@ loop_65:
 
 // func addBlocks(level uint8, lane uint8, rows int, dst *int64, a *int64, b *int64)
 // Requires: AVX, AVX2, AVX512F
-TEXT ·addBlocks(SB), NOSPLIT, $0-40
+TEXT ·addBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_66
@@ -1565,7 +1565,7 @@ loop_68:
 
 // func subBlocks(level uint8, lane uint8, rows int, dst *int64, a *int64, b *int64)
 // Requires: AVX, AVX2, AVX512F
-TEXT ·subBlocks(SB), NOSPLIT, $0-40
+TEXT ·subBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_69
@@ -1629,7 +1629,7 @@ loop_71:
 
 // func mul32Blocks(level uint8, lane uint8, rows int, dst *int64, a *int64, b *int64)
 // Requires: AVX, AVX2, AVX512F
-TEXT ·mul32Blocks(SB), NOSPLIT, $0-40
+TEXT ·mul32Blocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_72
@@ -1693,7 +1693,7 @@ loop_74:
 
 // func sumBlocks(level uint8, lane uint8, rows int, v *byte, mask *uint64) int64
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F
-TEXT ·sumBlocks(SB), NOSPLIT, $0-40
+TEXT ·sumBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_75
@@ -2640,7 +2640,7 @@ GLOBL table32<>(SB), RODATA|NOPTR, $64
 
 // func sumFloatBlocks(level uint8, lane uint8, rows int, v *byte, mask *uint64, sums *float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·sumFloatBlocks(SB), NOSPLIT, $0-40
+TEXT ·sumFloatBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_122
@@ -2894,7 +2894,7 @@ done_129:
 
 // func minMaxBlocks(level uint8, lane uint8, rows int, v *byte, mask *uint64) (lo uint64, hi uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F
-TEXT ·minMaxBlocks(SB), NOSPLIT, $0-48
+TEXT ·minMaxBlocks(SB), $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_133
@@ -4408,7 +4408,7 @@ GLOBL table48<>(SB), RODATA|NOPTR, $64
 
 // func combineBlocks(level uint8, lane uint8, rows int, ids *byte, codes *byte, add *byte, times *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·combineBlocks(SB), NOSPLIT, $0-48
+TEXT ·combineBlocks(SB), $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_192
@@ -4517,7 +4517,7 @@ GLOBL table52<>(SB), RODATA|NOPTR, $64
 
 // func blankBlocks(level uint8, lane uint8, rows int, ids *byte, mask *uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·blankBlocks(SB), NOSPLIT, $0-32
+TEXT ·blankBlocks(SB), $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_195
@@ -4586,7 +4586,7 @@ GLOBL table54<>(SB), RODATA|NOPTR, $64
 
 // func translateBlocks(level uint8, lane uint8, rows int, ids *byte, table *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·translateBlocks(SB), NOSPLIT, $0-32
+TEXT ·translateBlocks(SB), $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_198
@@ -4660,7 +4660,7 @@ GLOBL table56<>(SB), RODATA|NOPTR, $64
 
 // func sumGroupsBlocks(level uint8, lane uint8, rows int, groups uint8, out *int64, ids *byte, v *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·sumGroupsBlocks(SB), NOSPLIT, $0-48
+TEXT ·sumGroupsBlocks(SB), $9344-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
 	JNE  other_level_201
@@ -6157,9 +6157,138 @@ other_lane_218:
 	JNE  other_lane_234
 
 	// AVX2, int32
+	MOVB  groups+16(FP), AL
+	CMPB  AL, $0x06
+	JB    few_235
+	LEAQ  63(SP), AX
+	ANDQ  $-64, AX
+	VPXOR Y0, Y0, Y0
+	MOVQ  $0x00001400, CX
+
+clear_236:
+	VMOVDQU Y0, (AX)(CX*1)
+	VMOVDQU Y0, 32(AX)(CX*1)
+	SUBQ    $0x40, CX
+	JGE     clear_236
+	MOVQ    ids+32(FP), CX
+	VMOVDQU table70<>+0(SB), Y0
+	VMOVDQU table71<>+0(SB), Y1
+	LEAQ    5184(AX), DX
+	MOVQ    rows+8(FP), BX
+	PCALIGN $0x20
+
+loop_237:
+	VPMINUB    (CX), Y0, Y2
+	VPMADDUBSW Y1, Y2, Y2
+	VMOVDQU    Y2, (DX)
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x20, BX
+	JNZ        loop_237
+	MOVQ       v+40(FP), CX
+	LEAQ       5184(AX), DX
+	MOVQ       rows+8(FP), BX
+	PCALIGN    $0x20
+
+loop_238:
+	MOVWQZX   (DX), SI
+	VPMOVSXDQ (CX), X0
+	VPADDQ    (AX)(SI*8), X0, X0
+	VMOVDQU   X0, (AX)(SI*8)
+	MOVWQZX   2(DX), SI
+	VPMOVSXDQ 8(CX), X0
+	VPADDQ    16(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 16(AX)(SI*8)
+	MOVWQZX   4(DX), SI
+	VPMOVSXDQ 16(CX), X0
+	VPADDQ    32(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 32(AX)(SI*8)
+	MOVWQZX   6(DX), SI
+	VPMOVSXDQ 24(CX), X0
+	VPADDQ    48(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 48(AX)(SI*8)
+	MOVWQZX   8(DX), SI
+	VPMOVSXDQ 32(CX), X0
+	VPADDQ    (AX)(SI*8), X0, X0
+	VMOVDQU   X0, (AX)(SI*8)
+	MOVWQZX   10(DX), SI
+	VPMOVSXDQ 40(CX), X0
+	VPADDQ    16(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 16(AX)(SI*8)
+	MOVWQZX   12(DX), SI
+	VPMOVSXDQ 48(CX), X0
+	VPADDQ    32(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 32(AX)(SI*8)
+	MOVWQZX   14(DX), SI
+	VPMOVSXDQ 56(CX), X0
+	VPADDQ    48(AX)(SI*8), X0, X0
+	VMOVDQU   X0, 48(AX)(SI*8)
+	ADDQ      $0x00000010, DX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x10, BX
+	JNZ       loop_238
+	MOVQ      out+24(FP), DX
+	MOVB      groups+16(FP), BL
+	MOVQ      AX, CX
+
+group_239:
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPADDQ   (AX), Y0, Y0
+	VPADDQ   (CX), Y1, Y1
+	VPADDQ   32(AX), Y0, Y0
+	VPADDQ   32(CX), Y1, Y1
+	VPADDQ   576(AX), Y0, Y0
+	VPADDQ   64(CX), Y1, Y1
+	VPADDQ   608(AX), Y0, Y0
+	VPADDQ   96(CX), Y1, Y1
+	VPADDQ   1152(AX), Y0, Y0
+	VPADDQ   128(CX), Y1, Y1
+	VPADDQ   1184(AX), Y0, Y0
+	VPADDQ   160(CX), Y1, Y1
+	VPADDQ   1728(AX), Y0, Y0
+	VPADDQ   192(CX), Y1, Y1
+	VPADDQ   1760(AX), Y0, Y0
+	VPADDQ   224(CX), Y1, Y1
+	VPADDQ   2304(AX), Y0, Y0
+	VPADDQ   256(CX), Y1, Y1
+	VPADDQ   2336(AX), Y0, Y0
+	VPADDQ   288(CX), Y1, Y1
+	VPADDQ   2880(AX), Y0, Y0
+	VPADDQ   320(CX), Y1, Y1
+	VPADDQ   2912(AX), Y0, Y0
+	VPADDQ   352(CX), Y1, Y1
+	VPADDQ   3456(AX), Y0, Y0
+	VPADDQ   384(CX), Y1, Y1
+	VPADDQ   3488(AX), Y0, Y0
+	VPADDQ   416(CX), Y1, Y1
+	VPADDQ   4032(AX), Y0, Y0
+	VPADDQ   448(CX), Y1, Y1
+	VPADDQ   4064(AX), Y0, Y0
+	VPADDQ   480(CX), Y1, Y1
+	VPADDQ   4608(AX), Y0, Y0
+	VPADDQ   512(CX), Y1, Y1
+	VPADDQ   4640(AX), Y0, Y0
+	VPADDQ   544(CX), Y1, Y1
+	VPBLENDD $0xcc, Y1, Y0, Y0
+	VPERMQ   $0x4e, Y0, Y1
+	VPADDQ   Y1, Y0, Y0
+	VPSRLDQ  $0x08, Y0, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVQ    X0, SI
+	ADDQ     SI, (DX)
+	ADDQ     $0x08, DX
+	ADDQ     $0x40, AX
+	ADDQ     $0x00000240, CX
+	DECB     BL
+	JNZ      group_239
+	VZEROUPPER
+	RET
+
+few_235:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_235
+	JNE     other_groups_240
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
@@ -6167,7 +6296,7 @@ other_lane_218:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_236:
+loop_241:
 	VPMOVZXBQ (CX), Y2
 	VPMOVSXDQ (AX), Y3
 	VPCMPEQQ  Y1, Y2, Y2
@@ -6181,7 +6310,7 @@ loop_236:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_236
+	JNZ       loop_241
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6192,20 +6321,20 @@ loop_236:
 	VZEROUPPER
 	RET
 
-other_groups_235:
+other_groups_240:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_237
+	JNE     other_groups_242
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_238:
+loop_243:
 	VPMOVZXBQ (CX), Y4
 	VPMOVSXDQ (AX), Y5
 	VPCMPEQQ  Y1, Y4, Y6
@@ -6225,7 +6354,7 @@ loop_238:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_238
+	JNZ       loop_243
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6242,22 +6371,22 @@ loop_238:
 	VZEROUPPER
 	RET
 
-other_groups_237:
+other_groups_242:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_239
+	JNE     other_groups_244
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_240:
+loop_245:
 	VPMOVZXBQ (CX), Y6
 	VPMOVSXDQ (AX), Y7
 	VPCMPEQQ  Y1, Y6, Y8
@@ -6283,7 +6412,7 @@ loop_240:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_240
+	JNZ       loop_245
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6306,24 +6435,24 @@ loop_240:
 	VZEROUPPER
 	RET
 
-other_groups_239:
+other_groups_244:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_241
+	JNE     other_groups_246
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table74<>+0(SB), Y7
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_242:
+loop_247:
 	VPMOVZXBQ (CX), Y8
 	VPMOVSXDQ (AX), Y9
 	VPCMPEQQ  Y1, Y8, Y10
@@ -6355,7 +6484,7 @@ loop_242:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_242
+	JNZ       loop_247
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6384,26 +6513,23 @@ loop_242:
 	VZEROUPPER
 	RET
 
-other_groups_241:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x05
-	JNE     other_groups_243
+other_groups_246:
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table74<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
+	VMOVDQU table75<>+0(SB), Y9
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_244:
+loop_248:
 	VPMOVZXBQ (CX), Y10
 	VPMOVSXDQ (AX), Y11
 	VPCMPEQQ  Y1, Y10, Y12
@@ -6421,173 +6547,6 @@ loop_244:
 	VPCMPEQQ  Y9, Y10, Y10
 	VPAND     Y10, Y11, Y10
 	VPADDQ    Y10, Y8, Y8
-	ADDQ      $0x00000010, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
-	JNZ       loop_244
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 32(AX)
-	VZEROUPPER
-	RET
-
-other_groups_243:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x06
-	JNE     other_groups_245
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
-	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
-	VPXOR   Y10, Y10, Y10
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_246:
-	VPMOVZXBQ (CX), Y11
-	VPMOVSXDQ (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  Y7, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  Y9, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
-	ADDQ      $0x00000010, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
-	JNZ       loop_246
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 40(AX)
-	VZEROUPPER
-	RET
-
-other_groups_245:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x07
-	JNE     other_groups_247
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
-	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y10, Y10, Y10
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_248:
-	VPMOVZXBQ (CX), Y11
-	VPMOVSXDQ (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  Y7, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table75<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
@@ -6623,126 +6582,143 @@ loop_248:
 	VPADDQ    Y0, Y8, Y8
 	VMOVQ     X8, CX
 	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VPSRLDQ   $0x08, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VMOVQ     X9, CX
-	ADDQ      CX, 40(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 48(AX)
-	VZEROUPPER
-	RET
-
-other_groups_247:
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VPXOR   Y7, Y7, Y7
-	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y10, Y10, Y10
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_249:
-	VPMOVZXBQ (CX), Y11
-	VPMOVSXDQ (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  table72<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y7, Y7
-	VPCMPEQQ  table74<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table75<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table76<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
-	ADDQ      $0x00000010, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
-	JNZ       loop_249
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y7, Y0
-	VPADDQ    Y0, Y7, Y7
-	VPSRLDQ   $0x08, Y7, Y0
-	VPADDQ    Y0, Y7, Y7
-	VMOVQ     X7, CX
-	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 40(AX)
-	VPERMQ    $0x4e, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VPSRLDQ   $0x08, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VMOVQ     X9, CX
-	ADDQ      CX, 48(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 56(AX)
 	VZEROUPPER
 	RET
 
 other_lane_234:
 	// AVX2, int64
+	MOVB  groups+16(FP), AL
+	CMPB  AL, $0x06
+	JB    few_249
+	LEAQ  63(SP), AX
+	ANDQ  $-64, AX
+	VPXOR Y0, Y0, Y0
+	MOVQ  $0x00001400, CX
+
+clear_250:
+	VMOVDQU Y0, (AX)(CX*1)
+	VMOVDQU Y0, 32(AX)(CX*1)
+	SUBQ    $0x40, CX
+	JGE     clear_250
+	MOVQ    ids+32(FP), CX
+	VMOVDQU table70<>+0(SB), Y0
+	VMOVDQU table71<>+0(SB), Y1
+	LEAQ    5184(AX), DX
+	MOVQ    rows+8(FP), BX
+	PCALIGN $0x20
+
+loop_251:
+	VPMINUB    (CX), Y0, Y2
+	VPMADDUBSW Y1, Y2, Y2
+	VMOVDQU    Y2, (DX)
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x20, BX
+	JNZ        loop_251
+	MOVQ       v+40(FP), CX
+	LEAQ       5184(AX), DX
+	MOVQ       rows+8(FP), BX
+	PCALIGN    $0x20
+
+loop_252:
+	MOVWQZX (DX), SI
+	VMOVDQU (CX), X0
+	VPADDQ  (AX)(SI*8), X0, X0
+	VMOVDQU X0, (AX)(SI*8)
+	MOVWQZX 2(DX), SI
+	VMOVDQU 16(CX), X0
+	VPADDQ  16(AX)(SI*8), X0, X0
+	VMOVDQU X0, 16(AX)(SI*8)
+	MOVWQZX 4(DX), SI
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(AX)(SI*8), X0, X0
+	VMOVDQU X0, 32(AX)(SI*8)
+	MOVWQZX 6(DX), SI
+	VMOVDQU 48(CX), X0
+	VPADDQ  48(AX)(SI*8), X0, X0
+	VMOVDQU X0, 48(AX)(SI*8)
+	MOVWQZX 8(DX), SI
+	VMOVDQU 64(CX), X0
+	VPADDQ  (AX)(SI*8), X0, X0
+	VMOVDQU X0, (AX)(SI*8)
+	MOVWQZX 10(DX), SI
+	VMOVDQU 80(CX), X0
+	VPADDQ  16(AX)(SI*8), X0, X0
+	VMOVDQU X0, 16(AX)(SI*8)
+	MOVWQZX 12(DX), SI
+	VMOVDQU 96(CX), X0
+	VPADDQ  32(AX)(SI*8), X0, X0
+	VMOVDQU X0, 32(AX)(SI*8)
+	MOVWQZX 14(DX), SI
+	VMOVDQU 112(CX), X0
+	VPADDQ  48(AX)(SI*8), X0, X0
+	VMOVDQU X0, 48(AX)(SI*8)
+	ADDQ    $0x00000010, DX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, BX
+	JNZ     loop_252
+	MOVQ    out+24(FP), DX
+	MOVB    groups+16(FP), BL
+	MOVQ    AX, CX
+
+group_253:
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPADDQ   (AX), Y0, Y0
+	VPADDQ   (CX), Y1, Y1
+	VPADDQ   32(AX), Y0, Y0
+	VPADDQ   32(CX), Y1, Y1
+	VPADDQ   576(AX), Y0, Y0
+	VPADDQ   64(CX), Y1, Y1
+	VPADDQ   608(AX), Y0, Y0
+	VPADDQ   96(CX), Y1, Y1
+	VPADDQ   1152(AX), Y0, Y0
+	VPADDQ   128(CX), Y1, Y1
+	VPADDQ   1184(AX), Y0, Y0
+	VPADDQ   160(CX), Y1, Y1
+	VPADDQ   1728(AX), Y0, Y0
+	VPADDQ   192(CX), Y1, Y1
+	VPADDQ   1760(AX), Y0, Y0
+	VPADDQ   224(CX), Y1, Y1
+	VPADDQ   2304(AX), Y0, Y0
+	VPADDQ   256(CX), Y1, Y1
+	VPADDQ   2336(AX), Y0, Y0
+	VPADDQ   288(CX), Y1, Y1
+	VPADDQ   2880(AX), Y0, Y0
+	VPADDQ   320(CX), Y1, Y1
+	VPADDQ   2912(AX), Y0, Y0
+	VPADDQ   352(CX), Y1, Y1
+	VPADDQ   3456(AX), Y0, Y0
+	VPADDQ   384(CX), Y1, Y1
+	VPADDQ   3488(AX), Y0, Y0
+	VPADDQ   416(CX), Y1, Y1
+	VPADDQ   4032(AX), Y0, Y0
+	VPADDQ   448(CX), Y1, Y1
+	VPADDQ   4064(AX), Y0, Y0
+	VPADDQ   480(CX), Y1, Y1
+	VPADDQ   4608(AX), Y0, Y0
+	VPADDQ   512(CX), Y1, Y1
+	VPADDQ   4640(AX), Y0, Y0
+	VPADDQ   544(CX), Y1, Y1
+	VPBLENDD $0xcc, Y1, Y0, Y0
+	VPERMQ   $0x4e, Y0, Y1
+	VPADDQ   Y1, Y0, Y0
+	VPSRLDQ  $0x08, Y0, Y1
+	VPADDQ   Y1, Y0, Y0
+	VMOVQ    X0, SI
+	ADDQ     SI, (DX)
+	ADDQ     $0x08, DX
+	ADDQ     $0x40, AX
+	ADDQ     $0x00000240, CX
+	DECB     BL
+	JNZ      group_253
+	VZEROUPPER
+	RET
+
+few_249:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_250
+	JNE     other_groups_254
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
@@ -6750,7 +6726,7 @@ other_lane_234:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_251:
+loop_255:
 	VPMOVZXBQ (CX), Y2
 	VMOVDQU   (AX), Y3
 	VPCMPEQQ  Y1, Y2, Y2
@@ -6764,7 +6740,7 @@ loop_251:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_251
+	JNZ       loop_255
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6775,20 +6751,20 @@ loop_251:
 	VZEROUPPER
 	RET
 
-other_groups_250:
+other_groups_254:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_252
+	JNE     other_groups_256
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_253:
+loop_257:
 	VPMOVZXBQ (CX), Y4
 	VMOVDQU   (AX), Y5
 	VPCMPEQQ  Y1, Y4, Y6
@@ -6808,7 +6784,7 @@ loop_253:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_253
+	JNZ       loop_257
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6825,22 +6801,22 @@ loop_253:
 	VZEROUPPER
 	RET
 
-other_groups_252:
+other_groups_256:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_254
+	JNE     other_groups_258
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_255:
+loop_259:
 	VPMOVZXBQ (CX), Y6
 	VMOVDQU   (AX), Y7
 	VPCMPEQQ  Y1, Y6, Y8
@@ -6866,7 +6842,7 @@ loop_255:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_255
+	JNZ       loop_259
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6889,24 +6865,24 @@ loop_255:
 	VZEROUPPER
 	RET
 
-other_groups_254:
+other_groups_258:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_256
+	JNE     other_groups_260
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table74<>+0(SB), Y7
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_257:
+loop_261:
 	VPMOVZXBQ (CX), Y8
 	VMOVDQU   (AX), Y9
 	VPCMPEQQ  Y1, Y8, Y10
@@ -6938,154 +6914,6 @@ loop_257:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_257
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VZEROUPPER
-	RET
-
-other_groups_256:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x05
-	JNE     other_groups_258
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
-	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_259:
-	VPMOVZXBQ (CX), Y10
-	VMOVDQU   (AX), Y11
-	VPCMPEQQ  Y1, Y10, Y12
-	VPAND     Y12, Y11, Y12
-	VPADDQ    Y12, Y0, Y0
-	VPCMPEQQ  Y3, Y10, Y12
-	VPAND     Y12, Y11, Y12
-	VPADDQ    Y12, Y2, Y2
-	VPCMPEQQ  Y5, Y10, Y12
-	VPAND     Y12, Y11, Y12
-	VPADDQ    Y12, Y4, Y4
-	VPCMPEQQ  Y7, Y10, Y12
-	VPAND     Y12, Y11, Y12
-	VPADDQ    Y12, Y6, Y6
-	VPCMPEQQ  Y9, Y10, Y10
-	VPAND     Y10, Y11, Y10
-	VPADDQ    Y10, Y8, Y8
-	ADDQ      $0x00000020, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
-	JNZ       loop_259
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 32(AX)
-	VZEROUPPER
-	RET
-
-other_groups_258:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x06
-	JNE     other_groups_260
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
-	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
-	VPXOR   Y10, Y10, Y10
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_261:
-	VPMOVZXBQ (CX), Y11
-	VMOVDQU   (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  Y7, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  Y9, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
-	ADDQ      $0x00000020, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
 	JNZ       loop_261
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
@@ -7112,69 +6940,47 @@ loop_261:
 	VPADDQ    Y0, Y6, Y6
 	VMOVQ     X6, CX
 	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 40(AX)
 	VZEROUPPER
 	RET
 
 other_groups_260:
-	MOVB    groups+16(FP), AL
-	CMPB    AL, $0x07
-	JNE     other_groups_262
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table72<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table73<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table74<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y10, Y10, Y10
+	VMOVDQU table75<>+0(SB), Y9
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_263:
-	VPMOVZXBQ (CX), Y11
-	VMOVDQU   (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  Y7, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table75<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
+loop_262:
+	VPMOVZXBQ (CX), Y10
+	VMOVDQU   (AX), Y11
+	VPCMPEQQ  Y1, Y10, Y12
+	VPAND     Y12, Y11, Y12
+	VPADDQ    Y12, Y0, Y0
+	VPCMPEQQ  Y3, Y10, Y12
+	VPAND     Y12, Y11, Y12
+	VPADDQ    Y12, Y2, Y2
+	VPCMPEQQ  Y5, Y10, Y12
+	VPAND     Y12, Y11, Y12
+	VPADDQ    Y12, Y4, Y4
+	VPCMPEQQ  Y7, Y10, Y12
+	VPAND     Y12, Y11, Y12
+	VPADDQ    Y12, Y6, Y6
+	VPCMPEQQ  Y9, Y10, Y10
+	VPAND     Y10, Y11, Y10
+	VPADDQ    Y10, Y8, Y8
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_263
+	JNZ       loop_262
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -7206,139 +7012,27 @@ loop_263:
 	VPADDQ    Y0, Y8, Y8
 	VMOVQ     X8, CX
 	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VPSRLDQ   $0x08, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VMOVQ     X9, CX
-	ADDQ      CX, 40(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 48(AX)
-	VZEROUPPER
-	RET
-
-other_groups_262:
-	MOVQ    v+40(FP), AX
-	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
-	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
-	VPXOR   Y6, Y6, Y6
-	VPXOR   Y7, Y7, Y7
-	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y10, Y10, Y10
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_264:
-	VPMOVZXBQ (CX), Y11
-	VMOVDQU   (AX), Y12
-	VPCMPEQQ  Y1, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y0, Y0
-	VPCMPEQQ  Y3, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y2, Y2
-	VPCMPEQQ  Y5, Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  table72<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y7, Y7
-	VPCMPEQQ  table74<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table75<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table76<>+0(SB), Y11, Y11
-	VPAND     Y11, Y12, Y11
-	VPADDQ    Y11, Y10, Y10
-	ADDQ      $0x00000020, AX
-	ADDQ      $0x00000004, CX
-	SUBQ      $0x04, DX
-	JNZ       loop_264
-	MOVQ      out+24(FP), AX
-	VPERMQ    $0x4e, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VPSRLDQ   $0x08, Y0, Y1
-	VPADDQ    Y1, Y0, Y0
-	VMOVQ     X0, CX
-	ADDQ      CX, (AX)
-	VPERMQ    $0x4e, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VPSRLDQ   $0x08, Y2, Y0
-	VPADDQ    Y0, Y2, Y2
-	VMOVQ     X2, CX
-	ADDQ      CX, 8(AX)
-	VPERMQ    $0x4e, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VPSRLDQ   $0x08, Y4, Y0
-	VPADDQ    Y0, Y4, Y4
-	VMOVQ     X4, CX
-	ADDQ      CX, 16(AX)
-	VPERMQ    $0x4e, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VPSRLDQ   $0x08, Y6, Y0
-	VPADDQ    Y0, Y6, Y6
-	VMOVQ     X6, CX
-	ADDQ      CX, 24(AX)
-	VPERMQ    $0x4e, Y7, Y0
-	VPADDQ    Y0, Y7, Y7
-	VPSRLDQ   $0x08, Y7, Y0
-	VPADDQ    Y0, Y7, Y7
-	VMOVQ     X7, CX
-	ADDQ      CX, 32(AX)
-	VPERMQ    $0x4e, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VPSRLDQ   $0x08, Y8, Y0
-	VPADDQ    Y0, Y8, Y8
-	VMOVQ     X8, CX
-	ADDQ      CX, 40(AX)
-	VPERMQ    $0x4e, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VPSRLDQ   $0x08, Y9, Y0
-	VPADDQ    Y0, Y9, Y9
-	VMOVQ     X9, CX
-	ADDQ      CX, 48(AX)
-	VPERMQ    $0x4e, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VPSRLDQ   $0x08, Y10, Y0
-	VPADDQ    Y0, Y10, Y10
-	VMOVQ     X10, CX
-	ADDQ      CX, 56(AX)
 	VZEROUPPER
 	RET
 
 other_level_201:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_265
+	JNE  other_lane_263
 
 	// AVX-512, int8
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_266
+	JNE       other_groups_264
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_267:
+loop_265:
 	VMOVDQU64  (CX), Z3
 	VMOVDQU64  (AX), Z4
 	VPCMPEQB   Z2, Z3, K1
@@ -7348,7 +7042,7 @@ loop_267:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_267
+	JNZ        loop_265
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7365,21 +7059,21 @@ loop_267:
 	VZEROUPPER
 	RET
 
-other_groups_266:
+other_groups_264:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_268
+	JNE       other_groups_266
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_269:
+loop_267:
 	VMOVDQU64  (CX), Z5
 	VMOVDQU64  (AX), Z6
 	VPCMPEQB   Z2, Z5, K1
@@ -7393,7 +7087,7 @@ loop_269:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_269
+	JNZ        loop_267
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7422,23 +7116,23 @@ loop_269:
 	VZEROUPPER
 	RET
 
-other_groups_268:
+other_groups_266:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_270
+	JNE       other_groups_268
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_271:
+loop_269:
 	VMOVDQU64  (CX), Z7
 	VMOVDQU64  (AX), Z8
 	VPCMPEQB   Z2, Z7, K1
@@ -7456,7 +7150,7 @@ loop_271:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_271
+	JNZ        loop_269
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7497,25 +7191,25 @@ loop_271:
 	VZEROUPPER
 	RET
 
-other_groups_270:
+other_groups_268:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_272
+	JNE       other_groups_270
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_273:
+loop_271:
 	VMOVDQU64  (CX), Z9
 	VMOVDQU64  (AX), Z10
 	VPCMPEQB   Z2, Z9, K1
@@ -7537,7 +7231,7 @@ loop_273:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_273
+	JNZ        loop_271
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7590,27 +7284,27 @@ loop_273:
 	VZEROUPPER
 	RET
 
-other_groups_272:
+other_groups_270:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_274
+	JNE       other_groups_272
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_275:
+loop_273:
 	VMOVDQU64  (CX), Z11
 	VMOVDQU64  (AX), Z12
 	VPCMPEQB   Z2, Z11, K1
@@ -7636,7 +7330,7 @@ loop_275:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_275
+	JNZ        loop_273
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7701,29 +7395,29 @@ loop_275:
 	VZEROUPPER
 	RET
 
-other_groups_274:
+other_groups_272:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_276
+	JNE       other_groups_274
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_277:
+loop_275:
 	VMOVDQU64  (CX), Z13
 	VMOVDQU64  (AX), Z14
 	VPCMPEQB   Z2, Z13, K1
@@ -7753,7 +7447,7 @@ loop_277:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_277
+	JNZ        loop_275
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7830,31 +7524,31 @@ loop_277:
 	VZEROUPPER
 	RET
 
-other_groups_276:
+other_groups_274:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_278
+	JNE       other_groups_276
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table81<>+0(SB), Z14
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_279:
+loop_277:
 	VMOVDQU64  (CX), Z15
 	VMOVDQU64  (AX), Z16
 	VPCMPEQB   Z2, Z15, K1
@@ -7888,7 +7582,7 @@ loop_279:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_279
+	JNZ        loop_277
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -7977,30 +7671,30 @@ loop_279:
 	VZEROUPPER
 	RET
 
-other_groups_278:
+other_groups_276:
 	VMOVDQU64 table31<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table81<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table83<>+0(SB), Z16
+	VMOVDQU64 table82<>+0(SB), Z16
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_280:
+loop_278:
 	VMOVDQU64  (CX), Z17
 	VMOVDQU64  (AX), Z18
 	VPCMPEQB   Z2, Z17, K1
@@ -8038,7 +7732,7 @@ loop_280:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_280
+	JNZ        loop_278
 	MOVQ       out+24(FP), AX
 	VPMADDWD   table32<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
@@ -8139,24 +7833,24 @@ loop_280:
 	VZEROUPPER
 	RET
 
-other_lane_265:
+other_lane_263:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_281
+	JNE  other_lane_279
 
 	// AVX-512, int16
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_282
+	JNE       other_groups_280
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_283:
+loop_281:
 	VPMOVZXBW   (CX), Z3
 	VMOVDQU64   (AX), Z4
 	VPCMPEQW    Z2, Z3, K1
@@ -8172,7 +7866,7 @@ loop_283:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_283
+	JNZ         loop_281
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8188,21 +7882,21 @@ loop_283:
 	VZEROUPPER
 	RET
 
-other_groups_282:
+other_groups_280:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_284
+	JNE       other_groups_282
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_285:
+loop_283:
 	VPMOVZXBW   (CX), Z5
 	VMOVDQU64   (AX), Z6
 	VPCMPEQW    Z2, Z5, K1
@@ -8226,7 +7920,7 @@ loop_285:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_285
+	JNZ         loop_283
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8253,23 +7947,23 @@ loop_285:
 	VZEROUPPER
 	RET
 
-other_groups_284:
+other_groups_282:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_286
+	JNE       other_groups_284
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_287:
+loop_285:
 	VPMOVZXBW   (CX), Z7
 	VMOVDQU64   (AX), Z8
 	VPCMPEQW    Z2, Z7, K1
@@ -8301,7 +7995,7 @@ loop_287:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_287
+	JNZ         loop_285
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8339,25 +8033,25 @@ loop_287:
 	VZEROUPPER
 	RET
 
-other_groups_286:
+other_groups_284:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_288
+	JNE       other_groups_286
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table84<>+0(SB), Z8
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_289:
+loop_287:
 	VPMOVZXBW   (CX), Z9
 	VMOVDQU64   (AX), Z10
 	VPCMPEQW    Z2, Z9, K1
@@ -8397,7 +8091,7 @@ loop_289:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_289
+	JNZ         loop_287
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8446,27 +8140,27 @@ loop_289:
 	VZEROUPPER
 	RET
 
-other_groups_288:
+other_groups_286:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_290
+	JNE       other_groups_288
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table84<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table85<>+0(SB), Z10
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_291:
+loop_289:
 	VPMOVZXBW   (CX), Z11
 	VMOVDQU64   (AX), Z12
 	VPCMPEQW    Z2, Z11, K1
@@ -8492,7 +8186,7 @@ loop_291:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_291
+	JNZ         loop_289
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8552,29 +8246,29 @@ loop_291:
 	VZEROUPPER
 	RET
 
-other_groups_290:
+other_groups_288:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_292
+	JNE       other_groups_290
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table84<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table85<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table86<>+0(SB), Z12
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_293:
+loop_291:
 	VPMOVZXBW   (CX), Z13
 	VMOVDQU64   (AX), Z14
 	VPCMPEQW    Z2, Z13, K1
@@ -8604,7 +8298,7 @@ loop_293:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_293
+	JNZ         loop_291
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8675,31 +8369,31 @@ loop_293:
 	VZEROUPPER
 	RET
 
-other_groups_292:
+other_groups_290:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_294
+	JNE       other_groups_292
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table84<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table85<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table86<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table88<>+0(SB), Z14
+	VMOVDQU64 table87<>+0(SB), Z14
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_295:
+loop_293:
 	VPMOVZXBW   (CX), Z15
 	VMOVDQU64   (AX), Z16
 	VPCMPEQW    Z2, Z15, K1
@@ -8733,7 +8427,7 @@ loop_295:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_295
+	JNZ         loop_293
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8815,30 +8509,30 @@ loop_295:
 	VZEROUPPER
 	RET
 
-other_groups_294:
+other_groups_292:
 	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table83<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table84<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table85<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table86<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table88<>+0(SB), Z14
+	VMOVDQU64 table87<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table89<>+0(SB), Z16
+	VMOVDQU64 table88<>+0(SB), Z16
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_296:
+loop_294:
 	VPMOVZXBW   (CX), Z17
 	VMOVDQU64   (AX), Z18
 	VPCMPEQW    Z2, Z17, K1
@@ -8876,7 +8570,7 @@ loop_296:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_296
+	JNZ         loop_294
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8969,23 +8663,23 @@ loop_296:
 	VZEROUPPER
 	RET
 
-other_lane_281:
+other_lane_279:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_297
+	JNE  other_lane_295
 
 	// AVX-512, int32
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_298
+	JNE       other_groups_296
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_299:
+loop_297:
 	VPMOVZXBQ  (CX), Z2
 	VPMOVSXDQ  (AX), Z3
 	VPCMPEQQ   Z1, Z2, K1
@@ -8997,7 +8691,7 @@ loop_299:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_299
+	JNZ        loop_297
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9010,20 +8704,20 @@ loop_299:
 	VZEROUPPER
 	RET
 
-other_groups_298:
+other_groups_296:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_300
+	JNE       other_groups_298
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_301:
+loop_299:
 	VPMOVZXBQ  (CX), Z4
 	VPMOVSXDQ  (AX), Z5
 	VPCMPEQQ   Z1, Z4, K1
@@ -9039,7 +8733,7 @@ loop_301:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_301
+	JNZ        loop_299
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9060,22 +8754,22 @@ loop_301:
 	VZEROUPPER
 	RET
 
-other_groups_300:
+other_groups_298:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_302
+	JNE       other_groups_300
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_303:
+loop_301:
 	VPMOVZXBQ  (CX), Z6
 	VPMOVSXDQ  (AX), Z7
 	VPCMPEQQ   Z1, Z6, K1
@@ -9095,7 +8789,7 @@ loop_303:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_303
+	JNZ        loop_301
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9124,24 +8818,24 @@ loop_303:
 	VZEROUPPER
 	RET
 
-other_groups_302:
+other_groups_300:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_304
+	JNE       other_groups_302
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_305:
+loop_303:
 	VPMOVZXBQ  (CX), Z8
 	VPMOVSXDQ  (AX), Z9
 	VPCMPEQQ   Z1, Z8, K1
@@ -9165,7 +8859,7 @@ loop_305:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_305
+	JNZ        loop_303
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9202,26 +8896,26 @@ loop_305:
 	VZEROUPPER
 	RET
 
-other_groups_304:
+other_groups_302:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_306
+	JNE       other_groups_304
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_307:
+loop_305:
 	VPMOVZXBQ  (CX), Z10
 	VPMOVSXDQ  (AX), Z11
 	VPCMPEQQ   Z1, Z10, K1
@@ -9237,7 +8931,7 @@ loop_307:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_307
+	JNZ        loop_305
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9282,28 +8976,28 @@ loop_307:
 	VZEROUPPER
 	RET
 
-other_groups_306:
+other_groups_304:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_308
+	JNE       other_groups_306
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_309:
+loop_307:
 	VPMOVZXBQ  (CX), Z12
 	VPMOVSXDQ  (AX), Z13
 	VPCMPEQQ   Z1, Z12, K1
@@ -9321,7 +9015,7 @@ loop_309:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_309
+	JNZ        loop_307
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9374,30 +9068,30 @@ loop_309:
 	VZEROUPPER
 	RET
 
-other_groups_308:
+other_groups_306:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_310
+	JNE       other_groups_308
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
+	VMOVDQU64 table94<>+0(SB), Z13
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_311:
+loop_309:
 	VPMOVZXBQ  (CX), Z14
 	VPMOVSXDQ  (AX), Z15
 	VPCMPEQQ   Z1, Z14, K1
@@ -9417,7 +9111,7 @@ loop_311:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_311
+	JNZ        loop_309
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9478,29 +9172,29 @@ loop_311:
 	VZEROUPPER
 	RET
 
-other_groups_310:
+other_groups_308:
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
+	VMOVDQU64 table94<>+0(SB), Z13
 	VPXORQ    Z14, Z14, Z14
-	VMOVDQU64 table96<>+0(SB), Z15
+	VMOVDQU64 table95<>+0(SB), Z15
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_312:
+loop_310:
 	VPMOVZXBQ  (CX), Z16
 	VPMOVSXDQ  (AX), Z17
 	VPCMPEQQ   Z1, Z16, K1
@@ -9522,7 +9216,7 @@ loop_312:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_312
+	JNZ        loop_310
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9591,19 +9285,19 @@ loop_312:
 	VZEROUPPER
 	RET
 
-other_lane_297:
+other_lane_295:
 	// AVX-512, int64
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_313
+	JNE       other_groups_311
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_314:
+loop_312:
 	VPMOVZXBQ  (CX), Z2
 	VMOVDQU64  (AX), Z3
 	VPCMPEQQ   Z1, Z2, K1
@@ -9615,7 +9309,7 @@ loop_314:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_314
+	JNZ        loop_312
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9628,20 +9322,20 @@ loop_314:
 	VZEROUPPER
 	RET
 
-other_groups_313:
+other_groups_311:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_315
+	JNE       other_groups_313
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_316:
+loop_314:
 	VPMOVZXBQ  (CX), Z4
 	VMOVDQU64  (AX), Z5
 	VPCMPEQQ   Z1, Z4, K1
@@ -9657,7 +9351,7 @@ loop_316:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_316
+	JNZ        loop_314
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9678,22 +9372,22 @@ loop_316:
 	VZEROUPPER
 	RET
 
-other_groups_315:
+other_groups_313:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_317
+	JNE       other_groups_315
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_318:
+loop_316:
 	VPMOVZXBQ  (CX), Z6
 	VMOVDQU64  (AX), Z7
 	VPCMPEQQ   Z1, Z6, K1
@@ -9713,7 +9407,7 @@ loop_318:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_318
+	JNZ        loop_316
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9742,24 +9436,24 @@ loop_318:
 	VZEROUPPER
 	RET
 
-other_groups_317:
+other_groups_315:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_319
+	JNE       other_groups_317
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_320:
+loop_318:
 	VPMOVZXBQ  (CX), Z8
 	VMOVDQU64  (AX), Z9
 	VPCMPEQQ   Z1, Z8, K1
@@ -9783,7 +9477,7 @@ loop_320:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_320
+	JNZ        loop_318
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9820,26 +9514,26 @@ loop_320:
 	VZEROUPPER
 	RET
 
-other_groups_319:
+other_groups_317:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_321
+	JNE       other_groups_319
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_322:
+loop_320:
 	VPMOVZXBQ  (CX), Z10
 	VMOVDQU64  (AX), Z11
 	VPCMPEQQ   Z1, Z10, K1
@@ -9855,7 +9549,7 @@ loop_322:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_322
+	JNZ        loop_320
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9900,28 +9594,28 @@ loop_322:
 	VZEROUPPER
 	RET
 
-other_groups_321:
+other_groups_319:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_323
+	JNE       other_groups_321
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_324:
+loop_322:
 	VPMOVZXBQ  (CX), Z12
 	VMOVDQU64  (AX), Z13
 	VPCMPEQQ   Z1, Z12, K1
@@ -9939,7 +9633,7 @@ loop_324:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_324
+	JNZ        loop_322
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9992,30 +9686,30 @@ loop_324:
 	VZEROUPPER
 	RET
 
-other_groups_323:
+other_groups_321:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_325
+	JNE       other_groups_323
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
+	VMOVDQU64 table94<>+0(SB), Z13
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_326:
+loop_324:
 	VPMOVZXBQ  (CX), Z14
 	VMOVDQU64  (AX), Z15
 	VPCMPEQQ   Z1, Z14, K1
@@ -10035,7 +9729,7 @@ loop_326:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_326
+	JNZ        loop_324
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -10096,29 +9790,29 @@ loop_326:
 	VZEROUPPER
 	RET
 
-other_groups_325:
+other_groups_323:
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table76<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table89<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table90<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table91<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table92<>+0(SB), Z9
 	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
+	VMOVDQU64 table93<>+0(SB), Z11
 	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
+	VMOVDQU64 table94<>+0(SB), Z13
 	VPXORQ    Z14, Z14, Z14
-	VMOVDQU64 table96<>+0(SB), Z15
+	VMOVDQU64 table95<>+0(SB), Z15
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_327:
+loop_325:
 	VPMOVZXBQ  (CX), Z16
 	VMOVDQU64  (AX), Z17
 	VPCMPEQQ   Z1, Z16, K1
@@ -10140,7 +9834,7 @@ loop_327:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
-	JNZ        loop_327
+	JNZ        loop_325
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -10287,266 +9981,260 @@ DATA table69<>+16(SB)/8, $0x0007000700070007
 DATA table69<>+24(SB)/8, $0x0007000700070007
 GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x0000000000000001
-DATA table70<>+8(SB)/8, $0x0000000000000001
-DATA table70<>+16(SB)/8, $0x0000000000000001
-DATA table70<>+24(SB)/8, $0x0000000000000001
+DATA table70<>+0(SB)/8, $0x0808080808080808
+DATA table70<>+8(SB)/8, $0x0808080808080808
+DATA table70<>+16(SB)/8, $0x0808080808080808
+DATA table70<>+24(SB)/8, $0x0808080808080808
 GLOBL table70<>(SB), RODATA|NOPTR, $32
 
-DATA table71<>+0(SB)/8, $0x0000000000000002
-DATA table71<>+8(SB)/8, $0x0000000000000002
-DATA table71<>+16(SB)/8, $0x0000000000000002
-DATA table71<>+24(SB)/8, $0x0000000000000002
+DATA table71<>+0(SB)/8, $0x4808480848084808
+DATA table71<>+8(SB)/8, $0x4808480848084808
+DATA table71<>+16(SB)/8, $0x4808480848084808
+DATA table71<>+24(SB)/8, $0x4808480848084808
 GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x0000000000000003
-DATA table72<>+8(SB)/8, $0x0000000000000003
-DATA table72<>+16(SB)/8, $0x0000000000000003
-DATA table72<>+24(SB)/8, $0x0000000000000003
+DATA table72<>+0(SB)/8, $0x0000000000000001
+DATA table72<>+8(SB)/8, $0x0000000000000001
+DATA table72<>+16(SB)/8, $0x0000000000000001
+DATA table72<>+24(SB)/8, $0x0000000000000001
 GLOBL table72<>(SB), RODATA|NOPTR, $32
 
-DATA table73<>+0(SB)/8, $0x0000000000000004
-DATA table73<>+8(SB)/8, $0x0000000000000004
-DATA table73<>+16(SB)/8, $0x0000000000000004
-DATA table73<>+24(SB)/8, $0x0000000000000004
+DATA table73<>+0(SB)/8, $0x0000000000000002
+DATA table73<>+8(SB)/8, $0x0000000000000002
+DATA table73<>+16(SB)/8, $0x0000000000000002
+DATA table73<>+24(SB)/8, $0x0000000000000002
 GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x0000000000000005
-DATA table74<>+8(SB)/8, $0x0000000000000005
-DATA table74<>+16(SB)/8, $0x0000000000000005
-DATA table74<>+24(SB)/8, $0x0000000000000005
+DATA table74<>+0(SB)/8, $0x0000000000000003
+DATA table74<>+8(SB)/8, $0x0000000000000003
+DATA table74<>+16(SB)/8, $0x0000000000000003
+DATA table74<>+24(SB)/8, $0x0000000000000003
 GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x0000000000000006
-DATA table75<>+8(SB)/8, $0x0000000000000006
-DATA table75<>+16(SB)/8, $0x0000000000000006
-DATA table75<>+24(SB)/8, $0x0000000000000006
+DATA table75<>+0(SB)/8, $0x0000000000000004
+DATA table75<>+8(SB)/8, $0x0000000000000004
+DATA table75<>+16(SB)/8, $0x0000000000000004
+DATA table75<>+24(SB)/8, $0x0000000000000004
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x0000000000000007
-DATA table76<>+8(SB)/8, $0x0000000000000007
-DATA table76<>+16(SB)/8, $0x0000000000000007
-DATA table76<>+24(SB)/8, $0x0000000000000007
-GLOBL table76<>(SB), RODATA|NOPTR, $32
+DATA table76<>+0(SB)/8, $0x0000000000000000
+DATA table76<>+8(SB)/8, $0x0000000000000000
+DATA table76<>+16(SB)/8, $0x0000000000000000
+DATA table76<>+24(SB)/8, $0x0000000000000000
+DATA table76<>+32(SB)/8, $0x0000000000000000
+DATA table76<>+40(SB)/8, $0x0000000000000000
+DATA table76<>+48(SB)/8, $0x0000000000000000
+DATA table76<>+56(SB)/8, $0x0000000000000000
+GLOBL table76<>(SB), RODATA|NOPTR, $64
 
-DATA table77<>+0(SB)/8, $0x0000000000000000
-DATA table77<>+8(SB)/8, $0x0000000000000000
-DATA table77<>+16(SB)/8, $0x0000000000000000
-DATA table77<>+24(SB)/8, $0x0000000000000000
-DATA table77<>+32(SB)/8, $0x0000000000000000
-DATA table77<>+40(SB)/8, $0x0000000000000000
-DATA table77<>+48(SB)/8, $0x0000000000000000
-DATA table77<>+56(SB)/8, $0x0000000000000000
+DATA table77<>+0(SB)/8, $0x0202020202020202
+DATA table77<>+8(SB)/8, $0x0202020202020202
+DATA table77<>+16(SB)/8, $0x0202020202020202
+DATA table77<>+24(SB)/8, $0x0202020202020202
+DATA table77<>+32(SB)/8, $0x0202020202020202
+DATA table77<>+40(SB)/8, $0x0202020202020202
+DATA table77<>+48(SB)/8, $0x0202020202020202
+DATA table77<>+56(SB)/8, $0x0202020202020202
 GLOBL table77<>(SB), RODATA|NOPTR, $64
 
-DATA table78<>+0(SB)/8, $0x0202020202020202
-DATA table78<>+8(SB)/8, $0x0202020202020202
-DATA table78<>+16(SB)/8, $0x0202020202020202
-DATA table78<>+24(SB)/8, $0x0202020202020202
-DATA table78<>+32(SB)/8, $0x0202020202020202
-DATA table78<>+40(SB)/8, $0x0202020202020202
-DATA table78<>+48(SB)/8, $0x0202020202020202
-DATA table78<>+56(SB)/8, $0x0202020202020202
+DATA table78<>+0(SB)/8, $0x0303030303030303
+DATA table78<>+8(SB)/8, $0x0303030303030303
+DATA table78<>+16(SB)/8, $0x0303030303030303
+DATA table78<>+24(SB)/8, $0x0303030303030303
+DATA table78<>+32(SB)/8, $0x0303030303030303
+DATA table78<>+40(SB)/8, $0x0303030303030303
+DATA table78<>+48(SB)/8, $0x0303030303030303
+DATA table78<>+56(SB)/8, $0x0303030303030303
 GLOBL table78<>(SB), RODATA|NOPTR, $64
 
-DATA table79<>+0(SB)/8, $0x0303030303030303
-DATA table79<>+8(SB)/8, $0x0303030303030303
-DATA table79<>+16(SB)/8, $0x0303030303030303
-DATA table79<>+24(SB)/8, $0x0303030303030303
-DATA table79<>+32(SB)/8, $0x0303030303030303
-DATA table79<>+40(SB)/8, $0x0303030303030303
-DATA table79<>+48(SB)/8, $0x0303030303030303
-DATA table79<>+56(SB)/8, $0x0303030303030303
+DATA table79<>+0(SB)/8, $0x0404040404040404
+DATA table79<>+8(SB)/8, $0x0404040404040404
+DATA table79<>+16(SB)/8, $0x0404040404040404
+DATA table79<>+24(SB)/8, $0x0404040404040404
+DATA table79<>+32(SB)/8, $0x0404040404040404
+DATA table79<>+40(SB)/8, $0x0404040404040404
+DATA table79<>+48(SB)/8, $0x0404040404040404
+DATA table79<>+56(SB)/8, $0x0404040404040404
 GLOBL table79<>(SB), RODATA|NOPTR, $64
 
-DATA table80<>+0(SB)/8, $0x0404040404040404
-DATA table80<>+8(SB)/8, $0x0404040404040404
-DATA table80<>+16(SB)/8, $0x0404040404040404
-DATA table80<>+24(SB)/8, $0x0404040404040404
-DATA table80<>+32(SB)/8, $0x0404040404040404
-DATA table80<>+40(SB)/8, $0x0404040404040404
-DATA table80<>+48(SB)/8, $0x0404040404040404
-DATA table80<>+56(SB)/8, $0x0404040404040404
+DATA table80<>+0(SB)/8, $0x0505050505050505
+DATA table80<>+8(SB)/8, $0x0505050505050505
+DATA table80<>+16(SB)/8, $0x0505050505050505
+DATA table80<>+24(SB)/8, $0x0505050505050505
+DATA table80<>+32(SB)/8, $0x0505050505050505
+DATA table80<>+40(SB)/8, $0x0505050505050505
+DATA table80<>+48(SB)/8, $0x0505050505050505
+DATA table80<>+56(SB)/8, $0x0505050505050505
 GLOBL table80<>(SB), RODATA|NOPTR, $64
 
-DATA table81<>+0(SB)/8, $0x0505050505050505
-DATA table81<>+8(SB)/8, $0x0505050505050505
-DATA table81<>+16(SB)/8, $0x0505050505050505
-DATA table81<>+24(SB)/8, $0x0505050505050505
-DATA table81<>+32(SB)/8, $0x0505050505050505
-DATA table81<>+40(SB)/8, $0x0505050505050505
-DATA table81<>+48(SB)/8, $0x0505050505050505
-DATA table81<>+56(SB)/8, $0x0505050505050505
+DATA table81<>+0(SB)/8, $0x0606060606060606
+DATA table81<>+8(SB)/8, $0x0606060606060606
+DATA table81<>+16(SB)/8, $0x0606060606060606
+DATA table81<>+24(SB)/8, $0x0606060606060606
+DATA table81<>+32(SB)/8, $0x0606060606060606
+DATA table81<>+40(SB)/8, $0x0606060606060606
+DATA table81<>+48(SB)/8, $0x0606060606060606
+DATA table81<>+56(SB)/8, $0x0606060606060606
 GLOBL table81<>(SB), RODATA|NOPTR, $64
 
-DATA table82<>+0(SB)/8, $0x0606060606060606
-DATA table82<>+8(SB)/8, $0x0606060606060606
-DATA table82<>+16(SB)/8, $0x0606060606060606
-DATA table82<>+24(SB)/8, $0x0606060606060606
-DATA table82<>+32(SB)/8, $0x0606060606060606
-DATA table82<>+40(SB)/8, $0x0606060606060606
-DATA table82<>+48(SB)/8, $0x0606060606060606
-DATA table82<>+56(SB)/8, $0x0606060606060606
+DATA table82<>+0(SB)/8, $0x0707070707070707
+DATA table82<>+8(SB)/8, $0x0707070707070707
+DATA table82<>+16(SB)/8, $0x0707070707070707
+DATA table82<>+24(SB)/8, $0x0707070707070707
+DATA table82<>+32(SB)/8, $0x0707070707070707
+DATA table82<>+40(SB)/8, $0x0707070707070707
+DATA table82<>+48(SB)/8, $0x0707070707070707
+DATA table82<>+56(SB)/8, $0x0707070707070707
 GLOBL table82<>(SB), RODATA|NOPTR, $64
 
-DATA table83<>+0(SB)/8, $0x0707070707070707
-DATA table83<>+8(SB)/8, $0x0707070707070707
-DATA table83<>+16(SB)/8, $0x0707070707070707
-DATA table83<>+24(SB)/8, $0x0707070707070707
-DATA table83<>+32(SB)/8, $0x0707070707070707
-DATA table83<>+40(SB)/8, $0x0707070707070707
-DATA table83<>+48(SB)/8, $0x0707070707070707
-DATA table83<>+56(SB)/8, $0x0707070707070707
+DATA table83<>+0(SB)/8, $0x0002000200020002
+DATA table83<>+8(SB)/8, $0x0002000200020002
+DATA table83<>+16(SB)/8, $0x0002000200020002
+DATA table83<>+24(SB)/8, $0x0002000200020002
+DATA table83<>+32(SB)/8, $0x0002000200020002
+DATA table83<>+40(SB)/8, $0x0002000200020002
+DATA table83<>+48(SB)/8, $0x0002000200020002
+DATA table83<>+56(SB)/8, $0x0002000200020002
 GLOBL table83<>(SB), RODATA|NOPTR, $64
 
-DATA table84<>+0(SB)/8, $0x0002000200020002
-DATA table84<>+8(SB)/8, $0x0002000200020002
-DATA table84<>+16(SB)/8, $0x0002000200020002
-DATA table84<>+24(SB)/8, $0x0002000200020002
-DATA table84<>+32(SB)/8, $0x0002000200020002
-DATA table84<>+40(SB)/8, $0x0002000200020002
-DATA table84<>+48(SB)/8, $0x0002000200020002
-DATA table84<>+56(SB)/8, $0x0002000200020002
+DATA table84<>+0(SB)/8, $0x0003000300030003
+DATA table84<>+8(SB)/8, $0x0003000300030003
+DATA table84<>+16(SB)/8, $0x0003000300030003
+DATA table84<>+24(SB)/8, $0x0003000300030003
+DATA table84<>+32(SB)/8, $0x0003000300030003
+DATA table84<>+40(SB)/8, $0x0003000300030003
+DATA table84<>+48(SB)/8, $0x0003000300030003
+DATA table84<>+56(SB)/8, $0x0003000300030003
 GLOBL table84<>(SB), RODATA|NOPTR, $64
 
-DATA table85<>+0(SB)/8, $0x0003000300030003
-DATA table85<>+8(SB)/8, $0x0003000300030003
-DATA table85<>+16(SB)/8, $0x0003000300030003
-DATA table85<>+24(SB)/8, $0x0003000300030003
-DATA table85<>+32(SB)/8, $0x0003000300030003
-DATA table85<>+40(SB)/8, $0x0003000300030003
-DATA table85<>+48(SB)/8, $0x0003000300030003
-DATA table85<>+56(SB)/8, $0x0003000300030003
+DATA table85<>+0(SB)/8, $0x0004000400040004
+DATA table85<>+8(SB)/8, $0x0004000400040004
+DATA table85<>+16(SB)/8, $0x0004000400040004
+DATA table85<>+24(SB)/8, $0x0004000400040004
+DATA table85<>+32(SB)/8, $0x0004000400040004
+DATA table85<>+40(SB)/8, $0x0004000400040004
+DATA table85<>+48(SB)/8, $0x0004000400040004
+DATA table85<>+56(SB)/8, $0x0004000400040004
 GLOBL table85<>(SB), RODATA|NOPTR, $64
 
-DATA table86<>+0(SB)/8, $0x0004000400040004
-DATA table86<>+8(SB)/8, $0x0004000400040004
-DATA table86<>+16(SB)/8, $0x0004000400040004
-DATA table86<>+24(SB)/8, $0x0004000400040004
-DATA table86<>+32(SB)/8, $0x0004000400040004
-DATA table86<>+40(SB)/8, $0x0004000400040004
-DATA table86<>+48(SB)/8, $0x0004000400040004
-DATA table86<>+56(SB)/8, $0x0004000400040004
+DATA table86<>+0(SB)/8, $0x0005000500050005
+DATA table86<>+8(SB)/8, $0x0005000500050005
+DATA table86<>+16(SB)/8, $0x0005000500050005
+DATA table86<>+24(SB)/8, $0x0005000500050005
+DATA table86<>+32(SB)/8, $0x0005000500050005
+DATA table86<>+40(SB)/8, $0x0005000500050005
+DATA table86<>+48(SB)/8, $0x0005000500050005
+DATA table86<>+56(SB)/8, $0x0005000500050005
 GLOBL table86<>(SB), RODATA|NOPTR, $64
 
-DATA table87<>+0(SB)/8, $0x0005000500050005
-DATA table87<>+8(SB)/8, $0x0005000500050005
-DATA table87<>+16(SB)/8, $0x0005000500050005
-DATA table87<>+24(SB)/8, $0x0005000500050005
-DATA table87<>+32(SB)/8, $0x0005000500050005
-DATA table87<>+40(SB)/8, $0x0005000500050005
-DATA table87<>+48(SB)/8, $0x0005000500050005
-DATA table87<>+56(SB)/8, $0x0005000500050005
+DATA table87<>+0(SB)/8, $0x0006000600060006
+DATA table87<>+8(SB)/8, $0x0006000600060006
+DATA table87<>+16(SB)/8, $0x0006000600060006
+DATA table87<>+24(SB)/8, $0x0006000600060006
+DATA table87<>+32(SB)/8, $0x0006000600060006
+DATA table87<>+40(SB)/8, $0x0006000600060006
+DATA table87<>+48(SB)/8, $0x0006000600060006
+DATA table87<>+56(SB)/8, $0x0006000600060006
 GLOBL table87<>(SB), RODATA|NOPTR, $64
 
-DATA table88<>+0(SB)/8, $0x0006000600060006
-DATA table88<>+8(SB)/8, $0x0006000600060006
-DATA table88<>+16(SB)/8, $0x0006000600060006
-DATA table88<>+24(SB)/8, $0x0006000600060006
-DATA table88<>+32(SB)/8, $0x0006000600060006
-DATA table88<>+40(SB)/8, $0x0006000600060006
-DATA table88<>+48(SB)/8, $0x0006000600060006
-DATA table88<>+56(SB)/8, $0x0006000600060006
+DATA table88<>+0(SB)/8, $0x0007000700070007
+DATA table88<>+8(SB)/8, $0x0007000700070007
+DATA table88<>+16(SB)/8, $0x0007000700070007
+DATA table88<>+24(SB)/8, $0x0007000700070007
+DATA table88<>+32(SB)/8, $0x0007000700070007
+DATA table88<>+40(SB)/8, $0x0007000700070007
+DATA table88<>+48(SB)/8, $0x0007000700070007
+DATA table88<>+56(SB)/8, $0x0007000700070007
 GLOBL table88<>(SB), RODATA|NOPTR, $64
 
-DATA table89<>+0(SB)/8, $0x0007000700070007
-DATA table89<>+8(SB)/8, $0x0007000700070007
-DATA table89<>+16(SB)/8, $0x0007000700070007
-DATA table89<>+24(SB)/8, $0x0007000700070007
-DATA table89<>+32(SB)/8, $0x0007000700070007
-DATA table89<>+40(SB)/8, $0x0007000700070007
-DATA table89<>+48(SB)/8, $0x0007000700070007
-DATA table89<>+56(SB)/8, $0x0007000700070007
+DATA table89<>+0(SB)/8, $0x0000000000000001
+DATA table89<>+8(SB)/8, $0x0000000000000001
+DATA table89<>+16(SB)/8, $0x0000000000000001
+DATA table89<>+24(SB)/8, $0x0000000000000001
+DATA table89<>+32(SB)/8, $0x0000000000000001
+DATA table89<>+40(SB)/8, $0x0000000000000001
+DATA table89<>+48(SB)/8, $0x0000000000000001
+DATA table89<>+56(SB)/8, $0x0000000000000001
 GLOBL table89<>(SB), RODATA|NOPTR, $64
 
-DATA table90<>+0(SB)/8, $0x0000000000000001
-DATA table90<>+8(SB)/8, $0x0000000000000001
-DATA table90<>+16(SB)/8, $0x0000000000000001
-DATA table90<>+24(SB)/8, $0x0000000000000001
-DATA table90<>+32(SB)/8, $0x0000000000000001
-DATA table90<>+40(SB)/8, $0x0000000000000001
-DATA table90<>+48(SB)/8, $0x0000000000000001
-DATA table90<>+56(SB)/8, $0x0000000000000001
+DATA table90<>+0(SB)/8, $0x0000000000000002
+DATA table90<>+8(SB)/8, $0x0000000000000002
+DATA table90<>+16(SB)/8, $0x0000000000000002
+DATA table90<>+24(SB)/8, $0x0000000000000002
+DATA table90<>+32(SB)/8, $0x0000000000000002
+DATA table90<>+40(SB)/8, $0x0000000000000002
+DATA table90<>+48(SB)/8, $0x0000000000000002
+DATA table90<>+56(SB)/8, $0x0000000000000002
 GLOBL table90<>(SB), RODATA|NOPTR, $64
 
-DATA table91<>+0(SB)/8, $0x0000000000000002
-DATA table91<>+8(SB)/8, $0x0000000000000002
-DATA table91<>+16(SB)/8, $0x0000000000000002
-DATA table91<>+24(SB)/8, $0x0000000000000002
-DATA table91<>+32(SB)/8, $0x0000000000000002
-DATA table91<>+40(SB)/8, $0x0000000000000002
-DATA table91<>+48(SB)/8, $0x0000000000000002
-DATA table91<>+56(SB)/8, $0x0000000000000002
+DATA table91<>+0(SB)/8, $0x0000000000000003
+DATA table91<>+8(SB)/8, $0x0000000000000003
+DATA table91<>+16(SB)/8, $0x0000000000000003
+DATA table91<>+24(SB)/8, $0x0000000000000003
+DATA table91<>+32(SB)/8, $0x0000000000000003
+DATA table91<>+40(SB)/8, $0x0000000000000003
+DATA table91<>+48(SB)/8, $0x0000000000000003
+DATA table91<>+56(SB)/8, $0x0000000000000003
 GLOBL table91<>(SB), RODATA|NOPTR, $64
 
-DATA table92<>+0(SB)/8, $0x0000000000000003
-DATA table92<>+8(SB)/8, $0x0000000000000003
-DATA table92<>+16(SB)/8, $0x0000000000000003
-DATA table92<>+24(SB)/8, $0x0000000000000003
-DATA table92<>+32(SB)/8, $0x0000000000000003
-DATA table92<>+40(SB)/8, $0x0000000000000003
-DATA table92<>+48(SB)/8, $0x0000000000000003
-DATA table92<>+56(SB)/8, $0x0000000000000003
+DATA table92<>+0(SB)/8, $0x0000000000000004
+DATA table92<>+8(SB)/8, $0x0000000000000004
+DATA table92<>+16(SB)/8, $0x0000000000000004
+DATA table92<>+24(SB)/8, $0x0000000000000004
+DATA table92<>+32(SB)/8, $0x0000000000000004
+DATA table92<>+40(SB)/8, $0x0000000000000004
+DATA table92<>+48(SB)/8, $0x0000000000000004
+DATA table92<>+56(SB)/8, $0x0000000000000004
 GLOBL table92<>(SB), RODATA|NOPTR, $64
 
-DATA table93<>+0(SB)/8, $0x0000000000000004
-DATA table93<>+8(SB)/8, $0x0000000000000004
-DATA table93<>+16(SB)/8, $0x0000000000000004
-DATA table93<>+24(SB)/8, $0x0000000000000004
-DATA table93<>+32(SB)/8, $0x0000000000000004
-DATA table93<>+40(SB)/8, $0x0000000000000004
-DATA table93<>+48(SB)/8, $0x0000000000000004
-DATA table93<>+56(SB)/8, $0x0000000000000004
+DATA table93<>+0(SB)/8, $0x0000000000000005
+DATA table93<>+8(SB)/8, $0x0000000000000005
+DATA table93<>+16(SB)/8, $0x0000000000000005
+DATA table93<>+24(SB)/8, $0x0000000000000005
+DATA table93<>+32(SB)/8, $0x0000000000000005
+DATA table93<>+40(SB)/8, $0x0000000000000005
+DATA table93<>+48(SB)/8, $0x0000000000000005
+DATA table93<>+56(SB)/8, $0x0000000000000005
 GLOBL table93<>(SB), RODATA|NOPTR, $64
 
-DATA table94<>+0(SB)/8, $0x0000000000000005
-DATA table94<>+8(SB)/8, $0x0000000000000005
-DATA table94<>+16(SB)/8, $0x0000000000000005
-DATA table94<>+24(SB)/8, $0x0000000000000005
-DATA table94<>+32(SB)/8, $0x0000000000000005
-DATA table94<>+40(SB)/8, $0x0000000000000005
-DATA table94<>+48(SB)/8, $0x0000000000000005
-DATA table94<>+56(SB)/8, $0x0000000000000005
+DATA table94<>+0(SB)/8, $0x0000000000000006
+DATA table94<>+8(SB)/8, $0x0000000000000006
+DATA table94<>+16(SB)/8, $0x0000000000000006
+DATA table94<>+24(SB)/8, $0x0000000000000006
+DATA table94<>+32(SB)/8, $0x0000000000000006
+DATA table94<>+40(SB)/8, $0x0000000000000006
+DATA table94<>+48(SB)/8, $0x0000000000000006
+DATA table94<>+56(SB)/8, $0x0000000000000006
 GLOBL table94<>(SB), RODATA|NOPTR, $64
 
-DATA table95<>+0(SB)/8, $0x0000000000000006
-DATA table95<>+8(SB)/8, $0x0000000000000006
-DATA table95<>+16(SB)/8, $0x0000000000000006
-DATA table95<>+24(SB)/8, $0x0000000000000006
-DATA table95<>+32(SB)/8, $0x0000000000000006
-DATA table95<>+40(SB)/8, $0x0000000000000006
-DATA table95<>+48(SB)/8, $0x0000000000000006
-DATA table95<>+56(SB)/8, $0x0000000000000006
+DATA table95<>+0(SB)/8, $0x0000000000000007
+DATA table95<>+8(SB)/8, $0x0000000000000007
+DATA table95<>+16(SB)/8, $0x0000000000000007
+DATA table95<>+24(SB)/8, $0x0000000000000007
+DATA table95<>+32(SB)/8, $0x0000000000000007
+DATA table95<>+40(SB)/8, $0x0000000000000007
+DATA table95<>+48(SB)/8, $0x0000000000000007
+DATA table95<>+56(SB)/8, $0x0000000000000007
 GLOBL table95<>(SB), RODATA|NOPTR, $64
-
-DATA table96<>+0(SB)/8, $0x0000000000000007
-DATA table96<>+8(SB)/8, $0x0000000000000007
-DATA table96<>+16(SB)/8, $0x0000000000000007
-DATA table96<>+24(SB)/8, $0x0000000000000007
-DATA table96<>+32(SB)/8, $0x0000000000000007
-DATA table96<>+40(SB)/8, $0x0000000000000007
-DATA table96<>+48(SB)/8, $0x0000000000000007
-DATA table96<>+56(SB)/8, $0x0000000000000007
-GLOBL table96<>(SB), RODATA|NOPTR, $64
 
 // func countGroupsBlocks(level uint8, lane uint8, rows int, groups uint8, out *int64, ids *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·countGroupsBlocks(SB), NOSPLIT, $0-40
+TEXT ·countGroupsBlocks(SB), $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_328
+	JNE  other_level_326
 
 	// AVX2, int8
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_329
+	JNE     other_groups_327
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_330:
+loop_328:
 	VMOVDQU  (AX), Y2
 	VPCMPEQB Y1, Y2, Y2
 	VPSUBB   Y2, Y0, Y0
@@ -10555,7 +10243,7 @@ loop_330:
 	VPSUBB   Y2, Y0, Y0
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_330
+	JNZ      loop_328
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10567,10 +10255,10 @@ loop_330:
 	VZEROUPPER
 	RET
 
-other_groups_329:
+other_groups_327:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_331
+	JNE     other_groups_329
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10579,7 +10267,7 @@ other_groups_329:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_332:
+loop_330:
 	VMOVDQU  (AX), Y4
 	VPCMPEQB Y1, Y4, Y5
 	VPSUBB   Y5, Y0, Y0
@@ -10592,7 +10280,7 @@ loop_332:
 	VPSUBB   Y4, Y2, Y2
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_332
+	JNZ      loop_330
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10611,10 +10299,10 @@ loop_332:
 	VZEROUPPER
 	RET
 
-other_groups_331:
+other_groups_329:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_333
+	JNE     other_groups_331
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10625,7 +10313,7 @@ other_groups_331:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_334:
+loop_332:
 	VMOVDQU  (AX), Y6
 	VPCMPEQB Y1, Y6, Y7
 	VPSUBB   Y7, Y0, Y0
@@ -10642,7 +10330,7 @@ loop_334:
 	VPSUBB   Y6, Y4, Y4
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_334
+	JNZ      loop_332
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10668,10 +10356,10 @@ loop_334:
 	VZEROUPPER
 	RET
 
-other_groups_333:
+other_groups_331:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_335
+	JNE     other_groups_333
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10684,7 +10372,7 @@ other_groups_333:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_336:
+loop_334:
 	VMOVDQU  (AX), Y8
 	VPCMPEQB Y1, Y8, Y9
 	VPSUBB   Y9, Y0, Y0
@@ -10705,7 +10393,7 @@ loop_336:
 	VPSUBB   Y8, Y6, Y6
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_336
+	JNZ      loop_334
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10738,10 +10426,10 @@ loop_336:
 	VZEROUPPER
 	RET
 
-other_groups_335:
+other_groups_333:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_337
+	JNE     other_groups_335
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10756,7 +10444,7 @@ other_groups_335:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_338:
+loop_336:
 	VMOVDQU  (AX), Y10
 	VPCMPEQB Y1, Y10, Y11
 	VPSUBB   Y11, Y0, Y0
@@ -10770,7 +10458,7 @@ loop_338:
 	VPSUBB   Y10, Y8, Y8
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_338
+	JNZ      loop_336
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10810,10 +10498,10 @@ loop_338:
 	VZEROUPPER
 	RET
 
-other_groups_337:
+other_groups_335:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_339
+	JNE     other_groups_337
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10829,7 +10517,7 @@ other_groups_337:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_340:
+loop_338:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -10845,7 +10533,7 @@ loop_340:
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_340
+	JNZ      loop_338
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10892,10 +10580,10 @@ loop_340:
 	VZEROUPPER
 	RET
 
-other_groups_339:
+other_groups_337:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_341
+	JNE     other_groups_339
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10911,7 +10599,7 @@ other_groups_339:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_342:
+loop_340:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -10929,7 +10617,7 @@ loop_342:
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_342
+	JNZ      loop_340
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -10983,7 +10671,7 @@ loop_342:
 	VZEROUPPER
 	RET
 
-other_groups_341:
+other_groups_339:
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU table57<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
@@ -10999,7 +10687,7 @@ other_groups_341:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_343:
+loop_341:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -11019,7 +10707,7 @@ loop_343:
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_343
+	JNZ      loop_341
 	MOVQ     out+24(FP), AX
 	VPSADBW  table57<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
@@ -11080,27 +10768,27 @@ loop_343:
 	VZEROUPPER
 	RET
 
-other_level_328:
+other_level_326:
 	// AVX-512, int8
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_344
+	JNE       other_groups_342
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_345:
+loop_343:
 	VMOVDQU64  (AX), Z3
 	VPCMPEQB   Z2, Z3, K1
 	VPADDB     Z0, Z1, K1, Z1
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_345
+	JNZ        loop_343
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11112,20 +10800,20 @@ loop_345:
 	VZEROUPPER
 	RET
 
-other_groups_344:
+other_groups_342:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_346
+	JNE       other_groups_344
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_347:
+loop_345:
 	VMOVDQU64  (AX), Z5
 	VPCMPEQB   Z2, Z5, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11133,9 +10821,9 @@ loop_347:
 	VPADDB     Z0, Z3, K1, Z3
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_347
+	JNZ        loop_345
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11144,7 +10832,7 @@ loop_347:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11156,22 +10844,22 @@ loop_347:
 	VZEROUPPER
 	RET
 
-other_groups_346:
+other_groups_344:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_348
+	JNE       other_groups_346
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_349:
+loop_347:
 	VMOVDQU64  (AX), Z7
 	VPCMPEQB   Z2, Z7, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11181,9 +10869,9 @@ loop_349:
 	VPADDB     Z0, Z5, K1, Z5
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_349
+	JNZ        loop_347
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11192,7 +10880,7 @@ loop_349:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11201,7 +10889,7 @@ loop_349:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11213,24 +10901,24 @@ loop_349:
 	VZEROUPPER
 	RET
 
-other_groups_348:
+other_groups_346:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_350
+	JNE       other_groups_348
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_351:
+loop_349:
 	VMOVDQU64  (AX), Z9
 	VPCMPEQB   Z2, Z9, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11242,9 +10930,9 @@ loop_351:
 	VPADDB     Z0, Z7, K1, Z7
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_351
+	JNZ        loop_349
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11253,7 +10941,7 @@ loop_351:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11262,7 +10950,7 @@ loop_351:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11271,7 +10959,7 @@ loop_351:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table76<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11283,26 +10971,26 @@ loop_351:
 	VZEROUPPER
 	RET
 
-other_groups_350:
+other_groups_348:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_352
+	JNE       other_groups_350
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_353:
+loop_351:
 	VMOVDQU64  (AX), Z11
 	VPCMPEQB   Z2, Z11, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11316,9 +11004,9 @@ loop_353:
 	VPADDB     Z0, Z9, K1, Z9
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_353
+	JNZ        loop_351
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11327,7 +11015,7 @@ loop_353:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11336,7 +11024,7 @@ loop_353:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11345,7 +11033,7 @@ loop_353:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table76<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11354,7 +11042,7 @@ loop_353:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table76<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11366,28 +11054,28 @@ loop_353:
 	VZEROUPPER
 	RET
 
-other_groups_352:
+other_groups_350:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_354
+	JNE       other_groups_352
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_355:
+loop_353:
 	VMOVDQU64  (AX), Z13
 	VPCMPEQB   Z2, Z13, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11403,9 +11091,9 @@ loop_355:
 	VPADDB     Z0, Z11, K1, Z11
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_355
+	JNZ        loop_353
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11414,7 +11102,7 @@ loop_355:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11423,7 +11111,7 @@ loop_355:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11432,7 +11120,7 @@ loop_355:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table76<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11441,7 +11129,7 @@ loop_355:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table76<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11450,7 +11138,7 @@ loop_355:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table76<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11462,30 +11150,30 @@ loop_355:
 	VZEROUPPER
 	RET
 
-other_groups_354:
+other_groups_352:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_356
+	JNE       other_groups_354
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table81<>+0(SB), Z14
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_357:
+loop_355:
 	VMOVDQU64  (AX), Z15
 	VPCMPEQB   Z2, Z15, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11503,9 +11191,9 @@ loop_357:
 	VPADDB     Z0, Z13, K1, Z13
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_357
+	JNZ        loop_355
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11514,7 +11202,7 @@ loop_357:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11523,7 +11211,7 @@ loop_357:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11532,7 +11220,7 @@ loop_357:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table76<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11541,7 +11229,7 @@ loop_357:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table76<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11550,7 +11238,7 @@ loop_357:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table76<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11559,7 +11247,7 @@ loop_357:
 	VPADDQ     Z0, Z11, Z11
 	VMOVQ      X11, CX
 	ADDQ       CX, 40(AX)
-	VPSADBW    table77<>+0(SB), Z13, Z13
+	VPSADBW    table76<>+0(SB), Z13, Z13
 	VSHUFI64X2 $0x4e, Z13, Z13, Z0
 	VPADDQ     Z0, Z13, Z13
 	VPERMQ     $0x4e, Z13, Z0
@@ -11571,29 +11259,29 @@ loop_357:
 	VZEROUPPER
 	RET
 
-other_groups_356:
+other_groups_354:
 	VMOVDQU64 table31<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table76<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
 	VMOVDQU64 table31<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table77<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table78<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table79<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table80<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table81<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table83<>+0(SB), Z16
+	VMOVDQU64 table82<>+0(SB), Z16
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_358:
+loop_356:
 	VMOVDQU64  (AX), Z17
 	VPCMPEQB   Z2, Z17, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11613,9 +11301,9 @@ loop_358:
 	VPADDB     Z0, Z15, K1, Z15
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_358
+	JNZ        loop_356
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table76<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11624,7 +11312,7 @@ loop_358:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table76<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11633,7 +11321,7 @@ loop_358:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table76<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11642,7 +11330,7 @@ loop_358:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table76<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11651,7 +11339,7 @@ loop_358:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table76<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11660,7 +11348,7 @@ loop_358:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table76<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11669,7 +11357,7 @@ loop_358:
 	VPADDQ     Z0, Z11, Z11
 	VMOVQ      X11, CX
 	ADDQ       CX, 40(AX)
-	VPSADBW    table77<>+0(SB), Z13, Z13
+	VPSADBW    table76<>+0(SB), Z13, Z13
 	VSHUFI64X2 $0x4e, Z13, Z13, Z0
 	VPADDQ     Z0, Z13, Z13
 	VPERMQ     $0x4e, Z13, Z0
@@ -11678,7 +11366,7 @@ loop_358:
 	VPADDQ     Z0, Z13, Z13
 	VMOVQ      X13, CX
 	ADDQ       CX, 48(AX)
-	VPSADBW    table77<>+0(SB), Z15, Z15
+	VPSADBW    table76<>+0(SB), Z15, Z15
 	VSHUFI64X2 $0x4e, Z15, Z15, Z0
 	VPADDQ     Z0, Z15, Z15
 	VPERMQ     $0x4e, Z15, Z0

@@ -34,7 +34,7 @@ type Wide interface {
 
 // maxSpan is the most rows that assembly takes in one call. The narrowest sums
 // set it: an int16 lane holds 128 pairs of int8, one from every 32 rows. It also
-// bounds the time for which a goroutine cannot be preempted.
+// bounds the time for which a goroutine cannot be preempted. gen has a copy.
 const maxSpan = 4096
 
 // span returns how many of the rows that are left assembly takes next.

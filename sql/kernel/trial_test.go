@@ -98,9 +98,9 @@ func guarded[T any](c *trial, v []T) []T {
 }
 
 func same[T comparable](c *trial, what string, got, want []T) {
-	c.Helper()
 	for i := range want {
 		if got[i] != want[i] {
+			c.Helper()
 			c.Fatalf("round %d, %d rows: %s[%d] = %v, want %v", c.round, c.rows, what, i, got[i], want[i])
 		}
 	}

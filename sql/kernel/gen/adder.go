@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -7,7 +8,7 @@ import (
 )
 
 // An adder sums rows exactly. It adds int8 and int16 in neighbouring pairs,
-// into lanes twice as wide: kernel.maxSpan is what keeps those from overflowing.
+// into lanes twice as wide: maxSpan is what keeps those from overflowing.
 // Other integers are loaded as int64.
 type adder struct {
 	unit        // of the loaded rows

@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -11,8 +12,10 @@ func groups() {
 	kernel("combine", "ids, codes, add, times *byte", "", bytes, combine)
 	kernel("blank", "ids *byte, mask *uint64", "", bytes, blank)
 	kernel("translate", "ids, table *byte", "", bytes, translate)
-	kernel("sumGroups", "groups uint8, out *int64, ids, v *byte", "", ints, byGroups(sumGroups))
-	kernel("countGroups", "groups uint8, out *int64, ids *byte", "", bytes, byGroups(countGroups))
+	kernel("sumGroups", "groups uint8, out *int64, ids, v *byte", "", ints, sumGroups)
+	kernel("countGroups", "groups uint8, out *int64, ids *byte", "", bytes, func(u unit) {
+		byGroups(fewGroups, func(groups int) { countGroups(u, groups) })
+	})
 }
 
 func combine(u unit) {
@@ -51,12 +54,10 @@ func translate(u unit) {
 	})
 }
 
-// byGroups gives each number of groups, up to kernel.FewGroups, its own loop,
-// so that every group's sum stays in a register.
-func byGroups(body func(u unit, groups int)) func(unit) {
-	return func(u unit) {
-		choose("groups", []int{1, 2, 3, 4, 5, 6, 7, 8}, func(n int) int { return n }, func(n int) { body(u, n) })
-	}
+// byGroups gives each number of groups up to most its own loop, so that every
+// group's sum stays in a register.
+func byGroups(most int, body func(groups int)) {
+	choose("groups", []int{1, 2, 3, 4, 5, 6, 7, 8}[:most], func(n int) int { return n }, body)
 }
 
 // tally runs the loop of a grouped kernel and adds its totals to out. For each
@@ -90,7 +91,20 @@ func tally(u unit, groups int, visit func(row int) func(sum VecVirtual, t truth)
 	ret()
 }
 
-func sumGroups(u unit, groups int) {
+func sumGroups(u unit) {
+	most := fewGroups
+	if !u.is512() && u.lane.size >= 4 {
+		few := label("few")
+		CMPB(Load(Param("groups"), GP8()), U8(pairsFrom))
+		JB(few)
+		sumPairs(u)
+		Label(string(few))
+		most = pairsFrom - 1
+	}
+	byGroups(most, func(groups int) { sumByComparing(u, groups) })
+}
+
+func sumByComparing(u unit, groups int) {
 	a, v := newAdder(u), walk("v", u.lane.bits())
 	tally(a.unit, groups, func(row int) func(VecVirtual, truth) {
 		x := a.read(v.at(row))
@@ -98,7 +112,7 @@ func sumGroups(u unit, groups int) {
 	}, a.total, v)
 }
 
-// countGroups counts in bytes, which kernel.maxSpan keeps from overflowing.
+// countGroups counts in bytes, which maxSpan keeps from overflowing.
 func countGroups(u unit, groups int) {
 	count := func(sum VecVirtual, t truth) { VPSUBB(t, sum, sum) }
 	if u.is512() {

@@ -3,11 +3,12 @@
 // its steps for a level and a lane.
 //
 // A kernel is one assembly function whose first arguments are the level, the
-// lane and a number of rows: a positive multiple of 64, at most kernel.maxSpan.
+// lane and a number of rows: a positive multiple of 64, at most maxSpan.
 // It branches to the right form itself, as a call through a table of functions
 // would make every argument escape to the heap.
 package main
 
+//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
 import (
 	"fmt"
 	"log"
@@ -20,8 +21,13 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// block is the number of rows under one mask word.
-const block = 64
+// These are as in package kernel, which cannot be imported before it is generated.
+const (
+	block      = 64
+	maxSpan    = 4096
+	fewGroups  = 8
+	floatLanes = 16
+)
 
 // fallback collects what other architectures compile in place of the assembly.
 var fallback strings.Builder
@@ -44,7 +50,7 @@ func kernel(name, params, results string, lanes []lane, body func(unit)) {
 	name += "Blocks"
 	signature := strings.TrimSpace(fmt.Sprintf("(level, lane uint8, rows int, %s) %s", params, results))
 	fmt.Fprintf(&fallback, "\nfunc %s%s {\n\tpanic(\"kernel: no vector forms\")\n}\n", name, signature)
-	TEXT(name, NOSPLIT, "func"+signature)
+	TEXT(name, 0, "func"+signature)
 	Pragma("noescape")
 	choose("level", levels, func(l level) int { return l.id }, func(l level) {
 		choose("lane", lanes, func(t lane) int { return t.id }, func(t lane) {

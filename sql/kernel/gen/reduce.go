@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
 import (
 	"math"
 
@@ -7,9 +8,6 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
-
-// floatLanes is kernel.floatLanes.
-const floatLanes = 16
 
 func reductions() {
 	kernel("sum", "v *byte, mask *uint64", "int64", ints, sum)
