@@ -1,6 +1,6 @@
 package main
 
-//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
+//nolint:revive // avo is made for dot imports, so that code reads as assembly
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"

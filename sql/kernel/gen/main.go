@@ -8,7 +8,7 @@
 // would make every argument escape to the heap.
 package main
 
-//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
+//nolint:revive // avo is made for dot imports, so that code reads as assembly
 import (
 	"fmt"
 	"log"

@@ -1,6 +1,6 @@
 package main
 
-//nolint:revive,staticcheck // avo is made for dot imports, so that code reads as assembly
+//nolint:revive // avo is made for dot imports, so that code reads as assembly
 import (
 	"encoding/binary"
 	"fmt"
