@@ -14,8 +14,10 @@ import (
 	"runtime"
 
 	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -23,6 +25,10 @@ import (
 type Options struct {
 	Workers   int // one for each core
 	BatchRows int // vector.BatchRows, which is also the most
+	// Memory is what the query's operators draw on, and Disk where they spill
+	// when it is refused. Without the first there is no limit; without the second, no spilling.
+	Memory *memory.Account
+	Disk   spill.Disk
 }
 
 // Run runs root with the default options.

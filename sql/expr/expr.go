@@ -115,7 +115,7 @@ func (c *compiler) operation(e *plan.Expr) node {
 	case plan.OpCase, plan.OpCoalesce:
 		return c.choice(e)
 	case plan.OpEq, plan.OpNe, plan.OpLt, plan.OpLe, plan.OpGt, plan.OpGe,
-		plan.OpIn, plan.OpAnd, plan.OpOr, plan.OpNot, plan.OpIsNull, plan.OpLike:
+		plan.OpIn, plan.OpAnd, plan.OpOr, plan.OpNot, plan.OpIsNull, plan.OpLike, plan.OpSame:
 		return &truth{test: c.predicate(e)}
 	default:
 		panic(fmt.Sprintf("expr: unknown operation %d", e.Op))

@@ -31,6 +31,8 @@ func (c *compiler) predicate(e *plan.Expr) predicate {
 		return &not{arg: c.predicate(e.Args[0])}
 	case e.Op == plan.OpIsNull:
 		return &isNull{arg: c.value(e.Args[0])}
+	case e.Op == plan.OpSame:
+		return &same{args: c.values(e.Args), pairwise: pairwise{op: plan.OpEq}}
 	case e.Op == plan.OpIn:
 		return c.in(e)
 	case e.Op == plan.OpLike:
@@ -97,6 +99,30 @@ func (p *isNull) test(b *vector.Batch, mask, unknown vector.Bitmap) error {
 	p.valid = p.valid.Assign(mask, b.Len)
 	v.DropNulls(p.valid)
 	mask.AndNot(p.valid)
+	clear(unknown)
+	return nil
+}
+
+type same struct {
+	args []node
+	pairwise
+	values          [2]*vector.Vector
+	bothNull, valid vector.Bitmap
+}
+
+func (p *same) test(b *vector.Batch, mask, unknown vector.Bitmap) error {
+	if err := evalAll(p.values[:], p.args, b, mask); err != nil {
+		return err
+	}
+	p.bothNull = p.bothNull.Assign(mask, b.Len)
+	for _, v := range p.values {
+		p.valid = p.valid.Assign(nil, b.Len)
+		v.DropNulls(p.valid)
+		p.bothNull.AndNot(p.valid)
+		mask.And(p.valid)
+	}
+	p.keep(mask, p.values[:])
+	mask.Or(p.bothNull)
 	clear(unknown)
 	return nil
 }

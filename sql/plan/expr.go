@@ -59,6 +59,8 @@ const (
 	// character, or empty for none.
 	OpLike
 	OpCall // the scalar function Name
+	// OpSame is <=>: OpEq, except that NULL equals NULL and nothing else.
+	OpSame
 )
 
 // IsComparison reports whether op is one of the six comparisons.
@@ -123,7 +125,10 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 
 // Plans travel between nodes as gob.
 func init() {
-	for _, n := range []Node{&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{}} {
+	for _, n := range []Node{
+		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{},
+		&Join{}, &Union{}, &Expand{}, &Window{}, &With{}, &Recursive{}, &Read{},
+	} {
 		gob.Register(n)
 	}
 }

@@ -1,7 +1,8 @@
 // Package plan is a bound query: typed expressions in a tree of operators.
 //
 // Columns are named by an id that is unique within one plan, so rewrites need
-// no renumbering. Plans are immutable once built, and may share expressions.
+// no renumbering, and a node's consumer relies on no order of its columns except
+// at the root. Plans are immutable once built, and may share expressions.
 package plan
 
 import (
@@ -35,7 +36,19 @@ type Scan struct {
 	Columns []Column
 	Fields  []int32 // the table's id of each of Columns
 	Filters []*Expr // rows must pass all; set by the optimiser
-	Hidden  int     // how many trailing Columns only Filters read
+	Hidden  int     // how many trailing Columns only Filters and Dynamic read
+	Dynamic []DynamicUse
+}
+
+// DynamicID names a filter that an operator makes while the query runs. It is positive.
+type DynamicID int32
+
+// DynamicUse lets a scan drop the rows whose Column a dynamic filter rejects.
+// That is never needed for the right result, and a filter that is not there
+// when the scan reads a morsel is skipped.
+type DynamicUse struct {
+	ID     DynamicID
+	Column ColumnID
 }
 
 // Values yields rows of expressions that read no column.
@@ -58,39 +71,14 @@ type Project struct {
 	Exprs   []*Expr
 }
 
-// Aggregate yields a row for each distinct key: the keys, then the calls.
-// With no keys it yields exactly one row.
-type Aggregate struct {
-	Input   Node
-	Columns []Column
-	Keys    []*Expr
-	Calls   []Call
-}
-
-// AggregateFunc is an aggregate function. AVG is bound as SUM over COUNT.
-type AggregateFunc uint8
-
-// The aggregate functions. All skip NULLs.
-const (
-	Count AggregateFunc = iota // BIGINT; with no Arg it counts rows
-	Sum                        // DECIMAL(38, s) of an exact number, DOUBLE of an approximate one
-	Min
-	Max
-)
-
-// Call is one use of an aggregate function.
-type Call struct {
-	Func     AggregateFunc
-	Arg      *Expr
-	Distinct bool
-}
-
 // Sort orders its input.
 type Sort struct {
 	Input Node
 	Keys  []SortKey
 	// Top, if positive, is how many leading rows are needed; set by the optimiser.
 	Top int64
+	// Dynamic, if set, is published as the bound that the first key must not sort after.
+	Dynamic DynamicID
 }
 
 // SortKey is one column of a sort order.
@@ -125,9 +113,6 @@ func (n *Filter) Output() []Column { return n.Input.Output() }
 func (n *Project) Output() []Column { return n.Columns }
 
 // Output implements Node.
-func (n *Aggregate) Output() []Column { return n.Columns }
-
-// Output implements Node.
 func (n *Sort) Output() []Column { return n.Input.Output() }
 
 // Output implements Node.
@@ -139,36 +124,4 @@ func (n *Exchange) Output() []Column { return n.Input.Output() }
 // Position returns where id is among columns, or -1.
 func Position(columns []Column, id ColumnID) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
-}
-
-// Inputs returns the nodes that n reads.
-func Inputs(n Node) []Node {
-	switch n := n.(type) {
-	case *Filter:
-		return []Node{n.Input}
-	case *Project:
-		return []Node{n.Input}
-	case *Aggregate:
-		return []Node{n.Input}
-	case *Sort:
-		return []Node{n.Input}
-	case *Limit:
-		return []Node{n.Input}
-	case *Exchange:
-		return []Node{n.Input}
-	default:
-		return nil
-	}
-}
-
-// Tables returns the ids of the tables that n reads.
-func Tables(n Node) []uint64 {
-	if scan, ok := n.(*Scan); ok {
-		return []uint64{scan.Table}
-	}
-	var ids []uint64
-	for _, input := range Inputs(n) {
-		ids = append(ids, Tables(input)...)
-	}
-	return ids
 }

@@ -14,6 +14,7 @@ type Code uint16
 const (
 	DatabaseExists      Code = 1007
 	CannotDropDB        Code = 1008
+	OutOfMemory         Code = 1041
 	DatabaseDenied      Code = 1044
 	AccessDenied        Code = 1045
 	NoDatabase          Code = 1046
@@ -29,8 +30,10 @@ const (
 	DuplicateColumn     Code = 1060
 	Syntax              Code = 1064
 	EmptyQuery          Code = 1065
+	DuplicateAlias      Code = 1066
 	InvalidDefault      Code = 1067
 	NoKeyColumn         Code = 1072
+	UnknownThread       Code = 1094
 	NoTables            Code = 1096
 	BadDatabaseName     Code = 1102
 	BadTableName        Code = 1103
@@ -44,14 +47,20 @@ const (
 	UnknownVariable     Code = 1193
 	CannotRollBack      Code = 1196
 	WrongArguments      Code = 1210
+	UnionColumns        Code = 1222
 	WrongVariableSet    Code = 1231
 	NotSupported        Code = 1235
 	ReadOnlyVariable    Code = 1238
+	OperandColumns      Code = 1241
+	SubqueryRows        Code = 1242
+	UnknownStatement    Code = 1243
 	ColumnOutOfRange    Code = 1264
 	BadTime             Code = 1292
 	UnknownFunction     Code = 1305
 	Interrupted         Code = 1317
+	WrongObject         Code = 1347
 	ColumnListCount     Code = 1353
+	InvalidView         Code = 1356
 	NoDefault           Code = 1364
 	BadValue            Code = 1366
 	DataTooLong         Code = 1406
@@ -63,6 +72,8 @@ const (
 	ReadOnlyTransaction Code = 1792
 	QueryTimeout        Code = 3024
 	OrderNotSelected    Code = 3065
+	BadWindowUse        Code = 3593
+	RecursionDepth      Code = 3636
 )
 
 // Error is a failure with a MySQL error number.

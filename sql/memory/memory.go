@@ -1,0 +1,88 @@
+// Package memory shares a node's working memory between queries.
+//
+// It only counts. Operators say how much they hold, in large steps, and spill
+// when they are refused.
+package memory
+
+import (
+	"sync/atomic"
+
+	"github.com/cistern-db/cistern/sql/sqlerr"
+)
+
+// Pool is the working memory of a node.
+type Pool struct {
+	limit int64
+	used  atomic.Int64
+}
+
+// NewPool returns a pool of limit bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+
+// Used returns the bytes that all queries hold.
+func (p *Pool) Used() int64 { return p.used.Load() }
+
+// Account is one query's share of a Pool. It is safe for concurrent use.
+// A nil Account grants everything.
+type Account struct {
+	pool       *Pool
+	used, peak atomic.Int64
+	// Stingy refuses every Try above this many bytes, if it is positive, to make tests spill.
+	Stingy int64
+}
+
+// Open returns an empty Account. Close it when the query ends.
+func (p *Pool) Open() *Account { return &Account{pool: p} }
+
+// Close gives back all that a holds.
+func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
+
+// Peak returns the most that a has held.
+func (a *Account) Peak() int64 { return a.peak.Load() }
+
+func (a *Account) add(n, limit int64) bool {
+	if a.pool.used.Add(n) > limit && n > 0 {
+		a.pool.used.Add(-n)
+		return false
+	}
+	for used, peak := a.used.Add(n), a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
+		peak = a.peak.Load()
+	}
+	return true
+}
+
+// Hold is what one structure has of an Account. It is not safe for concurrent use.
+type Hold struct {
+	account *Account
+	bytes   int64
+}
+
+// Hold returns an empty Hold.
+func (a *Account) Hold() Hold { return Hold{account: a} }
+
+// Bytes returns the size that was last granted.
+func (h *Hold) Bytes() int64 { return h.bytes }
+
+// Try sets the size of something that could be spilled, and reports whether it
+// may stay in memory. It leaves a quarter of the pool for Need.
+func (h *Hold) Try(bytes int64) bool {
+	a := h.account
+	if a != nil && (a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, a.pool.limit/4*3)) {
+		return false
+	}
+	h.bytes = bytes
+	return true
+}
+
+// Need sets the size of something that cannot be spilled, or fails the query.
+func (h *Hold) Need(bytes int64) error {
+	if a := h.account; a != nil && !a.add(bytes-h.bytes, a.pool.limit) {
+		return sqlerr.New(sqlerr.OutOfMemory, "the query needs %d MB more memory, but the node's queries hold %d of its %d MB: raise --memory-limit",
+			(bytes-h.bytes)/1e6+1, a.pool.Used()/1e6, a.pool.limit/1e6)
+	}
+	h.bytes = bytes
+	return nil
+}
+
+// Release gives the memory back.
+func (h *Hold) Release() { h.Try(0) }
