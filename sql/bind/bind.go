@@ -44,6 +44,14 @@ type Table struct {
 	Database, Name string
 	Schema         types.Schema
 	Rows           [][]types.Value
+	View           *View // if set, the table is a view, and only its names count
+}
+
+// View is a stored query.
+type View struct {
+	Database string   // where its unqualified tables are
+	Text     string   // the query alone
+	Columns  []string // nil: the query's names
 }
 
 // Query binds a query. The names of its output are those of the result.
