@@ -29,6 +29,8 @@ type Options struct {
 	// when it is refused. Without the first there is no limit; without the second, no spilling.
 	Memory *memory.Account
 	Disk   spill.Disk
+	// Profile, if set, is filled with what each operator did.
+	Profile *Profile
 }
 
 // Run runs root with the default options.
@@ -45,8 +47,10 @@ func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, 
 	return guard(func() error { return q.produce(ctx, root, inOrder(emit)) })
 }
 
+// A query is copied for parts of its plan, so whatever they share is behind a pointer.
 type query struct {
 	Options
+	scope  *shared
 	tables source.Tables
 }
 
@@ -89,6 +93,16 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 		return q.sort(ctx, n, c)
 	case *plan.Limit:
 		return q.limit(ctx, n, c)
+	case *plan.Union:
+		return q.union(ctx, n, c)
+	case *plan.Expand:
+		return q.expand(ctx, n, c)
+	case *plan.With:
+		return q.with(ctx, n, c)
+	case *plan.Read:
+		return q.read(ctx, n, c)
+	case *plan.Recursive:
+		return q.recursive(ctx, n, c)
 	default:
 		return fmt.Errorf("cannot run a plan node of type %T", n)
 	}

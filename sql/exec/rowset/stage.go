@@ -1,0 +1,100 @@
+package rowset
+
+import (
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+const (
+	// maxStagedText ends a batch of long rows early.
+	maxStagedText = 4 << 20
+	// smallDictionary is the size up to which a dictionary is worth keeping alive for any number of rows.
+	smallDictionary = 64 << 10
+)
+
+// A stage gathers small batches into one.
+type stage struct {
+	columns []stagedColumn
+	rows    int
+	live    []int32
+}
+
+type stagedColumn struct {
+	typ     types.Type
+	values  vector.Builder
+	dict    *vector.Vector // if set, values are positions in it
+	counted *vector.Vector // the last dictionary whose size was reported
+}
+
+func newStage(columns []types.Type) stage {
+	s := stage{columns: make([]stagedColumn, len(columns))}
+	for i, t := range columns {
+		s.columns[i].typ = t
+	}
+	return s
+}
+
+// takes reports whether b can join the staged rows.
+func (s *stage) takes(b *vector.Batch, batchRows int) bool {
+	if s.rows == 0 {
+		return true
+	}
+	for i := range s.columns {
+		if c := &s.columns[i]; c.dict != nil && c.dict != b.Columns[i].Dict || len(c.values.BeginText()) > maxStagedText {
+			return false
+		}
+	}
+	return s.rows+b.Live.Count(b.Len) <= batchRows
+}
+
+func (s *stage) add(b *vector.Batch) {
+	rows := vector.Ascending(b.Len)
+	if b.Live != nil {
+		s.live = b.Live.AppendRows(s.live[:0])
+		rows = s.live
+	}
+	for i, v := range b.Columns {
+		c := &s.columns[i]
+		switch {
+		case s.rows > 0:
+		case v.Dict != nil && v.Dict.Size() <= smallDictionary:
+			c.dict = v.Dict
+			c.values.Reset(types.Of(types.Int))
+		default:
+			c.dict = nil
+			c.values.Reset(c.typ)
+		}
+		c.values.Append(v, rows)
+	}
+	s.rows += len(rows)
+}
+
+// freeze empties s, and returns its rows in memory of their own, with its size.
+func (s *stage) freeze() (b *vector.Batch, size int64) {
+	b = &vector.Batch{Len: s.rows, Columns: make([]*vector.Vector, len(s.columns))}
+	for i := range s.columns {
+		c := &s.columns[i]
+		v := compact(c.values.Vector())
+		if size += int64(v.Size()); c.dict != nil && c.dict != c.counted {
+			size, c.counted = size+int64(c.dict.Size()), c.dict
+		}
+		v.Type, v.Dict, b.Columns[i] = c.typ, c.dict, v
+	}
+	s.rows = 0
+	return b, size + pieceBytes
+}
+
+// pieceBytes is about what a piece and its Batch take.
+const pieceBytes = 128
+
+// compact copies a plain vector, with tight bounds and no room to spare.
+func compact(v *vector.Vector) *vector.Vector {
+	if v.Layout == vector.Int64 {
+		return vector.Pack(v.Type, vector.Slots[int64](v), slices.Clone(v.Valid))
+	}
+	c := *v
+	c.Data, c.Offsets, c.Valid = slices.Clone(v.Data), slices.Clone(v.Offsets), slices.Clone(v.Valid)
+	return &c
+}
