@@ -8,38 +8,27 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const lineitemCSV, lineitemParquet = "lineitem.csv", "lineitem.parquet"
 
-// generateLineitem fills DuckDB's own tables, and writes lineitem as CSV.
-func (p *peers) generateLineitem(scale float64) error {
-	return execAll(p.duck, fmt.Sprintf("CALL dbgen(sf = %g)", scale), "CHECKPOINT",
-		"COPY lineitem TO "+quote(p.path(lineitemCSV))+" (HEADER false)")
-}
-
-// columns spells each of lineitem's columns, in DuckDB's types, by a format of name and type.
-func (p *peers) columns(format string) (string, error) {
-	rows, err := fetch(p.duck, "SELECT column_name, column_type FROM (DESCRIBE main.lineitem)")
-	var columns []string
-	for _, row := range rows {
-		columns = append(columns, fmt.Sprintf(format, row[0], row[1]))
-	}
-	return strings.Join(columns, ", "), err
-}
-
-func (p *peers) createLineitem(w *warehouse, name string) error {
-	columns, err := p.columns("%s %s")
-	if err != nil {
+// exportLineitem writes the CSV, and makes an empty database to load it into.
+func (p *peers) exportLineitem() error {
+	if err := p.prepare(tpch()); err != nil {
 		return err
 	}
-	return execAll(w.cistern, "DROP TABLE IF EXISTS "+name, "CREATE TABLE "+name+" ("+columns+")")
+	if err := execAll(p.duck, "COPY lineitem TO "+quote(p.path(lineitemCSV))+" (HEADER false)"); err != nil {
+		return err
+	}
+	return p.use(scratchDatabase)
 }
 
 func benchLoad(p *peers) error {
+	if err := p.exportLineitem(); err != nil {
+		return err
+	}
 	// DuckDB is told the format, as Cistern is, so that it spends nothing on detection.
-	columns, err := p.columns("'%s': '%s'")
+	columns, err := p.columns("lineitem", "'%s': '%s'")
 	if err != nil {
 		return err
 	}
@@ -50,7 +39,7 @@ func benchLoad(p *peers) error {
 		if earlier, err = p.segments(); err != nil {
 			return err
 		}
-		if err := p.createLineitem(p.warehouse, "lineitem"); err != nil {
+		if err := p.createLike(p.warehouse, "lineitem"); err != nil {
 			return err
 		}
 		return p.loadFile("lineitem", p.path(lineitemCSV))
@@ -68,10 +57,10 @@ func benchLoad(p *peers) error {
 		size += n
 	}
 	theirs, err := os.Stat(p.path(lineitemParquet))
-	if err != nil || !wanted("load") {
+	if err != nil {
 		return err
 	}
-	if err := p.sameRows("main.lineitem", slices.Collect(maps.Keys(segments))); err != nil {
+	if err := p.sameRows("lineitem", slices.Collect(maps.Keys(segments))); err != nil {
 		return err
 	}
 	r := newReport("lineitem from CSV", "Cistern", "DuckDB to Parquet", "ratio")
@@ -83,6 +72,9 @@ func benchLoad(p *peers) error {
 // benchMemory loads into a fresh process, whose memory tier stays empty, so its
 // peak is all that a load needs beyond the cache.
 func benchMemory(p *peers) error {
+	if err := p.exportLineitem(); err != nil {
+		return err
+	}
 	f, err := os.Open(p.path(lineitemCSV))
 	if err != nil {
 		return err
@@ -112,8 +104,9 @@ func (p *peers) measureLoad(dir string, body io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer os.RemoveAll(dir)
 	defer w.process.Kill()
-	if err := p.createLineitem(w, "lineitem"); err != nil {
+	if err := p.createLike(w, "lineitem"); err != nil {
 		return nil, err
 	}
 	times, err := race(1, func() error { return w.load("lineitem", body) })

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,26 +17,36 @@ import (
 )
 
 var (
-	scale   = flag.Float64("scale", 1, "TPC-H scale factor")
-	rounds  = flag.Int("rounds", 15, "timed runs of each query; the median counts")
-	loads   = flag.Int("loads", 3, "timed runs of the load; the median counts")
-	parts   = flag.String("parts", "load,queries,small,memory", "what to measure")
-	workDir = flag.String("dir", "", "parent of the scratch folder (default: the system's)")
+	scale     = flag.Float64("scale", 1, "TPC scale factor; the web log has 10 million rows at 1")
+	rounds    = flag.Int("rounds", 5, "timed runs of each query; the median counts")
+	loads     = flag.Int("loads", 3, "timed runs of the load; the median counts")
+	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,memory", "what to measure")
+	keep      = flag.String("keep", "", "a folder that keeps the data for later runs (default: a temporary one)")
+	nodeFlags = flag.String("flags", "", "flags for cistern up")
+	only      = regexp.MustCompile("")
 )
 
 func main() {
+	flag.TextVar(only, "only", only, "a regular expression for the names of the queries to run")
 	flag.Parse()
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
+func scaleName() string { return strings.ReplaceAll(fmt.Sprint(*scale), ".", "_") }
+
 func run() (err error) {
-	dir, err := os.MkdirTemp(*workDir, "cistern-bench-")
-	if err != nil {
+	dir := *keep
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "cistern-bench-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
 	p, err := startPeers(dir)
 	if err != nil {
 		return err
@@ -46,31 +57,20 @@ func run() (err error) {
 	if err := p.duck.QueryRow("SELECT version()").Scan(&version); err != nil {
 		return err
 	}
-	fmt.Printf("Cistern and DuckDB %s on %d cores, TPC-H scale %g. A ratio above 1 means that Cistern is faster.\n", version, runtime.NumCPU(), *scale)
-	if err := p.generateLineitem(*scale); err != nil {
-		return err
+	fmt.Printf("Cistern and DuckDB %s on %d cores, at scale %g. A ratio above 1 means that Cistern is faster.\n", version, runtime.NumCPU(), *scale)
+	known := map[string]func(*peers) error{
+		"load": benchLoad, "tpch": tpch().run, "shapes": benchShapes, "small": benchSmall,
+		"weblog": webLog().run, "tpcds": tpcds().run, "memory": benchMemory,
 	}
-	// The queries read what the load wrote.
-	if !wanted("load") {
-		*loads = 1
-	}
-	if err := benchLoad(p); err != nil {
-		return err
-	}
-	for _, part := range []struct {
-		name string
-		run  func(*peers) error
-	}{{"queries", benchQueries}, {"small", benchSmall}, {"memory", benchMemory}} {
-		if wanted(part.name) {
-			if err := part.run(p); err != nil {
-				return fmt.Errorf("%s: %w", part.name, err)
-			}
+	for name := range strings.SplitSeq(*parts, ",") {
+		if part, ok := known[name]; !ok {
+			return errors.Join(err, fmt.Errorf("there is no part %q", name))
+		} else if failure := part(p); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 		}
 	}
-	return nil
+	return err
 }
-
-func wanted(part string) bool { return slices.Contains(strings.Split(*parts, ","), part) }
 
 // race runs the contestants in turn, n times over, and returns the median time of each.
 func race(n int, contestants ...func() error) ([]time.Duration, error) {

@@ -12,58 +12,58 @@ import (
 	"runtime"
 	"strings"
 
-	_ "github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/cistern-db/cistern/tests/harness"
 )
 
-const database = "bench"
+const scratchDatabase = "scratch"
 
 // peers are a `cistern up` with default settings, and DuckDB in this process.
 type peers struct {
-	dir  string
-	duck *sql.DB
+	dir string
+	// Each is one connection, which has a current schema.
+	duck, onParquet *sql.DB
 	*warehouse
 }
 
 func startPeers(dir string) (*peers, error) {
-	duck, err := sql.Open("duckdb", filepath.Join(dir, "own.duckdb"))
+	connector, err := duckdb.NewConnector(filepath.Join(dir, "own.duckdb"), nil)
 	if err != nil {
 		return nil, err
 	}
-	duck.SetMaxOpenConns(1) // the search path belongs to the connection
-	if err := execAll(duck, fmt.Sprint("SET threads = ", runtime.NumCPU())); err != nil {
-		return nil, errors.Join(err, duck.Close())
+	p := &peers{dir: dir, duck: sql.OpenDB(connector), onParquet: sql.OpenDB(connector)}
+	p.duck.SetMaxOpenConns(1)
+	p.onParquet.SetMaxOpenConns(1)
+	err = execAll(p.duck, fmt.Sprint("SET GLOBAL threads = ", runtime.NumCPU()), "SET GLOBAL parquet_metadata_cache = true",
+		"SET GLOBAL default_null_order = 'nulls_first_on_asc_last_on_desc'") // as in MySQL
+	if err == nil {
+		p.warehouse, err = startWarehouse(filepath.Join(dir, "cistern"))
 	}
-	w, err := startWarehouse(filepath.Join(dir, "cistern"))
 	if err != nil {
-		return nil, errors.Join(err, duck.Close())
+		return nil, errors.Join(err, p.duck.Close())
 	}
-	return &peers{dir: dir, duck: duck, warehouse: w}, nil
+	return p, nil
 }
 
-func (p *peers) close() error { return errors.Join(p.duck.Close(), p.stop()) }
+func (p *peers) close() error { return errors.Join(p.onParquet.Close(), p.duck.Close(), p.stop()) }
 
 func (p *peers) path(name string) string { return filepath.Join(p.dir, name) }
 
 type warehouse struct {
-	data    string
-	process *harness.Process
-	cistern *sql.DB
+	data, database string
+	process        *harness.Process
+	cistern        *sql.DB
 }
 
 func startWarehouse(dir string) (*warehouse, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	w := &warehouse{data: dir, process: harness.Up(harness.Config{Dir: dir}).Fronts[0]}
-	if err := w.process.Start(); err != nil {
-		return nil, err
-	}
-	var err error
-	if w.cistern, err = w.process.Client().DB(""); err == nil {
-		w.cistern.SetMaxOpenConns(1)
-		err = execAll(w.cistern, "CREATE DATABASE "+database, "USE "+database)
+	w := &warehouse{data: dir, process: harness.Up(harness.Config{Dir: dir, NodeFlags: strings.Fields(*nodeFlags)}).Fronts[0]}
+	err := w.start()
+	if err == nil {
+		err = errors.Join(execAll(w.cistern, "CREATE DATABASE IF NOT EXISTS "+scratchDatabase), w.use(scratchDatabase))
 	}
 	if err != nil {
 		w.process.Kill()
@@ -72,11 +72,30 @@ func startWarehouse(dir string) (*warehouse, error) {
 	return w, nil
 }
 
+func (w *warehouse) start() (err error) {
+	if err := w.process.Start(); err != nil {
+		return err
+	}
+	if w.cistern, err = w.process.Client().DB(w.database); err != nil {
+		return err
+	}
+	w.cistern.SetMaxOpenConns(1)
+	return w.cistern.Ping()
+}
+
 func (w *warehouse) stop() error { return errors.Join(w.cistern.Close(), w.process.Stop()) }
+
+// restart also follows a crash, so that the other queries are still tried.
+func (w *warehouse) restart() error { return errors.Join(w.stop(), w.start()) }
+
+func (w *warehouse) use(database string) error {
+	w.database = database
+	return execAll(w.cistern, "USE "+database)
+}
 
 // load returns once the CSV is committed.
 func (w *warehouse) load(table string, body io.Reader) error {
-	reply, err := w.process.Client().Load(context.Background(), database, table, map[string]string{"column_separator": ","}, body)
+	reply, err := w.process.Client().Load(context.Background(), w.database, table, map[string]string{"column_separator": ","}, body)
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,16 @@
 package main
 
-import (
-	"database/sql"
-	"fmt"
-	"strings"
-)
+import "fmt"
 
-type query struct{ name, text string }
+func tpch() suite {
+	name := "tpch_" + scaleName()
+	return suite{name, []string{fmt.Sprintf("CALL dbgen(sf = %g, schema = '%s')", *scale, name)}, builtIn("tpch_queries"), *rounds}
+}
+
+func tpcds() suite {
+	name := "tpcds_" + scaleName()
+	return suite{name, []string{fmt.Sprintf("CALL dsdgen(sf = %g, schema = '%s')", *scale, name)}, builtIn("tpcds_queries"), *rounds}
+}
 
 // shapes are queries on lineitem of other kinds than TPC-H's two.
 var shapes = []query{
@@ -26,44 +30,33 @@ var shapes = []query{
 	{"100k rows out", "SELECT l_orderkey, l_linenumber, l_shipdate, l_comment FROM lineitem WHERE l_orderkey <= 100000 ORDER BY 1, 2"},
 }
 
-func benchQueries(p *peers) error {
-	rows, err := fetch(p.duck, "SELECT 'TPC-H Q' || query_nr, query FROM tpch_queries() WHERE query_nr IN (1, 6) ORDER BY 1")
-	if err != nil {
-		return err
-	}
-	var queries []query
-	for _, row := range rows {
-		queries = append(queries, query{row[0], row[1]})
-	}
-	return p.compare("warm query on lineitem", "lineitem", p.path(lineitemParquet), append(queries, shapes...), *rounds)
+func benchShapes(p *peers) error {
+	s := tpch()
+	s.queries = listed(shapes)
+	return s.run(p)
 }
 
 // benchSmall shows the fixed cost of a statement and of a load.
 func benchSmall(p *peers) error {
-	csv, parquet := p.path("small.csv"), p.path("small.parquet")
-	err := execAll(p.duck, "CREATE TABLE small AS FROM main.lineitem LIMIT 1000",
-		"COPY small TO "+quote(csv)+" (HEADER false)", "COPY small TO "+quote(parquet))
-	if err != nil {
+	if err := p.prepare(tpch()); err != nil {
 		return err
 	}
-	if err := p.createLineitem(p.warehouse, "small"); err != nil {
+	s := suite{"small", []string{"CREATE TABLE lineitem AS FROM " + tpch().name + ".lineitem LIMIT 1000"}, listed(shapes[:5]), 10 * *rounds}
+	if err := s.run(p); err != nil {
 		return err
 	}
-	if err := p.loadFile("small", csv); err != nil {
+	csv := p.path("small.csv")
+	if err := execAll(p.duck, "COPY lineitem TO "+quote(csv)+" (HEADER false)", "CREATE OR REPLACE TABLE written AS FROM lineitem LIMIT 0"); err != nil {
 		return err
 	}
-	var queries []query
-	for _, q := range shapes[:5] {
-		queries = append(queries, query{q.name, strings.ReplaceAll(q.text, "lineitem", "small")})
-	}
-	if err := p.compare("warm query on 1,000 rows", "small", parquet, queries, 10**rounds); err != nil {
+	if err := p.createLike(p.warehouse, "written"); err != nil {
 		return err
 	}
-	const insert = "INSERT INTO small (l_orderkey, l_comment) VALUES (1, 'one')"
-	times, err := race(10**rounds,
-		func() error { return p.loadFile("small", csv) },
+	const insert = "INSERT INTO written (l_orderkey, l_comment) VALUES (1, 'one')"
+	times, err := race(s.rounds,
+		func() error { return p.loadFile("written", csv) },
 		func() error {
-			return execAll(p.duck, "COPY small FROM "+quote(csv)+" (AUTO_DETECT false, HEADER false)")
+			return execAll(p.duck, "COPY written FROM "+quote(csv)+" (AUTO_DETECT false, HEADER false)")
 		},
 		func() error { return execAll(p.cistern, insert) },
 		func() error { return execAll(p.duck, insert) })
@@ -73,41 +66,5 @@ func benchSmall(p *peers) error {
 	r := newReport("durable write", "Cistern", "DuckDB, own format", "ratio")
 	r.row("CSV of 1,000 rows", millis(times[0]), millis(times[1]), ratio(times[1], times[0]))
 	r.row("INSERT of one row", millis(times[2]), millis(times[3]), ratio(times[3], times[2]))
-	return r.Flush()
-}
-
-// compare times queries on a table that is in Cistern, in DuckDB and in a Parquet file.
-func (p *peers) compare(title, table, parquet string, queries []query, rounds int) error {
-	view := "parquet_" + table
-	if err := execAll(p.duck, "SET parquet_metadata_cache = true", "CREATE VIEW "+view+" AS FROM read_parquet("+quote(parquet)+")"); err != nil {
-		return err
-	}
-	r := newReport(title, "Cistern", "DuckDB on Parquet", "ratio", "DuckDB, own format", "ratio")
-	for _, q := range queries {
-		runs := []struct {
-			db   *sql.DB
-			text string
-		}{{p.cistern, q.text}, {p.duck, strings.ReplaceAll(q.text, table, view)}, {p.duck, q.text}}
-		var answers [][][]string
-		var contestants []func() error
-		for _, run := range runs {
-			answer, err := fetch(run.db, run.text) // also warms the caches
-			if err != nil {
-				return err
-			}
-			answers = append(answers, answer)
-			contestants = append(contestants, func() error { return drain(run.db, run.text) })
-		}
-		for _, theirs := range answers[1:] {
-			if err := agree(answers[0], theirs); err != nil {
-				return fmt.Errorf("%s: %w", q.name, err)
-			}
-		}
-		times, err := race(rounds, contestants...)
-		if err != nil {
-			return err
-		}
-		r.row(q.name, millis(times[0]), millis(times[1]), ratio(times[1], times[0]), millis(times[2]), ratio(times[2], times[0]))
-	}
 	return r.Flush()
 }
