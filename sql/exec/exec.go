@@ -93,6 +93,8 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 		return q.sort(ctx, n, c)
 	case *plan.Limit:
 		return q.limit(ctx, n, c)
+	case *plan.Window:
+		return q.window(ctx, n, c)
 	case *plan.Union:
 		return q.union(ctx, n, c)
 	case *plan.Expand:

@@ -18,7 +18,6 @@ const (
 type stage struct {
 	columns []stagedColumn
 	rows    int
-	live    []int32
 }
 
 type stagedColumn struct {
@@ -36,8 +35,8 @@ func newStage(columns []types.Type) stage {
 	return s
 }
 
-// takes reports whether b can join the staged rows.
-func (s *stage) takes(b *vector.Batch, batchRows int) bool {
+// takes reports whether some rows of b can join the staged rows.
+func (s *stage) takes(b *vector.Batch, rows, batchRows int) bool {
 	if s.rows == 0 {
 		return true
 	}
@@ -46,15 +45,10 @@ func (s *stage) takes(b *vector.Batch, batchRows int) bool {
 			return false
 		}
 	}
-	return s.rows+b.Live.Count(b.Len) <= batchRows
+	return s.rows+rows <= batchRows
 }
 
-func (s *stage) add(b *vector.Batch) {
-	rows := vector.Ascending(b.Len)
-	if b.Live != nil {
-		s.live = b.Live.AppendRows(s.live[:0])
-		rows = s.live
-	}
+func (s *stage) add(b *vector.Batch, rows []int32) {
 	for i, v := range b.Columns {
 		c := &s.columns[i]
 		switch {

@@ -13,6 +13,7 @@ type Writer struct {
 	position int
 	stage    stage
 	pieces   []piece
+	live     []int32
 
 	refused bool // once memory is refused, all further rows go to disk
 	run     *spill.Writer
@@ -22,18 +23,30 @@ type Writer struct {
 // Add copies the live rows of b. Positions must not fall from call to call, and
 // no two Writers may use the same one.
 func (w *Writer) Add(position int, b *vector.Batch) error {
+	if b.Live == nil {
+		return w.AddRows(position, b, vector.Ascending(b.Len))
+	}
+	w.live = b.Live.AppendRows(w.live[:0])
+	return w.AddRows(position, b, w.live)
+}
+
+// AddRows is Add for the given rows, which may be none.
+func (w *Writer) AddRows(position int, b *vector.Batch, rows []int32) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	if position != w.position {
 		if err := w.endPosition(); err != nil {
 			return err
 		}
 		w.position = position
 	}
-	if !w.stage.takes(b, w.set.batchRows) {
+	if !w.stage.takes(b, len(rows), w.set.batchRows) {
 		if err := w.flush(); err != nil {
 			return err
 		}
 	}
-	w.stage.add(b)
+	w.stage.add(b, rows)
 	return nil
 }
 

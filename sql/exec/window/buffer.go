@@ -1,0 +1,164 @@
+// Package window computes window functions over whole partitions in memory.
+//
+// Rows stay where they were added. An arrangement gives each a position, and
+// says where partitions and groups of peers start; all else works on positions.
+package window
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Buffer holds some partitions of a Window's input. It is not safe for concurrent use.
+type Buffer struct {
+	node      *plan.Window
+	batchRows int
+	input     []plan.Column
+	partition []int // among columns
+	order     []int
+	functions []function
+	rowBytes  int64 // what a row costs beyond its columns
+
+	exprs   []*plan.Expr // of each column: the input, then what the functions compute from it
+	program *expr.Program
+	columns []vector.Builder
+	len     int
+	live    []int32
+
+	arrangement
+	out []vector.Builder
+}
+
+// A function computes one call.
+type function interface {
+	// start is called for each new arrangement.
+	start(ctx context.Context, b *Buffer) error
+	// next resets out to the values at s. Spans come in order.
+	next(ctx context.Context, b *Buffer, s *span, out *vector.Builder) error
+}
+
+// New returns an empty Buffer that yields batches of up to batchRows rows.
+func New(n *plan.Window, batchRows int) (*Buffer, error) {
+	b := &Buffer{node: n, batchRows: batchRows, input: n.Input.Output(), rowBytes: arrangedRowBytes}
+	for _, c := range b.input {
+		b.exprs = append(b.exprs, c.Ref())
+	}
+	for _, id := range n.Partition {
+		b.partition = append(b.partition, plan.Position(b.input, id))
+	}
+	for _, key := range n.Order {
+		b.order = append(b.order, plan.Position(b.input, key.Column))
+	}
+	for i, call := range n.Calls {
+		f, err := b.compile(call, n.Columns[i].Type)
+		if err != nil {
+			return nil, err
+		}
+		b.functions = append(b.functions, f)
+	}
+	b.program = expr.Compile(b.exprs, b.input)
+	b.columns, b.out = make([]vector.Builder, len(b.exprs)), make([]vector.Builder, len(b.input)+len(n.Calls))
+	b.Reset()
+	return b, nil
+}
+
+func (b *Buffer) compile(call plan.WindowCall, result types.Type) (function, error) {
+	switch call.Func {
+	case plan.OverFrame:
+		if b.isWhole(call.Frame) {
+			return newWhole(b, call.Call, result), nil
+		}
+		return newMoving(b, call, result)
+	case plan.Lag, plan.Lead:
+		return newShift(b, call), nil
+	case plan.FirstValue, plan.LastValue, plan.NthValue:
+		return &nth{call: call, arg: b.keep(call.Call.Arg), framer: newFramer(b, call.Frame)}, nil
+	default:
+		return ranking(call), nil
+	}
+}
+
+// keep returns the column that holds e.
+func (b *Buffer) keep(e *plan.Expr) int {
+	at := slices.IndexFunc(b.exprs, e.Equal)
+	if at < 0 {
+		at, b.exprs = len(b.exprs), append(b.exprs, e)
+	}
+	return at
+}
+
+func (b *Buffer) column(i int) *vector.Vector { return b.columns[i].Vector() }
+
+// Reset empties b.
+func (b *Buffer) Reset() {
+	for i, e := range b.exprs {
+		b.columns[i].Reset(e.Type)
+	}
+	b.len = 0
+	b.arrangement.reset()
+}
+
+// Size returns about how many bytes it takes to hold and compute b's rows.
+func (b *Buffer) Size() int64 {
+	size := int64(b.len) * b.rowBytes
+	for i := range b.columns {
+		v := b.column(i)
+		size += int64(len(v.Data)+4*len(v.Offsets)) * 5 / 4
+	}
+	return size
+}
+
+// Add copies the live rows of batch.
+func (b *Buffer) Add(batch *vector.Batch) error {
+	batch, err := b.program.Run(batch)
+	if err != nil {
+		return err
+	}
+	rows := vector.Ascending(batch.Len)
+	if batch.Live != nil {
+		b.live = batch.Live.AppendRows(b.live[:0])
+		rows = b.live
+	}
+	for i, v := range batch.Columns {
+		b.columns[i].Append(v, rows)
+	}
+	if b.len += len(rows); b.len >= math.MaxInt32-vector.BatchRows {
+		return sqlerr.New(sqlerr.OutOfMemory, "a partition of a window has more than 2 billion rows")
+	}
+	return nil
+}
+
+// emit gives push the arranged rows with their results.
+func (b *Buffer) emit(ctx context.Context, push func(*vector.Batch) error) error {
+	for _, f := range b.functions {
+		if err := f.start(ctx, b); err != nil {
+			return err
+		}
+	}
+	var s span
+	batch := vector.Batch{Columns: make([]*vector.Vector, len(b.out))}
+	for s.advance(&b.arrangement, b.batchRows) {
+		for i := range b.input {
+			batch.Columns[i] = b.out[i].Take(b.column(i), s.rows)
+		}
+		for i, f := range b.functions {
+			out := &b.out[len(b.input)+i]
+			if err := f.next(ctx, b, &s, out); err != nil {
+				return err
+			}
+			batch.Columns[len(b.input)+i] = out.Vector()
+		}
+		batch.Len = len(s.rows)
+		if err := push(&batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package window
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// present is 1 for a row of a plain vector that is not NULL.
+func present(v *vector.Vector, row int32) int32 {
+	if v.Valid.Has(int(row)) {
+		return 1
+	}
+	return 0
+}
+
+func outOfRange(t types.Type, function string) error {
+	return sqlerr.New(sqlerr.Overflow, "%s value is out of range in %s", t, function)
+}
+
+func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
+
+type count struct{}
+
+func (count) over(v *vector.Vector) fold[int32] {
+	return fold[int32]{func(row int32) int32 { return present(v, row) }, func(a, b int32) int32 { return a + b }}
+}
+
+func (count) results(out *vector.Builder, _ *vector.Vector, counts []int32) error {
+	slots := out.Ints(types.Of(types.BigInt), len(counts))
+	for k, n := range counts {
+		slots[k] = int64(n)
+	}
+	out.Tighten()
+	return nil
+}
+
+type exactSum struct{ typ types.Type }
+
+// A total has 160 bits, so whether a frame overflows does not depend on the order of adding.
+type total struct {
+	lo, mid  uint64
+	hi, rows int32
+}
+
+func (exactSum) over(v *vector.Vector) fold[total] {
+	return fold[total]{
+		of: func(row int32) total {
+			if present(v, row) == 0 {
+				return total{}
+			}
+			n := v.Wide(int(row))
+			return total{n.Lo, uint64(n.Hi), int32(n.Hi >> 63), 1}
+		},
+		combine: func(a, b total) total {
+			lo, carry := bits.Add64(a.lo, b.lo, 0)
+			mid, carry := bits.Add64(a.mid, b.mid, carry)
+			return total{lo, mid, a.hi + b.hi + int32(carry), a.rows + b.rows}
+		},
+	}
+}
+
+func (s exactSum) results(out *vector.Builder, _ *vector.Vector, totals []total) error {
+	lo, hi := s.typ.Range()
+	slots := out.Wides(s.typ, len(totals))
+	for k, t := range totals {
+		slots[k] = types.Int128{Lo: t.lo, Hi: int64(t.mid)}
+		if t.hi != int32(slots[k].Hi>>63) || !slots[k].Within(lo, hi) {
+			return outOfRange(s.typ, "SUM")
+		}
+		if t.rows == 0 {
+			out.SetNull(k)
+		}
+	}
+	out.Narrow(nil)
+	return nil
+}
+
+type floatSum struct{}
+
+type floatTotal struct {
+	sum  float64
+	rows int32
+}
+
+func (floatSum) over(v *vector.Vector) fold[floatTotal] {
+	return fold[floatTotal]{
+		of: func(row int32) floatTotal {
+			if present(v, row) == 0 {
+				return floatTotal{}
+			}
+			return floatTotal{v.Float(int(row)), 1}
+		},
+		combine: func(a, b floatTotal) floatTotal { return floatTotal{a.sum + b.sum, a.rows + b.rows} },
+	}
+}
+
+func (floatSum) results(out *vector.Builder, _ *vector.Vector, totals []floatTotal) error {
+	slots := out.Floats(types.Of(types.Double), len(totals))
+	for k, t := range totals {
+		if slots[k] = t.sum; !isFinite(t.sum) {
+			return outOfRange(types.Of(types.Double), "SUM")
+		}
+		if t.rows == 0 {
+			out.SetNull(k)
+		}
+	}
+	return nil
+}
+
+// An extreme sums rows up as the best of them, plus one.
+type extreme struct{ greatest bool }
+
+func (e extreme) over(v *vector.Vector) fold[int32] {
+	return fold[int32]{
+		of: func(row int32) int32 { return (row + 1) * present(v, row) },
+		combine: func(a, b int32) int32 {
+			if a == 0 || b != 0 && compareRows(v, int(a-1), int(b-1)) < 0 == e.greatest {
+				return b
+			}
+			return a
+		},
+	}
+}
+
+func (extreme) results(out *vector.Builder, v *vector.Vector, best []int32) error {
+	for k := range best {
+		best[k]--
+	}
+	take(out, v, best)
+	return nil
+}
