@@ -154,7 +154,9 @@ func TestLoserOfALabelIsDeleted(t *testing.T) {
 
 func TestTableDroppedDuringALoad(t *testing.T) {
 	f := newFixture(t)
-	f.onUpload(storetest.Pass, func() { f.change(catalog.Change{DropTable: &catalog.DropTable{Database: "d", Name: "t"}}) })
+	f.onUpload(storetest.Pass, func() {
+		f.change(catalog.Change{DropTables: &catalog.DropTables{Names: []catalog.Name{{Database: "d", Name: "t"}}}})
+	})
 	for range 2 {
 		if _, err := f.load("", lines(3)); sqlerr.CodeOf(err) != sqlerr.UnknownTable {
 			t.Errorf("got %v", err)

@@ -86,6 +86,7 @@ func (w *Warehouse) Commit(ctx context.Context, c catalog.Change) error {
 func (t *Txn) ID() int64 { return t.id }
 
 // ObjectName returns a name for a new segment of a table, never given before.
+// A table that this transaction creates has no id yet, and goes by 0.
 // It is safe for concurrent use.
 func (t *Txn) ObjectName(table uint64) string { return t.name(table, "parquet") }
 
@@ -119,6 +120,12 @@ func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, e
 	}
 	if c.Append != nil {
 		if commit.Append, err = t.spill(ctx, c.Append); err != nil {
+			return nil, err
+		}
+	}
+	if c.CreateTable != nil && c.CreateTable.Rows != nil {
+		commit.CreateTable = new(*c.CreateTable)
+		if commit.CreateTable.Rows, err = t.spill(ctx, c.CreateTable.Rows); err != nil {
 			return nil, err
 		}
 	}

@@ -82,6 +82,9 @@ func (w *Warehouse) ID() string { return w.identity.ID }
 // Secret returns 32 random bytes that only the warehouse's nodes know.
 func (w *Warehouse) Secret() []byte { return slices.Clone(w.identity.Secret) }
 
+// NewID returns a positive number that no other call on any node returns. It seldom calls etcd.
+func (w *Warehouse) NewID(ctx context.Context) (int64, error) { return w.ids.next(ctx) }
+
 // Snapshot returns a state with every commit that was acknowledged before the call.
 func (w *Warehouse) Snapshot(ctx context.Context) (*catalog.State, error) {
 	if err := w.refresh.wait(ctx); err != nil {

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/meta"
@@ -62,16 +63,52 @@ func (st *statement) createTable(c *ast.CreateTable) error {
 	return err
 }
 
-func (st *statement) dropTable(d *ast.DropTable) error {
-	database, err := st.writable(d.Table.Database)
-	if err != nil {
-		return err
+// dropTables drops all in one commit.
+func (st *statement) dropTables(d *ast.DropTable) error {
+	var names []catalog.Name
+	listed := map[catalog.Name]bool{}
+	for _, t := range d.Tables {
+		database, err := st.writable(t.Database)
+		if err != nil {
+			return err
+		}
+		name := catalog.Name{Database: database, Name: t.Name}
+		if listed[name] {
+			return sqlerr.New(sqlerr.DuplicateAlias, "Not unique table/alias: '%s'", t.Name)
+		}
+		names, listed[name] = append(names, name), true
 	}
-	err = st.commit(catalog.Change{DropTable: &catalog.DropTable{Database: database, Name: d.Table.Name}})
-	if errors.Is(err, catalog.ErrNoDatabase) || errors.Is(err, catalog.ErrNoTable) {
-		return st.unless(d.IfExists, sqlerr.New(sqlerr.BadTable, "Unknown table '%s.%s'", database, d.Table.Name))
+	for len(names) > 0 {
+		err := st.commit(catalog.Change{DropTables: &catalog.DropTables{Names: names, Views: d.Views}})
+		missing, ok := errors.AsType[*catalog.NoTablesError](err)
+		if !ok {
+			return err
+		}
+		if err := st.unless(d.IfExists, st.cannotDrop(missing, d.Views)); err != nil {
+			return err
+		}
+		for _, name := range missing.Names {
+			delete(listed, name)
+		}
+		names = slices.DeleteFunc(names, func(n catalog.Name) bool { return !listed[n] })
 	}
-	return err
+	return nil
+}
+
+func (st *statement) cannotDrop(missing *catalog.NoTablesError, views bool) error {
+	if c, err := st.catalog(); err == nil {
+		switch t := c.State.Table(missing.Names[0]); {
+		case t != nil && t.View == nil && views:
+			return notView(missing.Names[0])
+		case t != nil && t.View != nil && !views:
+			return sqlerr.New(sqlerr.BadTable, "Unknown table '%s': it is a view, so use DROP VIEW", missing.Names[0])
+		}
+	}
+	return sqlerr.New(sqlerr.BadTable, "Unknown table '%.400s'", missing.List())
+}
+
+func notView(name catalog.Name) error {
+	return sqlerr.New(sqlerr.WrongObject, "'%s' is not VIEW", name)
 }
 
 func (st *statement) commit(change catalog.Change) error {

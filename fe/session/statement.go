@@ -40,7 +40,7 @@ func (st *statement) run(parsed ast.Statement) error {
 	case *ast.CreateTable:
 		return st.createTable(p)
 	case *ast.DropTable:
-		return st.dropTable(p)
+		return st.dropTables(p)
 	case *ast.Show:
 		return st.show(p)
 	case *ast.ShowCreateTable:

@@ -54,7 +54,7 @@ func (a *DropDatabase) apply(s *State, _ *Commit) error {
 	return nil
 }
 
-func (a *CreateTable) apply(s *State, _ *Commit) error {
+func (a *CreateTable) apply(s *State, c *Commit) error {
 	db := s.Database(a.Database)
 	if db == nil {
 		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Database)
@@ -63,25 +63,11 @@ func (a *CreateTable) apply(s *State, _ *Commit) error {
 		return fmt.Errorf("%w: %s.%s", ErrTableExists, a.Database, a.Name)
 	}
 	s.lastID++
-	s.touch(*db, Table{
-		ID: s.lastID, DatabaseID: db.ID, Name: a.Name, Schema: a.Schema, Created: s.Time, history: newHistory(),
-	})
-	return nil
-}
-
-func (a *DropTable) apply(s *State, _ *Commit) error {
-	old := s.Database(a.Database)
-	if old == nil {
-		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Database)
+	t := Table{ID: s.lastID, DatabaseID: db.ID, Name: a.Name, Schema: a.Schema, Created: s.Time, history: newHistory()}
+	if a.Rows != nil {
+		return a.Rows.addTo(s, c, t)
 	}
-	t := old.Table(a.Name)
-	if t == nil {
-		return fmt.Errorf("%w: %s.%s", ErrNoTable, a.Database, a.Name)
-	}
-	db := *old
-	db.tables = db.tables.without(t.Name)
-	s.databases = s.databases.with(db.ID, &db)
-	s.tables = s.tables.without(t.ID)
+	s.touch(*db, t)
 	return nil
 }
 
@@ -100,7 +86,14 @@ func (a *Append) apply(s *State, c *Commit) error {
 	if old == nil {
 		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
 	}
-	t, db := *old, *s.DatabaseByID(old.DatabaseID)
+	if old.View != nil {
+		return fmt.Errorf("%w: %s", ErrIsView, old.Name)
+	}
+	return a.addTo(s, c, *old)
+}
+
+func (a *Append) addTo(s *State, c *Commit, t Table) error {
+	db := *s.DatabaseByID(t.DatabaseID)
 	if c.Label != "" {
 		if err := db.CheckLabel(c.Label); err != nil {
 			return err

@@ -72,8 +72,8 @@ func TestConflicts(t *testing.T) {
 		{createTable("d", "T"), nil},
 		{createTable("e", "t"), ErrNoDatabase},
 		{Change{DropDatabase: &DropDatabase{Name: "e"}}, ErrNoDatabase},
-		{Change{DropTable: &DropTable{Database: "e", Name: "t"}}, ErrNoDatabase},
-		{Change{DropTable: &DropTable{Database: "d", Name: "u"}}, ErrNoTable},
+		{Change{DropTables: &DropTables{Names: []Name{{"d", "t"}, {"e", "t"}}}}, ErrNoTable},
+		{Change{DropTables: &DropTables{Names: []Name{{"d", "u"}}}}, ErrNoTable},
 		{load(99, "", "a"), ErrNoTable},
 		{account, ErrAccountExists},
 	} {
@@ -104,7 +104,7 @@ func TestLabelsBelongToADatabaseID(t *testing.T) {
 	s := must(t, new(State), createDB("d"), createTable("d", "t"), createTable("d", "u"), createDB("e"), createTable("e", "t"))
 	id := func(db, table string) uint64 { return s.Database(db).Table(table).ID }
 	first := id("d", "t")
-	s = must(t, s, load(first, "l", "a"), load(id("e", "t"), "l", "b"), Change{DropTable: &DropTable{Database: "d", Name: "t"}})
+	s = must(t, s, load(first, "l", "a"), load(id("e", "t"), "l", "b"), Change{DropTables: &DropTables{Names: []Name{{"d", "t"}}}})
 	var used *LabelUsedError
 	if _, err := apply(s, load(id("d", "u"), "l", "c")); !errors.As(err, &used) || *used != (LabelUsedError{"l", 6}) {
 		t.Fatalf("got %v", err)

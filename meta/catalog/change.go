@@ -14,6 +14,8 @@ var (
 	ErrNoDatabase     = errors.New("unknown database")
 	ErrTableExists    = errors.New("table already exists")
 	ErrNoTable        = errors.New("unknown table")
+	ErrIsView         = errors.New("a view holds no rows")
+	ErrNotView        = errors.New("the table is not a view")
 	ErrAccountExists  = errors.New("account already exists")
 )
 
@@ -32,7 +34,8 @@ type Change struct {
 	CreateDatabase *CreateDatabase `json:"create_database,omitempty"`
 	DropDatabase   *DropDatabase   `json:"drop_database,omitempty"`
 	CreateTable    *CreateTable    `json:"create_table,omitempty"`
-	DropTable      *DropTable      `json:"drop_table,omitempty"`
+	CreateView     *CreateView     `json:"create_view,omitempty"`
+	DropTables     *DropTables     `json:"drop_tables,omitempty"`
 	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
 	Append         *Append         `json:"append,omitempty"`
 
@@ -54,17 +57,13 @@ type DropDatabase struct {
 	Name string `json:"name"`
 }
 
-// CreateTable adds an empty table.
+// CreateTable adds a table.
 type CreateTable struct {
 	Database string       `json:"database"`
 	Name     string       `json:"name"`
 	Schema   types.Schema `json:"schema"`
-}
-
-// DropTable removes a table. Its labels stay used.
-type DropTable struct {
-	Database string `json:"database"`
-	Name     string `json:"name"`
+	// Rows, if set, are there from the start. Its Table is not used.
+	Rows *Append `json:"rows,omitempty"`
 }
 
 // CreateAccount adds a login.
@@ -110,7 +109,8 @@ func (c *Change) action() (action, error) {
 	add(c.CreateDatabase != nil, c.CreateDatabase)
 	add(c.DropDatabase != nil, c.DropDatabase)
 	add(c.CreateTable != nil, c.CreateTable)
-	add(c.DropTable != nil, c.DropTable)
+	add(c.CreateView != nil, c.CreateView)
+	add(c.DropTables != nil, c.DropTables)
 	add(c.CreateAccount != nil, c.CreateAccount)
 	add(c.Append != nil, c.Append)
 	if len(all) != 1 {
@@ -154,12 +154,10 @@ func NewCommit(id int64, c Change) (*Commit, error) {
 func (*CreateDatabase) kind() Kind { return KindSchema }
 func (*DropDatabase) kind() Kind   { return KindSchema }
 func (*CreateTable) kind() Kind    { return KindSchema }
-func (*DropTable) kind() Kind      { return KindSchema }
 func (*CreateAccount) kind() Kind  { return KindAccount }
 func (*Append) kind() Kind         { return KindData }
 
 func (a *DropDatabase) text(visit func(...string))  { visit(a.Name) }
-func (a *DropTable) text(visit func(...string))     { visit(a.Database, a.Name) }
 func (a *CreateAccount) text(visit func(...string)) { visit(a.Account.Name) }
 func (*Append) text(func(...string))                {} // a SegmentList keeps any bytes
 

@@ -38,6 +38,14 @@ func (s *State) Database(name string) *Database { return s.databases.get(s.datab
 // DatabaseByID returns a database, or nil.
 func (s *State) DatabaseByID(id uint64) *Database { return s.databases.get(id) }
 
+// Table returns the named table or view, or nil.
+func (s *State) Table(n Name) *Table {
+	if db := s.Database(n.Database); db != nil {
+		return db.Table(n.Name)
+	}
+	return nil
+}
+
 // TableByID returns a table, or nil.
 func (s *State) TableByID(id uint64) *Table { return s.tables.get(id) }
 
@@ -68,11 +76,12 @@ func (d *Database) CheckLabel(label string) error {
 	return nil
 }
 
-// Table is one version of a table.
+// Table is one version of a table or, with View and neither Schema nor rows, of a view.
 type Table struct {
 	ID, DatabaseID   uint64
 	Name             string
 	Schema           types.Schema
+	View             *View
 	Version          uint64 // how many commits have touched it; 1 when created
 	Created, Updated time.Time
 	Rows, Bytes      int64

@@ -24,6 +24,8 @@ const (
 type Literal struct {
 	Kind LiteralKind
 	Text string
+	// Parameter means that it stands for a ?, so it is never a column's position.
+	Parameter bool
 }
 
 // Column names a column or an alias. The fields of Table may be empty.

@@ -4,7 +4,7 @@ package ast
 
 import "github.com/cistern-db/cistern/sql/types"
 
-// Statement is one of the pointer types in this file, or *Select.
+// Statement is one of the pointer types in this file, control.go and view.go, or *Select.
 type Statement interface{ statement() }
 
 // TableName names a table. An empty Database is the session's.
@@ -34,10 +34,13 @@ type DropDatabase struct {
 	IfExists bool
 }
 
-// CreateTable is CREATE TABLE.
+// CreateTable is CREATE TABLE. With Like it has no other clause. With Query its
+// Columns, if any, are only names.
 type CreateTable struct {
 	Table       TableName
 	IfNotExists bool
+	Like        *TableName
+	Query       *Select
 	Columns     []ColumnDef
 	Keys        []string // of DUPLICATE KEY; nil if there is no such clause
 	Comment     string
@@ -56,9 +59,10 @@ type ColumnDef struct {
 	Comment string
 }
 
-// DropTable is DROP TABLE.
+// DropTable is DROP TABLE or DROP VIEW.
 type DropTable struct {
-	Table    TableName
+	Tables   []TableName
+	Views    bool
 	IfExists bool
 }
 
@@ -86,6 +90,10 @@ const (
 	ShowComputeGroups
 	ShowClusters
 	ShowBackends
+	ShowProcesses
+	ShowIndex
+	ShowTriggers
+	ShowRoutines
 )
 
 // Show is a SHOW statement that lists rows.
@@ -95,15 +103,16 @@ type Show struct {
 	Global   bool
 	Describe bool   // it was written as DESCRIBE
 	Database string // empty: the session's
-	Table    string // of ShowColumns
+	Table    string // of ShowColumns and ShowIndex
 	Like     *string
 	Where    Expr
 	Limit    *Limit
 }
 
-// ShowCreateTable is SHOW CREATE TABLE.
+// ShowCreateTable is SHOW CREATE TABLE or SHOW CREATE VIEW.
 type ShowCreateTable struct {
 	Table TableName
+	View  bool
 }
 
 // ShowCreateDatabase is SHOW CREATE DATABASE.

@@ -94,7 +94,7 @@ func (q *block) useItem(it item) *plan.Expr {
 func (q *block) key(e ast.Expr) *plan.Expr {
 	switch e := e.(type) {
 	case *ast.Literal:
-		if e.Kind == ast.Integer && e.Text[0] != '-' {
+		if e.Kind == ast.Integer && e.Text[0] != '-' && !e.Parameter {
 			n, _ := strconv.Atoi(e.Text) // too many digits give the greatest int
 			if n < 1 || n > len(q.items) {
 				return q.unknownColumn(e.Text)

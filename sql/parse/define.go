@@ -6,6 +6,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 func (p *parser) create() ast.Statement {
@@ -14,9 +15,18 @@ func (p *parser) create() ast.Statement {
 		return p.createDatabase()
 	case p.accept("TABLE"):
 		return p.createTable()
+	case p.accept("VIEW"):
+		return p.view(ast.Fail)
+	case p.acceptPair("OR", "REPLACE"):
+		if p.accept("VIEW") {
+			return p.view(ast.Replace)
+		}
+		p.refuse("", unbuiltViewOptions)
+		p.unsupported("CREATE OR REPLACE of anything but a view")
 	}
+	p.refuse("", unbuiltViewOptions)
 	p.refuse("CREATE ", unbuiltObjects)
-	p.expected("DATABASE or TABLE")
+	p.expected("DATABASE, TABLE or VIEW")
 	return nil
 }
 
@@ -25,14 +35,14 @@ func (p *parser) drop() ast.Statement {
 	switch {
 	case p.accept("DATABASE", "SCHEMA"):
 		stmt = &ast.DropDatabase{IfExists: p.ifExists(), Name: p.databaseName()}
-	case p.accept("TABLE"):
-		stmt = &ast.DropTable{IfExists: p.ifExists(), Table: p.tableName()}
-		if p.is(",") {
-			p.unsupported("DROP TABLE of several tables")
-		}
+	case p.is("TABLE", "TABLES", "VIEW"):
+		stmt = &ast.DropTable{Views: p.advance().key == "VIEW", IfExists: p.ifExists(), Tables: list(p, p.tableName)}
+		p.accept("CASCADE", "RESTRICT") // MySQL too gives them no meaning
+	case p.accept("PREPARE"):
+		return &ast.Deallocate{Name: p.statementName()}
 	default:
 		p.refuse("DROP ", unbuiltObjects)
-		p.expected("DATABASE or TABLE")
+		p.expected("DATABASE, TABLE or VIEW")
 	}
 	p.accept("FORCE") // it skips Doris's recycle bin, and there is none to skip
 	return stmt
@@ -78,12 +88,16 @@ func (p *parser) createDatabase() ast.Statement {
 
 func (p *parser) createTable() ast.Statement {
 	s := &ast.CreateTable{IfNotExists: p.ifNotExists(), Table: p.tableName()}
-	if p.is("LIKE") {
-		p.unsupported("CREATE TABLE ... LIKE")
-	}
-	if p.accept("(") {
-		s.Columns = list(p, p.columnDef)
-		p.closeList()
+	switch {
+	case p.accept("LIKE"):
+		s.Like = new(p.tableName())
+		return s
+	case p.acceptPair("(", "LIKE"):
+		s.Like = new(p.tableName())
+		p.expect(")")
+		return s
+	case p.is("(") && !p.atSource():
+		s.Columns = p.columnDefs()
 	}
 	seen := map[string]bool{}
 	for option := p.tok.key; p.tableOption(s); option = p.tok.key {
@@ -92,13 +106,35 @@ func (p *parser) createTable() ast.Statement {
 		}
 		seen[option] = true
 	}
-	if p.is("AS") || p.atQuery() {
-		p.unsupported("CREATE TABLE ... AS SELECT")
-	}
-	if s.Columns == nil {
-		p.expected("a list of columns")
+	typed := s.Columns != nil && s.Columns[0].Type.Kind != types.Null
+	switch {
+	case p.accept("AS") || p.atSource():
+		if typed {
+			p.unsupported("CREATE TABLE ... AS SELECT with the columns' types")
+		}
+		s.Query = p.query()
+	case !typed:
+		p.expected("a list of columns with their types, or AS and a query")
 	}
 	return s
+}
+
+// atSource reports whether the query of CREATE TABLE comes next, and not its columns.
+func (p *parser) atSource() bool {
+	next := p.peek().key
+	return p.atQuery() || p.is("(") && (next == "SELECT" || next == "WITH" || next == "(")
+}
+
+// columnDefs parses a list of definitions, or of names alone.
+func (p *parser) columnDefs() []ast.ColumnDef {
+	p.expect("(")
+	def := p.columnDef
+	if next := p.peek().key; next == "," || next == ")" {
+		def = func() ast.ColumnDef { return ast.ColumnDef{Name: p.name()} }
+	}
+	defs := list(p, def)
+	p.closeList()
+	return defs
 }
 
 func (p *parser) columnDef() ast.ColumnDef {

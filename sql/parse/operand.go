@@ -24,6 +24,9 @@ func (p *parser) operand() ast.Expr {
 		return &ast.Literal{Kind: t.numeral, Text: t.value}
 	case p.tok.kind == text:
 		return stringLiteral(p.string())
+	case p.is("?"):
+		value, _ := p.parameter()
+		return value
 	case p.accept("NULL"):
 		return &ast.Literal{Kind: ast.Null}
 	case p.is("TRUE", "FALSE"):

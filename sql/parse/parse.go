@@ -21,6 +21,10 @@ import (
 // sqlerr.EmptyQuery.
 func Statement(text string) (stmt ast.Statement, rest string, err error) {
 	p := &parser{lex: lexer{src: text}}
+	return p.first()
+}
+
+func (p *parser) first() (stmt ast.Statement, rest string, err error) {
 	p.advance()
 	p.skipSemicolons()
 	if p.tok.kind == end {
@@ -34,7 +38,7 @@ func Statement(text string) (stmt ast.Statement, rest string, err error) {
 		return nil, "", p.err
 	}
 	if p.skipSemicolons(); p.tok.kind != end {
-		rest = text[p.lastEnd:]
+		rest = p.lex.src[p.lastEnd:]
 	}
 	return stmt, rest, nil
 }
@@ -45,6 +49,8 @@ type parser struct {
 	lastEnd int   // where the one before it ended
 	depth   int
 	err     error
+
+	parameters parameters
 }
 
 func (p *parser) statement() ast.Statement {
@@ -62,8 +68,19 @@ func (p *parser) statement() ast.Statement {
 		return p.use()
 	case p.accept("SHOW"):
 		return p.show()
-	case p.accept("DESC", "DESCRIBE"):
-		return p.describe()
+	case p.accept("EXPLAIN", "DESC", "DESCRIBE"):
+		return p.explain()
+	case p.accept("ALTER"):
+		return p.alter()
+	case p.accept("KILL"):
+		return p.kill()
+	case p.accept("PREPARE"):
+		return p.prepare()
+	case p.accept("EXECUTE"):
+		return p.execute()
+	case p.accept("DEALLOCATE"):
+		p.expect("PREPARE")
+		return &ast.Deallocate{Name: p.statementName()}
 	case p.accept("SET"):
 		return p.set()
 	case p.is("BEGIN", "START", "COMMIT", "ROLLBACK"):
@@ -197,6 +214,9 @@ func (p *parser) closeList() {
 
 // string parses a string, joining adjacent ones.
 func (p *parser) string() string {
+	if p.is("?") {
+		return p.stringParameter()
+	}
 	if p.tok.kind != text {
 		p.expected("a string")
 	}
@@ -214,6 +234,9 @@ func (p *parser) string() string {
 // count parses a whole number. One beyond an int64 is the greatest int64, as
 // MySQL's way to say "no limit" is the greatest uint64.
 func (p *parser) count() int64 {
+	if p.is("?") {
+		return p.countParameter()
+	}
 	if p.tok.kind != number || p.tok.numeral != ast.Integer {
 		p.expected("a whole number")
 	}

@@ -33,8 +33,8 @@ func TestStatements(t *testing.T) {
 	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d",
 		"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `d` /*!40100 DEFAULT CHARACTER SET utf8mb4 */")
 	check(&ast.DropDatabase{Name: "d", IfExists: true}, "drop database if exists d force")
-	check(&ast.DropTable{Table: ast.TableName{Database: "1d", Name: "order"}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
-	check(&ast.DropTable{Table: ast.TableName{Database: "d", Name: "1e5"}}, "drop table d.1e5")
+	check(&ast.DropTable{Tables: []ast.TableName{{Database: "1d", Name: "order"}}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
+	check(&ast.DropTable{Tables: []ast.TableName{{Database: "d", Name: "1e5"}}}, "drop table d.1e5")
 	check(&ast.Show{Listing: ast.ShowColumns, Describe: true, Database: "d", Table: "t"}, "desc d.t", "describe d . t")
 	check(&ast.Show{Listing: ast.ShowColumns, Full: true, Database: "d", Table: "t", Like: new("a%")},
 		"show full columns from t from d like 'a%'", "show full fields in d.t like 'a%'")
@@ -123,7 +123,7 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"select 1 = all (select 1)": "subquery", "select sum(a) over () from t": "OVER",
 		"select 1 from t group by a with rollup": "ROLLUP", "select 1 from t group by cube(a)": "CUBE",
 		"select 1 from t into outfile 'f'": "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
-		"select ?": "? parameter", "select 1 limit ?": "? parameter", "select 1 | 2": "operator |",
+		"select 1 | 2":            "operator |",
 		"select a not regexp 'b'": "REGEXP", "select a collate utf8_bin": "COLLATE", "select 0x41": "hexadecimal",
 		"select x'41'": "hexadecimal", "select (1, 2)": "row constructor", "select cast(1 as unsigned)": "UNSIGNED",
 		"select a + interval '1:1' hour_minute": "HOUR_MINUTE", "select 1 from t for version as of 1": "FOR VERSION",
@@ -132,11 +132,11 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"create table t (a int) partition by range(a) ()": "PARTITION BY", "create table t (a int, index i (a))": "INDEX",
 		"create table t (a int auto_increment)": "AUTO_INCREMENT", "create table t (a int sum)": "SUM",
 		"create table t (a json)": "JSON", "create table t (a int unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
-		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t as select 1": "AS SELECT",
-		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create view v as select 1": "CREATE VIEW",
+		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t (a int) as select 1": "AS SELECT",
+		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create index i on t (a)": "CREATE INDEX",
 		"insert ignore into t values (1)": "INSERT IGNORE", "insert into t values (1) on duplicate key update a = 1": "ON DUPLICATE KEY",
 		"update t set a = 1": "UPDATE", "delete from t": "DELETE", "alter table t add b int": "ALTER",
-		"grant all on *.* to u": "GRANT", "show processlist": "SHOW PROCESSLIST", "set password = 'x'": "SET PASSWORD",
+		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",
 		"rollback to savepoint s": "SAVEPOINT",
 	})
 }

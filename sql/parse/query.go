@@ -92,10 +92,11 @@ func (p *parser) selectItem() ast.SelectItem {
 		}
 		item.Name = e.Name
 	case *ast.Literal:
-		switch e.Kind {
-		case ast.String:
+		switch {
+		case e.Parameter:
+		case e.Kind == ast.String:
 			item.Name = e.Text
-		case ast.Null:
+		case e.Kind == ast.Null:
 			item.Name = "NULL"
 		}
 	}
@@ -172,18 +173,12 @@ func (p *parser) orderItem() ast.OrderItem {
 }
 
 func (p *parser) limit() *ast.Limit {
-	count := func() int64 {
-		if p.is("?") {
-			p.refuse("", unbuiltOperands)
-		}
-		return p.count()
-	}
 	p.expect("LIMIT")
-	l := &ast.Limit{Count: count()}
+	l := &ast.Limit{Count: p.count()}
 	if p.accept(",") {
-		l.Offset, l.Count = l.Count, count()
+		l.Offset, l.Count = l.Count, p.count()
 	} else if p.accept("OFFSET") {
-		l.Offset = count()
+		l.Offset = p.count()
 	}
 	return l
 }

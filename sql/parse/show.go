@@ -3,9 +3,6 @@ package parse
 import "github.com/cistern-db/cistern/sql/ast"
 
 func (p *parser) describe() ast.Statement {
-	if p.atQuery() || p.is("INSERT", "UPDATE", "DELETE", "(") {
-		p.unsupported("EXPLAIN")
-	}
 	t := p.tableName()
 	s := &ast.Show{Listing: ast.ShowColumns, Describe: true, Database: t.Database, Table: t.Name}
 	if p.is("ALL") {
@@ -24,9 +21,9 @@ func (p *parser) show() ast.Statement {
 	s := &ast.Show{}
 	switch {
 	case p.accept("FULL"):
-		if s.Full = true; !p.is("TABLES", "COLUMNS", "FIELDS") {
+		if s.Full = true; !p.is("TABLES", "COLUMNS", "FIELDS", "PROCESSLIST", "TRIGGERS") {
 			p.refuse("SHOW ", unbuiltListings)
-			p.expected("TABLES or COLUMNS")
+			p.expected("TABLES, COLUMNS or PROCESSLIST")
 		}
 	case p.is("GLOBAL", "SESSION", "LOCAL"):
 		if s.Global = p.advance().key == "GLOBAL"; !p.is("VARIABLES", "STATUS") {
@@ -39,14 +36,14 @@ func (p *parser) show() ast.Statement {
 		if p.accept("FROM", "IN") {
 			p.inCatalog([]string{p.name()})
 		}
-	case ast.ShowColumns:
+	case ast.ShowColumns, ast.ShowIndex:
 		if !p.accept("FROM", "IN") {
 			p.expected("FROM")
 		}
 		t := p.tableName()
 		s.Database, s.Table = t.Database, t.Name
 		fallthrough
-	case ast.ShowTables, ast.ShowTableStatus:
+	case ast.ShowTables, ast.ShowTableStatus, ast.ShowTriggers:
 		if p.accept("FROM", "IN") {
 			s.Database = p.databaseName()
 		}
@@ -67,7 +64,8 @@ var listings = map[string]ast.Listing{
 	"COLUMNS": ast.ShowColumns, "FIELDS": ast.ShowColumns, "VARIABLES": ast.ShowVariables,
 	"STATUS": ast.ShowStatus, "COLLATION": ast.ShowCollation, "ENGINES": ast.ShowEngines,
 	"WARNINGS": ast.ShowWarnings, "ERRORS": ast.ShowErrors, "CLUSTERS": ast.ShowClusters,
-	"BACKENDS": ast.ShowBackends,
+	"BACKENDS": ast.ShowBackends, "PROCESSLIST": ast.ShowProcesses, "TRIGGERS": ast.ShowTriggers,
+	"INDEX": ast.ShowIndex, "INDEXES": ast.ShowIndex, "KEYS": ast.ShowIndex,
 }
 
 func (p *parser) listing() ast.Listing {
@@ -78,6 +76,8 @@ func (p *parser) listing() ast.Listing {
 		return ast.ShowComputeGroups
 	case p.acceptPair("STORAGE", "ENGINES"):
 		return ast.ShowEngines
+	case p.acceptPair("PROCEDURE", "STATUS") || p.acceptPair("FUNCTION", "STATUS"):
+		return ast.ShowRoutines
 	case p.acceptCharset():
 		return ast.ShowCharset
 	}
@@ -92,8 +92,8 @@ func (p *parser) listing() ast.Listing {
 
 func (p *parser) showCreate() ast.Statement {
 	switch {
-	case p.accept("TABLE"):
-		return &ast.ShowCreateTable{Table: p.tableName()}
+	case p.is("TABLE", "VIEW"):
+		return &ast.ShowCreateTable{View: p.advance().key == "VIEW", Table: p.tableName()}
 	case p.accept("DATABASE", "SCHEMA"):
 		if p.is("IF") {
 			p.unsupported("SHOW CREATE DATABASE IF NOT EXISTS")
@@ -101,6 +101,6 @@ func (p *parser) showCreate() ast.Statement {
 		return &ast.ShowCreateDatabase{Name: p.databaseName()}
 	}
 	p.refuse("SHOW CREATE ", unbuiltObjects)
-	p.expected("DATABASE or TABLE")
+	p.expected("DATABASE, TABLE or VIEW")
 	return nil
 }
