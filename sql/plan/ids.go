@@ -38,7 +38,6 @@ func (ids *IDs) Shared() SharedID {
 }
 
 // Defined returns the columns that n makes, rather than passes on from an input.
-// A Project may list a column of its input under the same id, as a copy of itself.
 func Defined(n Node) []Column {
 	switch n := n.(type) {
 	case *Scan:

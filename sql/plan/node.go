@@ -2,7 +2,10 @@
 //
 // Columns are named by an id that is unique within one plan, so rewrites need
 // no renumbering, and a node's consumer relies on no order of its columns except
-// at the root. Plans are immutable once built, and may share expressions.
+// at the root. A Project or a Read may yield a column under the id that it had,
+// when it leaves the value as it was.
+//
+// Plans are immutable once built, and may share expressions.
 package plan
 
 import (
@@ -38,6 +41,7 @@ type Scan struct {
 	Filters []*Expr // rows must pass all; set by the optimiser
 	Hidden  int     // how many trailing Columns only Filters and Dynamic read
 	Dynamic []DynamicUse
+	NotNull []ColumnID // the columns that are declared NOT NULL
 }
 
 // DynamicID names a filter that an operator makes while the query runs. It is positive.
