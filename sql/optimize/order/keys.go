@@ -3,24 +3,26 @@ package order
 import (
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/optimize/joingraph"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 // Keys returns j with the equalities between its two sides moved from Conditions to Keys.
 func Keys(j *plan.Join) *plan.Join {
-	return withKeys(j, columnsOf(j.Left), columnsOf(j.Right))
+	return withKeys(j, columnsOf(j.Left).computes, columnsOf(j.Right).computes)
 }
 
-func withKeys(j *plan.Join, left, right columnSet) *plan.Join {
+// withKeys is Keys, given tests of whether an expression belongs to each side.
+func withKeys(j *plan.Join, left, right func(*plan.Expr) bool) *plan.Join {
 	keyed := *j
 	keyed.Keys, keyed.Conditions = slices.Clone(j.Keys), nil
-	for _, e := range conjuncts(j.Conditions) {
-		l, r, ok := equality(e)
-		if ok && left.computes(r) {
+	for _, e := range joingraph.Conjuncts(j.Conditions) {
+		l, r, ok := joingraph.Equality(e)
+		if ok && left(r) {
 			l, r = r, l
 		}
-		if !ok || !left.computes(l) || !right.computes(r) {
+		if !ok || !left(l) || !right(r) {
 			keyed.Conditions = append(keyed.Conditions, e)
 			continue
 		}
@@ -32,25 +34,6 @@ func withKeys(j *plan.Join, left, right columnSet) *plan.Join {
 		}
 	}
 	return &keyed
-}
-
-// equality returns the two sides of = or <=>.
-func equality(e *plan.Expr) (l, r *plan.Expr, ok bool) {
-	if e.Op != plan.OpEq && e.Op != plan.OpSame {
-		return nil, nil, false
-	}
-	return e.Args[0], e.Args[1], true
-}
-
-func conjuncts(conditions []*plan.Expr) (all []*plan.Expr) {
-	for _, e := range conditions {
-		if e.Op == plan.OpAnd {
-			all = append(all, conjuncts(e.Args)...)
-		} else {
-			all = append(all, e)
-		}
-	}
-	return all
 }
 
 // needsScale reports whether values of t have fewer digits after the point than those of other.

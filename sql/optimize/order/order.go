@@ -3,15 +3,42 @@
 package order
 
 import (
+	"slices"
+
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
+	"github.com/cistern-db/cistern/sql/optimize/joingraph"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
-// Joins returns root with Keys for each of its joins.
+// Joins returns root with each tree of joins in its cheapest order, and with
+// Keys. No join of root is Dependent or has had its columns chosen.
 func Joins(root plan.Node, stats estimate.Tables) plan.Node {
-	root = plan.MapInputs(root, func(input plan.Node) plan.Node { return Joins(input, stats) })
-	if j, ok := root.(*plan.Join); ok {
-		return Keys(j)
+	columns := root.Output()
+	root = reorder(root, estimate.New(root, stats))
+	if slices.Equal(root.Output(), columns) {
+		return root
 	}
-	return root
+	restored := &plan.Project{Input: root, Columns: columns}
+	for _, c := range columns {
+		restored.Exprs = append(restored.Exprs, c.Ref())
+	}
+	return restored
+}
+
+func reorder(n plan.Node, e *estimate.Estimator) plan.Node {
+	below := func(input plan.Node) plan.Node { return reorder(input, e) }
+	if joingraph.IsTree(n) {
+		g := joingraph.Of(n)
+		s := newSearch(g, e.Joins(g))
+		return s.build(s.best(), below)
+	}
+	j, ok := n.(*plan.Join)
+	if !ok {
+		return plan.MapInputs(n, below)
+	}
+	ordered := plan.MapInputs(j, below).(*plan.Join)
+	if j.Kind == plan.FullOuter && len(j.Keys) == 0 && e.Of(j.Left).Rows < e.Of(j.Right).Rows {
+		ordered.Left, ordered.Right = ordered.Right, ordered.Left
+	}
+	return Keys(ordered)
 }
