@@ -29,7 +29,7 @@ func recordedQueries(t testing.TB) []recorded {
 func (s session) run(t *testing.T, query string) string {
 	t.Helper()
 	var rows strings.Builder
-	err := exec.Run(t.Context(), optimize.Plan(s.mustBind(t, query)), nil, func(b *vector.Batch) error {
+	err := exec.Run(t.Context(), optimize.Plan(s.mustBind(t, query), nil), nil, func(b *vector.Batch) error {
 		for row := range b.Len {
 			var values []string
 			for _, v := range b.Columns {

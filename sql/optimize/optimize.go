@@ -2,53 +2,36 @@
 package optimize
 
 import (
-	"slices"
-
+	"github.com/cistern-db/cistern/sql/optimize/estimate"
+	"github.com/cistern-db/cistern/sql/optimize/order"
+	"github.com/cistern-db/cistern/sql/optimize/push"
+	"github.com/cistern-db/cistern/sql/optimize/unnest"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
-// Plan returns an equivalent of root with the same output columns.
-func Plan(root plan.Node) plan.Node {
-	root = pushFilters(root, nil)
-	needed := columnSet{}
-	for _, c := range root.Output() {
-		needed[c.ID] = true
-	}
-	return gather(dropColumns(pushTop(root, 0), needed))
+// Plan returns an equivalent of root with the same output columns. stats may be nil.
+func Plan(root plan.Node, stats estimate.Tables) plan.Node {
+	ids := plan.NewIDs(root)
+	root = inlineShared(unnest.Plan(root, ids))
+	root = mergeProjects(dropColumns(push.Filters(root), false))
+	root = order.Joins(root, stats)
+	root = order.Dynamic(pushTop(root, 0), stats)
+	return gather(dropColumns(root, true))
 }
 
-// withInput returns a copy of n over the rewrite of its input.
-func withInput(n plan.Node, rewrite func(plan.Node) plan.Node) plan.Node {
-	switch n := n.(type) {
-	case *plan.Filter:
-		return &plan.Filter{Input: rewrite(n.Input), Conditions: n.Conditions}
-	case *plan.Project:
-		return &plan.Project{Input: rewrite(n.Input), Columns: n.Columns, Exprs: n.Exprs}
-	case *plan.Aggregate:
-		return &plan.Aggregate{Input: rewrite(n.Input), Columns: n.Columns, Keys: n.Keys, Calls: n.Calls}
-	case *plan.Sort:
-		return &plan.Sort{Input: rewrite(n.Input), Keys: n.Keys, Top: n.Top}
-	case *plan.Limit:
-		return &plan.Limit{Input: rewrite(n.Input), Offset: n.Offset, Count: n.Count}
-	case *plan.Exchange:
-		return &plan.Exchange{Input: rewrite(n.Input)}
-	default:
+// Required makes only the changes without which root cannot run.
+func Required(root plan.Node) plan.Node {
+	return bottomUp(unnest.Plan(root, plan.NewIDs(root)), func(n plan.Node) plan.Node {
+		if j, ok := n.(*plan.Join); ok {
+			return order.Keys(j)
+		}
 		return n
-	}
+	})
 }
 
-// pushTop tells each sort how many of its rows are read. A top of 0 means all.
-func pushTop(n plan.Node, top int64) plan.Node {
-	below := int64(0)
-	switch n := n.(type) {
-	case *plan.Limit:
-		below = max(n.Offset+n.Count, 0) // a sum that wraps is no limit
-	case *plan.Project:
-		below = top
-	case *plan.Sort:
-		return &plan.Sort{Input: pushTop(n.Input, 0), Keys: n.Keys, Top: top}
-	}
-	return withInput(n, func(input plan.Node) plan.Node { return pushTop(input, below) })
+// bottomUp rewrites each node after its inputs.
+func bottomUp(n plan.Node, rewrite func(plan.Node) plan.Node) plan.Node {
+	return rewrite(plan.MapInputs(n, func(input plan.Node) plan.Node { return bottomUp(input, rewrite) }))
 }
 
 // gather puts an exchange above the largest subtrees that work on each row of a table alone.
@@ -56,15 +39,17 @@ func gather(n plan.Node) plan.Node {
 	if isRowwise(n) {
 		return &plan.Exchange{Input: n}
 	}
-	return withInput(n, gather)
+	return plan.MapInputs(n, gather)
 }
 
 func isRowwise(n plan.Node) bool {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *plan.Scan:
 		return true
-	case *plan.Filter, *plan.Project:
-		return slices.ContainsFunc(plan.Inputs(n), isRowwise)
+	case *plan.Filter:
+		return isRowwise(n.Input)
+	case *plan.Project:
+		return isRowwise(n.Input)
 	default:
 		return false
 	}

@@ -139,8 +139,10 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 	if err != nil {
 		return nil, nil, err
 	}
-	if !m.unoptimised {
-		root = optimize.Plan(root)
+	if m.unoptimised {
+		root = optimize.Required(root)
+	} else {
+		root = optimize.Plan(root, nil)
 	}
 	if m.plainGo {
 		defer kernel.Use(kernel.Generic)()
