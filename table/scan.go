@@ -23,6 +23,7 @@ type scan struct {
 	morsels  []morsel
 	ahead    readAhead
 	fitsDisk func() bool
+	cache    *source.CacheCounts
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
@@ -95,8 +96,9 @@ func (m *morsel) stats(stats []types.Stats) []types.Stats {
 }
 
 func (m *morsel) Column(ctx context.Context, column int) (*vector.Vector, error) {
-	s, c := m.scan, m.chunk(column)
+	s, c, hit := m.scan, m.chunk(column), true
 	v, err := memory.Load(ctx, s.st.Memory, m.file.chunkKey(c), func(ctx context.Context) (*vector.Vector, int64, error) {
+		hit = false
 		s.beforeRead(ctx, m, c)
 		v, err := c.Decode(s.columns[column].Type, func(p []byte) error {
 			return s.st.Disk.ReadAt(ctx, m.file.object(), p, c.Offset)
@@ -107,6 +109,7 @@ func (m *morsel) Column(ctx context.Context, column int) (*vector.Vector, error)
 		return v, int64(v.Size()), nil
 	})
 	if err == nil {
+		s.cache.Add(hit)
 		s.used(m.file.part(c.Offset, c.Size))
 	}
 	return v, err

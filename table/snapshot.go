@@ -44,7 +44,7 @@ func (s *snapshot) Scan(ctx context.Context, req source.Request) (source.Scan, e
 		}
 		columns[i] = &t.Schema.Columns[at]
 	}
-	sc := &scan{st: s.st, ctx: ctx, columns: columns}
+	sc := &scan{st: s.st, ctx: ctx, columns: columns, cache: req.Cache}
 	if err := sc.plan(segments, req.Keep); err != nil {
 		return nil, err
 	}

@@ -44,14 +44,18 @@ func Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*v
 func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	o.Workers, o.BatchRows = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.BatchRows, vector.BatchRows)
 	q := &query{Options: o, tables: tables}
+	if o.Profile != nil {
+		o.Profile.start(q, root)
+	}
 	return guard(func() error { return q.produce(ctx, root, inOrder(emit)) })
 }
 
 // A query is copied for parts of its plan, so whatever they share is behind a pointer.
 type query struct {
 	Options
-	scope  *shared
-	tables source.Tables
+	operator *operator // whose work this is; nil without a Profile
+	scope    *shared
+	tables   source.Tables
 }
 
 // A sink is one worker's instance of an operator and those above it.
@@ -71,6 +75,11 @@ type consumer struct {
 
 // produce runs n to its end.
 func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
+	if q.Profile != nil {
+		if op := q.Profile.byNode[n]; op != nil && op != q.operator {
+			return q.profiled(ctx, n, op, c)
+		}
+	}
 	switch n := n.(type) {
 	case *plan.Scan:
 		return q.scan(ctx, n, c)

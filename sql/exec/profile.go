@@ -1,7 +1,16 @@
 package exec
 
 import (
+	"context"
+	"math"
+	"sync/atomic"
 	"time"
+
+	"github.com/cistern-db/cistern/sql/memory"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/spill"
+	"github.com/cistern-db/cistern/sql/vector"
 )
 
 // OperatorProfile is what one operator did, over all its workers and all times that it ran.
@@ -16,8 +25,119 @@ type OperatorProfile struct {
 
 // Profile is filled by one Run. The zero value is ready for use.
 type Profile struct {
-	operators []OperatorProfile
+	operators []*operator
+	byNode    map[plan.Node]*operator
 }
 
 // Operators returns an entry for each node, in the order of plan.Walk. Call it after Run.
-func (p *Profile) Operators() []OperatorProfile { return p.operators }
+func (p *Profile) Operators() []OperatorProfile {
+	var all []OperatorProfile
+	for _, op := range p.operators {
+		all = append(all, OperatorProfile{
+			Rows: op.rows.Load(), Time: time.Duration(max(op.time.Load(), 0)),
+			PeakBytes: op.memory.Peak(), SpilledBytes: op.spilled.Load(),
+			CacheHits: op.cache.Hits.Load(), CacheMisses: op.cache.Misses.Load(),
+		})
+	}
+	return all
+}
+
+// An operator gathers one node's figures. The node gets its memory, disk and
+// tables through it, so no node counts anything itself.
+type operator struct {
+	rows, time, spilled atomic.Int64
+	cache               source.CacheCounts
+	memory              *memory.Account
+	disk                spill.Disk
+	tables              source.Tables
+}
+
+func (p *Profile) start(q *query, root plan.Node) {
+	account := q.Memory
+	if account == nil {
+		account = memory.NewPool(math.MaxInt64).Open()
+	}
+	p.operators, p.byNode, q.operator = nil, map[plan.Node]*operator{}, &operator{}
+	plan.Walk(root, func(n plan.Node) {
+		op := &operator{memory: account.Part()}
+		if op.tables = (countedTables{q.tables, &op.cache}); q.Disk != nil {
+			op.disk = countedDisk{q.Disk, &op.spilled}
+		}
+		p.operators, p.byNode[n] = append(p.operators, op), op
+	})
+}
+
+// profiled is produce on op's account. Nodes that are not in the plan stay on that of the node that made them.
+func (q *query) profiled(ctx context.Context, n plan.Node, op *operator, c consumer) error {
+	inner := *q
+	inner.operator, inner.Memory, inner.Disk, inner.tables = op, op.memory, op.disk, op.tables
+	defer q.operator.lend(op, time.Now())
+	return inner.produce(ctx, n, c.after(func(next sink) sink { return &probe{next, op, q.operator} }))
+}
+
+// lend moves the time since start from op, which made a call, to the operator that was called.
+func (op *operator) lend(to *operator, start time.Time) {
+	spent := int64(time.Since(start))
+	op.time.Add(-spent)
+	to.time.Add(spent)
+}
+
+// A probe lies between an operator and the one that reads it.
+type probe struct {
+	next     sink
+	from, to *operator
+}
+
+func (p *probe) push(morsel int, b *vector.Batch) error {
+	p.from.rows.Add(int64(b.Live.Count(b.Len)))
+	defer p.from.lend(p.to, time.Now())
+	return p.next.push(morsel, b)
+}
+
+func (p *probe) done(ctx context.Context, morsel int) error {
+	defer p.from.lend(p.to, time.Now())
+	return p.next.done(ctx, morsel)
+}
+
+// inParallel counts the time of several workers in place of that spent waiting for them.
+func (op *operator) inParallel(work func(context.Context, int) error) (timed func(context.Context, int) error, end func()) {
+	var nobody operator
+	start := time.Now()
+	return func(ctx context.Context, worker int) error {
+		defer nobody.lend(op, time.Now())
+		return work(ctx, worker)
+	}, func() { op.lend(&nobody, start) }
+}
+
+type countedTables struct {
+	source.Tables
+	cache *source.CacheCounts
+}
+
+func (t countedTables) Scan(ctx context.Context, req source.Request) (source.Scan, error) {
+	req.Cache = t.cache
+	return t.Tables.Scan(ctx, req)
+}
+
+type countedDisk struct {
+	spill.Disk
+	bytes *atomic.Int64
+}
+
+func (d countedDisk) Create() (spill.File, error) {
+	f, err := d.Disk.Create()
+	if err != nil {
+		return nil, err
+	}
+	return countedFile{f, d.bytes}, nil
+}
+
+type countedFile struct {
+	spill.File
+	bytes *atomic.Int64
+}
+
+func (f countedFile) Write(p []byte) (int, error) {
+	f.bytes.Add(int64(len(p)))
+	return f.File.Write(p)
+}

@@ -45,6 +45,11 @@ func (q *query) each(ctx context.Context, n int, task func(ctx context.Context, 
 	if min(n, q.Workers) <= 1 {
 		return work(ctx, 0)
 	}
+	if q.operator != nil {
+		var end func()
+		work, end = q.operator.inParallel(work)
+		defer end()
+	}
 	g, ctx := errgroup.WithContext(ctx)
 	for worker := range min(n, q.Workers) {
 		g.Go(func() error { return guard(func() error { return work(ctx, worker) }) })

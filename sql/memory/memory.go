@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/cistern-db/cistern/sql/sqlerr"
@@ -26,6 +27,7 @@ func (p *Pool) Used() int64 { return p.used.Load() }
 // A nil Account grants everything.
 type Account struct {
 	pool       *Pool
+	whole      *Account // if this is a Part
 	used, peak atomic.Int64
 	// Stingy refuses every Try above this many bytes, if it is positive, to make tests spill.
 	Stingy int64
@@ -37,6 +39,9 @@ func (p *Pool) Open() *Account { return &Account{pool: p} }
 // Close gives back all that a holds.
 func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
 
+// Part returns an Account that draws on a and has a Peak of its own. Close only a.
+func (a *Account) Part() *Account { return &Account{pool: a.pool, whole: a, Stingy: a.Stingy} }
+
 // Peak returns the most that a has held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
@@ -45,10 +50,24 @@ func (a *Account) add(n, limit int64) bool {
 		a.pool.used.Add(-n)
 		return false
 	}
-	for used, peak := a.used.Add(n), a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
-		peak = a.peak.Load()
+	for ; a != nil; a = a.whole {
+		for used, peak := a.used.Add(n), a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
+			peak = a.peak.Load()
+		}
 	}
 	return true
+}
+
+// Spare returns how much a step that could be cut into smaller ones should plan to Need.
+func (a *Account) Spare() int64 {
+	switch {
+	case a == nil:
+		return math.MaxInt64
+	case a.Stingy > 0:
+		return a.Stingy
+	default:
+		return max(min(a.pool.limit/8, (a.pool.limit-a.pool.Used())/2), Small)
+	}
 }
 
 // Hold is what one structure has of an Account. It is not safe for concurrent use.
@@ -65,9 +84,23 @@ func (h *Hold) Bytes() int64 { return h.bytes }
 
 // Try sets the size of something that could be spilled, and reports whether it
 // may stay in memory. It leaves a quarter of the pool for Need.
-func (h *Hold) Try(bytes int64) bool {
+func (h *Hold) Try(bytes int64) bool { return h.try(bytes, 3) }
+
+// Small is a size that is hardly worth spilling.
+const Small = 4 << 20
+
+// Fit is Try for the main structure of a worker, which works slowly when it is
+// squeezed to nothing: while it is Small it may use the last quarter too.
+func (h *Hold) Fit(bytes int64) bool {
+	if bytes <= Small {
+		return h.try(bytes, 4)
+	}
+	return h.Try(bytes)
+}
+
+func (h *Hold) try(bytes, quarters int64) bool {
 	a := h.account
-	if a != nil && (a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, a.pool.limit/4*3)) {
+	if a != nil && (a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, a.pool.limit/4*quarters)) {
 		return false
 	}
 	h.bytes = bytes

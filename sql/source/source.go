@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -23,6 +24,22 @@ type Request struct {
 	// Columns, may pass the query's filters. It is safe for concurrent use.
 	// If it is nil, all rows are read.
 	Keep func(stats []types.Stats) bool
+	// Cache, if set, counts the scan's reads.
+	Cache *CacheCounts
+}
+
+// CacheCounts says how many column chunks were ready in memory, and how many had to be decoded.
+type CacheCounts struct{ Hits, Misses atomic.Int64 }
+
+// Add counts a chunk. It does nothing on nil.
+func (c *CacheCounts) Add(hit bool) {
+	switch {
+	case c == nil:
+	case hit:
+		c.Hits.Add(1)
+	default:
+		c.Misses.Add(1)
+	}
 }
 
 // Scan is the morsels that statistics could not exclude, in commit order.
