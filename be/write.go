@@ -127,7 +127,7 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 	// A write with no rows commits too: it takes its label.
 	began, mayBeCommitted = time.Now(), true
 	err = commit(ctx, txn, catalog.Change{
-		Append: &catalog.Append{Table: t.ID, Segments: segments},
+		Append: &catalog.Append{Table: t.ID, Segments: segments, Stats: w.Stats().Beyond(t.Stats())},
 		Label:  to.label, User: to.user, Group: n.config.Group,
 	})
 	result.CommitTime = time.Since(began)

@@ -24,7 +24,7 @@ func (t *Txn) spill(ctx context.Context, a *catalog.Append) (*catalog.Append, er
 	if err := t.w.bucket.Put(ctx, list.Name, data); err != nil {
 		return nil, fmt.Errorf("write segment list: %w", err)
 	}
-	return &catalog.Append{Table: a.Table, List: list}, nil
+	return &catalog.Append{Table: a.Table, List: list, Stats: a.Stats}, nil
 }
 
 // ReadObject fills p with the whole of an object, whose size is len(p).

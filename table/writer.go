@@ -28,6 +28,7 @@ type Writer struct {
 	fail   context.CancelCauseFunc
 	queue  *queue
 	files  *files
+	stats  catalog.Stats
 
 	encoders freeList[segment.Encoder]
 	groups   freeList[segment.Group]
@@ -39,11 +40,12 @@ type Writer struct {
 // NewWriter returns a Writer of rows that have the given columns. It names each
 // segment by newName. The caller must defer Abort.
 func NewWriter(st Storage, columns []types.Column, newName func() string) *Writer {
-	w := &Writer{columns: columns}
+	w := &Writer{columns: columns, stats: catalog.Stats{}}
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	w.files = newFiles(w.failed, w.fail, st.Disk, columns, newName)
 	w.queue = newQueue(w.failed, func(g *segment.Group) error {
 		defer w.groups.put(g)
+		w.count(g)
 		return w.files.add(g)
 	})
 	return w

@@ -41,7 +41,7 @@ func (st *statement) query(q *ast.Select) error {
 // stream runs a plan where its table is cached, or here if it reads none.
 func (st *statement) stream(root plan.Node) error {
 	st.rows.Describe(root.Output())
-	root = optimize.Plan(root, nil)
+	root = optimize.Plan(root, statistics(st.state))
 	tables := plan.Tables(root)
 	if len(tables) == 0 {
 		return exec.Run(st.ctx, root, nil, st.rows.Write)
@@ -73,7 +73,7 @@ func (st *statement) insert(i *ast.Insert) error {
 	if err != nil {
 		return err
 	}
-	request := &api.InsertRequest{Seq: st.state.Seq, Table: table.ID, Plan: optimize.Plan(rows, nil), Label: i.Label, User: st.user}
+	request := &api.InsertRequest{Seq: st.state.Seq, Table: table.ID, Plan: optimize.Plan(rows, statistics(st.state)), Label: i.Label, User: st.user}
 	var result api.LoadResult
 	err = st.onNode(table.ID, func(node api.Node) (err error) {
 		result, err = node.Insert(st.ctx, request)

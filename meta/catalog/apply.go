@@ -106,7 +106,8 @@ func (a *Append) addTo(s *State, c *Commit, t Table) error {
 	}
 	t.Rows += rows
 	t.Bytes += bytes
-	t.history = t.history.with(a)
+	t.history = t.history.with(&Append{Table: a.Table, Segments: a.Segments, List: a.List}) // which keeps no sketches alive
+	t.stats = t.stats.with(a.Stats)
 	s.touch(db, t)
 	return nil
 }

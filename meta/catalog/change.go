@@ -77,6 +77,8 @@ type Append struct {
 	Segments SegmentList `json:"segments,omitempty"`
 	// List stands in for Segments when they are too many for the log.
 	List *ListObject `json:"list,omitempty"`
+	// Stats describes the new rows, but may leave out what the table knows already.
+	Stats Stats `json:"stats,omitempty"`
 }
 
 // Kind says what sort of commit it is, so that readers of history can tell

@@ -148,8 +148,11 @@ func (r *listReader) byte() byte {
 	return b
 }
 
-func (r *listReader) int() int64 {
-	n, size := binary.Varint(r.rest)
+func (r *listReader) int() int64   { return readVarint(r, binary.Varint) }
+func (r *listReader) uint() uint64 { return readVarint(r, binary.Uvarint) }
+
+func readVarint[T int64 | uint64](r *listReader, decode func([]byte) (T, int)) T {
+	n, size := decode(r.rest)
 	if size <= 0 {
 		r.fail()
 		return 0

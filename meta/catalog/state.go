@@ -87,4 +87,5 @@ type Table struct {
 	Rows, Bytes      int64
 
 	history history
+	stats   Stats
 }

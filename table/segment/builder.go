@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/types/sketch"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -17,6 +18,9 @@ import (
 type Group struct {
 	data   bytes.Buffer
 	chunks []encodedChunk
+
+	sketches   sketch.Sketch // one for each column, end to end
+	sketchSize int
 }
 
 // Encode fills g from one vector for each column, reusing its memory. The vectors
@@ -24,7 +28,9 @@ type Group struct {
 func (e *Encoder) Encode(g *Group, columns []types.Column, vectors []*vector.Vector) error {
 	g.data.Reset()
 	g.chunks = g.chunks[:0]
+	g.resetSketches(len(columns))
 	for i, c := range columns {
+		e.distinct = g.sketch(i)
 		chunk, err := e.encode(&g.data, c, vectors[i])
 		if err != nil {
 			return err
@@ -38,7 +44,7 @@ func (e *Encoder) Encode(g *Group, columns []types.Column, vectors []*vector.Vec
 const chunkOverhead = 1 << 10
 
 // Size returns the bytes that g keeps alive.
-func (g *Group) Size() int { return g.data.Cap() + len(g.chunks)*chunkOverhead }
+func (g *Group) Size() int { return g.data.Cap() + cap(g.sketches) + len(g.chunks)*chunkOverhead }
 
 // Builder lays row groups out in a file in memory.
 type Builder struct {

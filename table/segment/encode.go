@@ -14,6 +14,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/types/sketch"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -45,7 +46,8 @@ type Encoder struct {
 	words  []int64
 	int32s []int32
 
-	chunk encodedChunk
+	chunk    encodedChunk
+	distinct sketch.Sketch // where the chunk's values are counted
 	// The bodies of the chunk's pages, then the same compressed.
 	dictPage, dataPage     []byte
 	dictSnappy, dataSnappy []byte
@@ -140,6 +142,7 @@ func (e *Encoder) exact(c types.Column, v *vector.Vector) error {
 		for _, n := range wides {
 			e.dataPage = appendWide(e.dataPage, n, width)
 		}
+		e.countWides(wides)
 		return nil
 	}
 	if wides != nil {
@@ -177,6 +180,7 @@ func (e *Encoder) fixed(t types.Type, words []int64) error {
 			e.scratch[i/8] |= byte(w) << (i % 8)
 		}
 		e.dataPage = append(e.dataPage, e.scratch...)
+		e.distinct.AddWords([]int64{e.chunk.stats.Min.Int.Int64(), e.chunk.stats.Max.Int.Int64()})
 		return nil
 	}
 
@@ -192,12 +196,14 @@ func (e *Encoder) fixed(t types.Type, words []int64) error {
 	switch {
 	case e.dict.ofWords(words, width, size):
 		e.dictPage = appendWords(e.dictPage, e.dict.words, width)
+		e.distinct.AddWords(e.dict.words)
 		return e.appendCodes(len(e.dict.words))
 	case e.chunk.encoding == format.DeltaBinaryPacked:
 		e.dataPage = append(e.dataPage, e.scratch...)
 	default:
 		e.dataPage = appendWords(e.dataPage, words, width)
 	}
+	e.distinct.AddWords(words)
 	return nil
 }
 
@@ -220,12 +226,14 @@ func (e *Encoder) text(v *vector.Vector) (err error) {
 	if e.dict.ofText(v) {
 		entries := e.dict.text.Vector()
 		e.chunk.stats.Min, e.chunk.stats.Max = textBounds(entries)
+		e.countTexts(entries)
 		if e.dictPage, err = verbatim.EncodeByteArray(e.dictPage, entries.Data, unsafecast.Slice[uint32](entries.Offsets)); err != nil {
 			return err
 		}
 		return e.appendCodes(entries.Len)
 	}
 	e.chunk.stats.Min, e.chunk.stats.Max = textBounds(v)
+	e.countTexts(v)
 	e.chunk.encoding = format.DeltaLengthByteArray
 	lengths, offsets := resize(e.int32s, v.Len), v.Offsets[:v.Len+1]
 	for i := range lengths {
