@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/rowset"
 	"github.com/cistern-db/cistern/sql/exec/window"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -14,17 +16,9 @@ import (
 
 // window spreads partitions over buckets, which may spill, and makes a morsel of each bucket.
 func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
-	// Made before any input is read, so that a call that cannot run is refused at once.
-	first, err := window.New(n, q.BatchRows)
-	if err != nil {
+	// A call that cannot run is refused before any input is read.
+	if _, err := window.New(n, q.BatchRows); err != nil {
 		return err
-	}
-	if len(n.Partition) == 0 {
-		return q.drive(ctx, 1, func() reader {
-			return func(ctx context.Context, _ int, push func(*vector.Batch) error) error {
-				return q.windowSorted(ctx, n, n.Input, first, push)
-			}
-		}, c)
 	}
 	inner, columns := *q, n.Input.Output()
 	if q.Disk != nil {
@@ -33,6 +27,9 @@ func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 		inner.Disk = disk
 	}
 	buckets := make([]*rowset.Set, window.Buckets)
+	if len(n.Partition) == 0 {
+		buckets = buckets[:1]
+	}
 	for i := range buckets {
 		buckets[i] = inner.newRows(columns)
 		defer buckets[i].Close()
@@ -42,14 +39,17 @@ func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 	}
 	buckets = slices.DeleteFunc(buckets, func(s *rowset.Set) bool { return s.Morsels() == 0 })
 	inner.Disk, inner.Workers = q.Disk, max(1, q.Workers/max(1, len(buckets)))
+	var workers []*windower
+	defer func() {
+		for _, w := range workers {
+			w.hold.Release()
+		}
+	}()
 	return q.drive(ctx, len(buckets), func() reader {
-		buffer, err := window.New(n, q.BatchRows)
+		w := &windower{query: &inner, node: n, hold: q.Memory.Hold()}
+		workers = append(workers, w)
 		return func(ctx context.Context, i int, push func(*vector.Batch) error) error {
-			if err != nil {
-				return err
-			}
-			defer buckets[i].Close()
-			return inner.windowBucket(ctx, n, buckets[i], buffer, push)
+			return w.compute(ctx, buckets[i], push)
 		}
 	}, c)
 }
@@ -61,6 +61,9 @@ func (q *query) spread(ctx context.Context, n *plan.Window, buckets []*rowset.Se
 		keys = append(keys, plan.Position(n.Input.Output(), id))
 	}
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {
+		if len(keys) == 0 {
+			return into(buckets[0]).open()
+		}
 		var spreader window.Spreader
 		writers := make([]*rowset.Writer, len(buckets))
 		for i, bucket := range buckets {
@@ -81,61 +84,77 @@ func (q *query) spread(ctx context.Context, n *plan.Window, buckets []*rowset.Se
 	return q.each(ctx, len(buckets), func(_ context.Context, _, i int) error { return buckets[i].Finish() })
 }
 
-var errNoRoom = errors.New("no room for the bucket")
+// A windower is one worker's instance of a Window.
+type windower struct {
+	*query
+	node   *plan.Window
+	buffer *window.Buffer
+	hold   memory.Hold // only grows, as the buffer keeps its memory for the next bucket
+}
 
-// windowBucket computes a bucket in memory if it can, and else has it sorted, which may spill.
-func (q *query) windowBucket(ctx context.Context, n *plan.Window, bucket *rowset.Set, buffer *window.Buffer, push func(*vector.Batch) error) error {
-	if len(n.Order) == 0 {
-		if err := q.windowUnsorted(ctx, bucket, buffer, push); !errors.Is(err, errNoRoom) {
+// compute takes a bucket whole if there is room, and else a partition at a time.
+func (w *windower) compute(ctx context.Context, bucket *rowset.Set, push func(*vector.Batch) error) (err error) {
+	defer bucket.Close()
+	if w.buffer == nil {
+		if w.buffer, err = window.New(w.node, w.BatchRows); err != nil {
 			return err
 		}
 	}
-	read := &plan.Read{Columns: n.Input.Output()}
+	switch fits, err := w.load(ctx, bucket); {
+	case err != nil:
+		return err
+	case fits:
+		bucket.Close()
+		return w.buffer.EndUnsorted(ctx, push)
+	}
+	w.hold.Release()
+	if w.buffer, err = window.New(w.node, w.BatchRows); err != nil {
+		return err
+	}
+	return w.stream(ctx, bucket, push)
+}
+
+func (w *windower) load(ctx context.Context, bucket *rowset.Set) (fits bool, err error) {
+	if !w.hold.Try(max(w.buffer.Least(bucket.Rows()), w.hold.Bytes())) {
+		return false, nil
+	}
+	w.buffer.Reserve(bucket.Rows())
+	fits = true
+	for morsel := 0; morsel < bucket.Morsels() && fits && err == nil; morsel++ {
+		err = cmp.Or(bucket.Read(morsel, w.buffer.Add), context.Cause(ctx))
+		fits = w.hold.Try(max(w.buffer.Size(), w.hold.Bytes()))
+	}
+	if errors.Is(err, window.ErrTooLarge) {
+		return false, nil
+	}
+	return fits, err
+}
+
+// stream brings each partition's rows together by a Sort, which can spill.
+func (w *windower) stream(ctx context.Context, bucket *rowset.Set, push func(*vector.Batch) error) error {
+	read := &plan.Read{Columns: w.node.Input.Output()}
 	for _, c := range read.Columns {
 		read.From = append(read.From, c.ID)
 	}
-	return q.within(&shared{columns: read.Columns, rows: bucket}).windowSorted(ctx, n, read, buffer, push)
-}
-
-func (q *query) windowUnsorted(ctx context.Context, bucket *rowset.Set, buffer *window.Buffer, push func(*vector.Batch) error) error {
-	hold := q.Memory.Hold()
-	defer hold.Release()
-	defer buffer.Reset()
-	for morsel := range bucket.Morsels() {
-		if err := bucket.Read(morsel, buffer.Add); err != nil {
-			return err
-		}
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
-		if !hold.Try(buffer.Size()) {
-			return errNoRoom
-		}
-	}
-	return buffer.EndUnsorted(ctx, push)
-}
-
-func (q *query) windowSorted(ctx context.Context, n *plan.Window, input plan.Node, buffer *window.Buffer, push func(*vector.Batch) error) error {
+	var input plan.Node = read
 	var keys []plan.SortKey
-	for _, id := range n.Partition {
+	for _, id := range w.node.Partition {
 		keys = append(keys, plan.SortKey{Column: id})
 	}
-	if keys = append(keys, n.Order...); len(keys) > 0 {
-		input = &plan.Sort{Input: input, Keys: keys}
+	if keys = append(keys, w.node.Order...); len(keys) > 0 {
+		input = &plan.Sort{Input: read, Keys: keys}
 	}
-	hold := q.Memory.Hold()
-	defer hold.Release()
-	defer buffer.Reset()
+	defer w.buffer.Reset()
 	enough := false
-	err := q.produce(ctx, input, inOrder(func(b *vector.Batch) error {
-		if err := buffer.AddSorted(ctx, b, push); err != nil {
+	err := w.within(&shared{columns: read.Columns, rows: bucket}).produce(ctx, input, inOrder(func(b *vector.Batch) error {
+		if err := w.buffer.AddSorted(ctx, b, push); err != nil {
 			enough = errors.Is(err, errEnough)
 			return err
 		}
-		return hold.Need(max(buffer.Size(), hold.Bytes()))
+		return w.hold.Need(max(w.buffer.Size(), w.hold.Bytes()))
 	}))
 	if err != nil || enough {
 		return err
 	}
-	return buffer.EndSorted(ctx, push)
+	return w.buffer.EndSorted(ctx, push)
 }

@@ -23,6 +23,7 @@ type Set struct {
 	disk      *spill.Bundle // nil if nothing may spill
 	writers   []*Writer
 	morsels   [][]piece
+	rows      int
 }
 
 // A piece is consecutive rows of one position: a batch, or a run of them.
@@ -61,12 +62,16 @@ func (s *Set) Finish() error {
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.position, b.position) })
 	from, rows := 0, 0
 	for i, p := range pieces {
+		s.rows += p.rows
 		if rows += p.rows; rows >= morselBatches*s.batchRows || i == len(pieces)-1 {
 			s.morsels, from, rows = append(s.morsels, pieces[from:i+1]), i+1, 0
 		}
 	}
 	return nil
 }
+
+// Rows returns the size of a finished Set.
+func (s *Set) Rows() int { return s.rows }
 
 // Morsels returns how many parts a finished Set is read in. None is empty.
 func (s *Set) Morsels() int { return len(s.morsels) }

@@ -6,7 +6,6 @@ package window
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/expr"
@@ -33,7 +32,8 @@ type Buffer struct {
 	live    []int32
 
 	arrangement
-	out []vector.Builder
+	orderer orderer
+	out     []vector.Builder
 }
 
 // A function computes one call.
@@ -54,8 +54,9 @@ func New(n *plan.Window, batchRows int) (*Buffer, error) {
 		b.partition = append(b.partition, plan.Position(b.input, id))
 	}
 	for _, key := range n.Order {
-		b.order = append(b.order, plan.Position(b.input, key.Column))
+		b.order, b.rowBytes = append(b.order, plan.Position(b.input, key.Column)), arrangedRowBytes+orderedRowBytes
 	}
+	b.orderer.buffer = b
 	for i, call := range n.Calls {
 		f, err := b.compile(call, n.Columns[i].Type)
 		if err != nil {
@@ -115,6 +116,20 @@ func (b *Buffer) Size() int64 {
 	return size
 }
 
+// Least returns the least Size of so many rows.
+func (b *Buffer) Least(rows int) int64 { return int64(rows) * (b.rowBytes + 4*int64(len(b.columns))) }
+
+// Reserve makes room in an empty Buffer, which saves copying as it grows.
+func (b *Buffer) Reserve(rows int) {
+	for i, e := range b.exprs {
+		b.columns[i].Ints(types.Of(types.BigInt), rows)
+		b.columns[i].Reset(e.Type)
+	}
+}
+
+// ErrTooLarge keeps positions and offsets within 32 bits.
+var ErrTooLarge = sqlerr.New(sqlerr.OutOfMemory, "a partition of a window has more than 2 billion rows, or 1.5 GB of text in one column")
+
 // Add copies the live rows of batch.
 func (b *Buffer) Add(batch *vector.Batch) error {
 	batch, err := b.program.Run(batch)
@@ -127,10 +142,12 @@ func (b *Buffer) Add(batch *vector.Batch) error {
 		rows = b.live
 	}
 	for i, v := range batch.Columns {
-		b.columns[i].Append(v, rows)
+		if b.columns[i].Append(v, rows); v.Type.Class() == types.Text && len(b.columns[i].BeginText()) > 1.5e9 {
+			return ErrTooLarge
+		}
 	}
-	if b.len += len(rows); b.len >= math.MaxInt32-vector.BatchRows {
-		return sqlerr.New(sqlerr.OutOfMemory, "a partition of a window has more than 2 billion rows")
+	if b.len += len(rows); b.len > 2e9 {
+		return ErrTooLarge
 	}
 	return nil
 }

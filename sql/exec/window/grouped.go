@@ -2,40 +2,65 @@ package window
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// EndUnsorted gives push the results for whole partitions that Add took in any
-// order, and empties b. The window has partition keys and no order.
+// EndUnsorted gives push the results for whole partitions that Add took in any order, and empties b.
 func (b *Buffer) EndUnsorted(ctx context.Context, push func(*vector.Batch) error) error {
 	defer b.Reset()
-	owners, count, err := b.owners(ctx)
+	ends, err := b.gather(ctx)
 	if err != nil {
 		return err
 	}
-	ends := make([]int32, count)
-	for _, p := range owners {
-		ends[p]++
-	}
-	start := int32(0)
-	for p, rows := range ends {
-		ends[p], start = start, start+rows
-	}
-	b.rows = vector.Resize(b.rows, b.len)
-	for row, p := range owners {
-		b.rows[ends[p]] = int32(row)
-		ends[p]++
-	}
-	start = 0
+	o, start := &b.orderer, 0
+	b.peers = slices.Grow(b.peers, len(ends)+1+b.len*min(len(b.order), 1))
 	for _, end := range ends {
-		b.startPartition(int(start))
-		start = end
+		if rows := b.rows[start:end]; len(b.order) == 0 || len(rows) == 1 {
+			b.startPartition(start)
+		} else {
+			b.partitions = append(b.partitions, int32(len(b.peers)))
+			o.order(ctx, rows, start)
+		}
+		if start = int(end); o.cancelled(ctx) {
+			return context.Cause(ctx)
+		}
 	}
 	b.startPartition(b.len)
 	return b.emit(ctx, push)
+}
+
+// gather puts the rows of each partition next to each other, and returns where each ends.
+func (b *Buffer) gather(ctx context.Context) ([]int32, error) {
+	var p pacer
+	b.rows = vector.Resize(b.rows, b.len)
+	if len(b.partition) == 0 {
+		for row := 0; row < b.len && !p.cancelled(ctx); row++ {
+			b.rows[row] = int32(row)
+		}
+		return []int32{int32(b.len)}, context.Cause(ctx)
+	}
+	owners, count, err := b.owners(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ends := make([]int32, count)
+	for row := 0; row < b.len && !p.cancelled(ctx); row++ {
+		ends[owners[row]]++
+	}
+	start := int32(0)
+	for partition, rows := range ends {
+		ends[partition], start = start, start+rows
+	}
+	for row := 0; row < b.len && !p.cancelled(ctx); row++ {
+		end := &ends[owners[row]]
+		b.rows[*end] = int32(row)
+		*end++
+	}
+	return ends, context.Cause(ctx)
 }
 
 // owners numbers the partitions, and returns that of each row.

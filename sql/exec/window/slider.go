@@ -20,11 +20,8 @@ type slider[S any] struct {
 	front       []S
 	back        S
 	middle, end int32
-	steps       int
+	pacer
 }
-
-// checkSteps is how many rows are folded between looks at the context.
-const checkSteps = 1 << 15
 
 func (s *slider[S]) restart(position int32) {
 	var zero S
@@ -61,9 +58,4 @@ func (s *slider[S]) slide(ctx context.Context, rows, starts, ends []int32, resul
 		}
 	}
 	return nil
-}
-
-func (s *slider[S]) cancelled(ctx context.Context) bool {
-	s.steps++
-	return s.steps%checkSteps == 0 && ctx.Err() != nil
 }

@@ -41,7 +41,9 @@ func (w twin) results(input []row) map[types.Value]row {
 	return results
 }
 
-func (w twin) cell(r row, id plan.ColumnID) types.Value { return r[plan.Position(w.Input.Output(), id)] }
+func (w twin) cell(r row, id plan.ColumnID) types.Value {
+	return r[plan.Position(w.Input.Output(), id)]
+}
 
 func (w twin) compare(keys []plan.SortKey, a, b row) int {
 	for _, key := range keys {

@@ -50,40 +50,25 @@ func (w *whole) start(ctx context.Context, b *Buffer) error {
 			w.owners[row] = partition
 		}
 	}
-	state := aggregate.New(w.node)
-	err := b.eachView(ctx, w.columns, len(b.rows), func(from int, view *vector.Batch) error {
-		numbers := w.numbers.Ints(numberColumn.Type, view.Len)
-		for k := range numbers {
-			numbers[k] = int64(w.owners[from+k])
-		}
-		w.numbers.SetBounds(0, int64(len(w.groups)-1))
-		view.Columns = append(view.Columns, w.numbers.Vector())
-		return state.Add(view)
-	})
-	if err != nil {
-		return err
+	fill := func(add func(*vector.Batch) error) error {
+		return b.eachView(ctx, w.columns, len(b.rows), func(from int, view *vector.Batch) error {
+			numbers := w.numbers.Ints(numberColumn.Type, view.Len)
+			for k := range numbers {
+				numbers[k] = int64(w.owners[from+k])
+			}
+			w.numbers.SetBounds(0, int64(len(w.groups)-1))
+			view.Columns = append(view.Columns, w.numbers.Vector())
+			return add(view)
+		})
 	}
-	state.Finish()
-	return w.collect(ctx, state)
-}
-
-func (w *whole) collect(ctx context.Context, state *aggregate.State) error {
 	w.values.Reset(w.node.Columns[1].Type)
-	var builders [2]vector.Builder
-	for g := 0; g < state.Len() && ctx.Err() == nil; {
-		for w.picked = w.picked[:0]; g < state.Len() && len(w.picked) < vector.BatchRows; g++ {
-			w.picked = append(w.picked, int32(g))
-		}
-		out, err := state.Output(builders[:], w.picked)
-		if err != nil {
-			return err
-		}
-		for k, g := range w.picked {
-			w.groups[out.Columns[0].Int(k)] = g
+	return aggregate.Run(ctx, w.node, fill, func(out *vector.Batch) error {
+		for k := range out.Len {
+			w.groups[out.Columns[0].Int(k)] = int32(w.values.Len() + k)
 		}
 		w.values.AppendAll(out.Columns[1])
-	}
-	return context.Cause(ctx)
+		return nil
+	})
 }
 
 func (w *whole) next(_ context.Context, _ *Buffer, s *span, out *vector.Builder) error {
