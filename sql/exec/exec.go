@@ -29,6 +29,8 @@ type Options struct {
 	// when it is refused. Without the first there is no limit; without the second, no spilling.
 	Memory *memory.Account
 	Disk   spill.Disk
+	// Collide makes every hash collide, for tests.
+	Collide bool
 	// Profile, if set, is filled with what each operator did.
 	Profile *Profile
 }

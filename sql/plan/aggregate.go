@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Aggregate yields a row for each distinct key: the keys, then the calls.
 // With no keys it yields exactly one row.
 type Aggregate struct {
@@ -15,14 +17,36 @@ func (n *Aggregate) Output() []Column { return n.Columns }
 // AggregateFunc is an aggregate function. AVG is bound as SUM over COUNT.
 type AggregateFunc uint8
 
-// The aggregate functions. All skip rows where Arg is NULL, and only the counts
+// The aggregate functions. All skip rows where an operand is NULL, and only the counts
 // have a value over no rows.
 const (
 	Count AggregateFunc = iota // BIGINT; with no Arg it counts rows
 	Sum                        // DECIMAL(38, s) of an exact number, DOUBLE of an approximate one
 	Min
 	Max
+	MinBy // Arg, in the row with the least More[0]
+	MaxBy
+	VarPop // DOUBLE of DOUBLE, as are those down to Percentile
+	VarSamp
+	StddevPop
+	StddevSamp
+	CovarPop // of Arg and More[0], as are the next two
+	CovarSamp
+	Corr
+	Percentile // interpolated at Fraction
+	BitAnd     // DECIMAL(20,0), of the low 64 bits of an exact number of scale 0
+	BitOr
+	BitXor
+	ApproxDistinct // BIGINT
+	Concat         // STRING: each row's operands, which are text, with Separator between rows
 )
+
+var aggregateNames = [...]string{
+	"count", "sum", "min", "max", "min_by", "max_by", "var_pop", "var_samp", "stddev_pop", "stddev_samp",
+	"covar_pop", "covar_samp", "corr", "percentile", "bit_and", "bit_or", "bit_xor", "approx_count_distinct", "group_concat",
+}
+
+func (f AggregateFunc) String() string { return aggregateNames[f] }
 
 // Call is one use of an aggregate function.
 type Call struct {
@@ -30,10 +54,37 @@ type Call struct {
 	Arg      *Expr
 	More     []*Expr // further arguments, as each function defines them
 	Distinct bool
+
+	Fraction  float64
+	Separator string
+	// Order is the directions of the last of More, which Concat sorts by. Its Columns are not set.
+	Order []SortKey
+}
+
+// Args returns Arg and More.
+func (c Call) Args() []*Expr {
+	if c.Arg == nil {
+		return nil
+	}
+	return append([]*Expr{c.Arg}, c.More...)
+}
+
+// Operands returns how many leading Args are not sort keys.
+func (c Call) Operands() int {
+	if c.Arg == nil {
+		return 0
+	}
+	return 1 + len(c.More) - len(c.Order)
+}
+
+// Equal reports whether c and d always have the same value.
+func (c Call) Equal(d Call) bool {
+	return c.Func == d.Func && c.Distinct == d.Distinct && c.Arg.Equal(d.Arg) && slices.EqualFunc(c.More, d.More, (*Expr).Equal) &&
+		c.Fraction == d.Fraction && c.Separator == d.Separator && slices.Equal(c.Order, d.Order)
 }
 
 // IsCount reports whether c is 0 over no rows, rather than NULL.
-func (c Call) IsCount() bool { return c.Func == Count }
+func (c Call) IsCount() bool { return c.Func == Count || c.Func == ApproxDistinct }
 
 // Expand yields each input row once for each list of expressions, which match
 // Columns in type. GROUPING SETS is an Aggregate over it, whose keys include a

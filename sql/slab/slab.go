@@ -25,3 +25,9 @@ func Grow[T any](s []T, n int) []T {
 	}
 	return append(Make[T](max(2*cap(s), len(s)+n))[:0], s...)
 }
+
+// Size returns the bytes that s keeps alive.
+func Size[T any](s []T) int64 {
+	var zero T
+	return int64(cap(s)) * int64(unsafe.Sizeof(zero))
+}

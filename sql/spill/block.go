@@ -42,6 +42,7 @@ func take[T any](block *[]byte, size uint32) []T {
 type encoder struct {
 	rows    []int32
 	builder vector.Builder
+	packer  vector.Packer
 }
 
 // append adds the live rows of b to dst, whose length is a multiple of 8.
@@ -64,6 +65,7 @@ func (e *encoder) append(dst []byte, b *vector.Batch) []byte {
 			e.builder.AppendAll(v)
 			v = e.builder.Vector()
 		}
+		v = e.packer.Narrow(v)
 		data, offsets := v.Data, []int32(nil)
 		if v.Layout == vector.Bytes {
 			data, offsets = data[:v.Offsets[len(v.Offsets)-1]], v.Offsets

@@ -14,10 +14,12 @@ import (
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/optimize"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -35,6 +37,15 @@ var modes = []mode{
 	{name: "tiny batches, five workers", options: exec.Options{Workers: 5, BatchRows: 7}},
 	{name: "no optimiser, one worker", options: exec.Options{Workers: 1}, unoptimised: true},
 	{name: "no vector instructions", options: exec.Options{Workers: 3, BatchRows: 100}, plainGo: true},
+	{name: "forced spill", options: exec.Options{Workers: 3, BatchRows: 200, Memory: stingy(), Disk: spill.Memory()}},
+	{name: "colliding hashes", options: exec.Options{Workers: 2, BatchRows: 300, Collide: true}},
+}
+
+// stingy returns an account that makes all but the smallest structures spill.
+func stingy() *memory.Account {
+	account := memory.NewPool(1 << 40).Open()
+	account.Stingy = 4 << 10
+	return account
 }
 
 // engine is a session over tables in memory. Each INSERT makes one morsel,

@@ -1,162 +1,205 @@
 // Package aggregate computes aggregate functions over groups of rows.
 //
-// Each worker fills a State of its own. States are then merged, part by part.
+// Each worker groups rows in a table of its own. While the tables are small they
+// are simply merged at the end. One that outgrows the CPU's cache is flushed, as
+// partial rows, into parts by the hash of the key; parts go to disk when memory
+// is refused, and each is merged alone. Where searching a table finds little,
+// a worker stops searching and only joins neighbours with equal keys.
+//
+// A DISTINCT call first groups by the keys and its arguments, in the same way,
+// and then takes each of those groups as one row.
 package aggregate
 
 import (
+	"context"
 	"slices"
 
-	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/slab"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// An accumulator holds one function's running value for each group.
-type accumulator interface {
-	grow(groups int)
-	// add takes the rows of v, none of them NULL. v is nil for COUNT(*).
-	add(rows *assignment, v *vector.Vector)
-	// merge folds other's groups from into the groups to. It does not change other.
-	merge(other accumulator, from, to []int32)
-	// finish is called once, between the last merge and the first result.
-	finish()
-	// result resets out to the given groups' values. Calls may be concurrent.
-	result(out *vector.Builder, groups []int32) error
+// Options are what an Operator has of its query.
+type Options struct {
+	Workers, BatchRows int
+	Memory             *memory.Account
+	Disk               spill.Disk
+	Collide            bool
+	// Each calls task for 0 up to n, on up to Workers goroutines.
+	Each func(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error
 }
 
-func newAccumulator(call plan.Call, result types.Type) accumulator {
-	switch {
-	case call.Distinct && (call.Func == plan.Count || call.Func == plan.Sum):
-		call.Distinct = false
-		return newDistinct(call.Arg.Type, newAccumulator(call, result))
-	case call.Func == plan.Count:
-		return &count{}
-	case call.Func == plan.Sum && result.Class() == types.Approximate:
-		return &floatSum{}
-	case call.Func == plan.Sum:
-		return &exactSum{typ: result}
-	default:
-		return newExtreme(result, call.Func == plan.Max)
-	}
+// Operator is one run of an aggregate.
+type Operator struct {
+	input   []plan.Column
+	exprs   []*plan.Expr // the keys, then the arguments of plain, then those of sets
+	plain   []use
+	sets    []*set
+	result  Result
+	workers []*Worker
 }
 
-// State is the groups and running values of some of an aggregate's input.
-type State struct {
-	node         *plan.Aggregate
-	table        *group.Table // nil without keys
-	accumulators []accumulator
-	program      *expr.Program // the keys, then the arguments
-	rows, subset assignment
+// A use is calls that take the expressions from up to to.
+type use struct {
+	calls    []int
+	from, to int
 }
 
-// New returns an empty State.
-func New(n *plan.Aggregate) *State {
-	s := &State{node: n}
-	exprs := slices.Clone(n.Keys)
+// A set is the distinct keys and arguments of some calls.
+type set struct {
+	use
+	result Result
+}
+
+// New returns an Operator that has no rows yet. Close it.
+func New(n *plan.Aggregate, options Options) *Operator {
+	o := &Operator{input: n.Input.Output(), exprs: slices.Clone(n.Keys)}
+	o.result.shape = &shape{Options: options, keys: typesOf(n.Keys), calls: n.Calls}
 	for i, call := range n.Calls {
-		s.accumulators = append(s.accumulators, newAccumulator(call, n.Columns[len(n.Keys)+i].Type))
-		if call.Arg != nil {
-			exprs = append(exprs, call.Arg)
+		o.result.results = append(o.result.results, n.Columns[len(n.Keys)+i].Type)
+		args := call.Args()
+		u := use{[]int{i}, len(o.exprs), len(o.exprs) + len(args)}
+		same := func(s *set) bool { return slices.EqualFunc(o.exprs[s.from:s.to], args, (*plan.Expr).Equal) }
+		if !call.Distinct || call.Func == plan.Min || call.Func == plan.Max {
+			o.plain = append(o.plain, u)
+		} else if at := slices.IndexFunc(o.sets, same); at >= 0 {
+			o.sets[at].calls = append(o.sets[at].calls, i)
+			continue
+		} else {
+			o.sets = append(o.sets, &set{u, Result{shape: &shape{Options: options, keys: typesOf(slices.Concat(n.Keys, args))}}})
 		}
+		o.exprs = append(o.exprs, args...)
 	}
-	s.program = expr.Compile(exprs, n.Input.Output())
-	if len(n.Keys) > 0 {
-		var keys []types.Type
-		for _, key := range n.Keys {
-			keys = append(keys, key.Type)
-		}
-		s.table = group.New(keys)
-	}
-	s.grow()
-	return s
+	return o
 }
 
-// Len returns the number of groups.
-func (s *State) Len() int {
-	if s.table == nil {
-		return 1
+func typesOf(exprs []*plan.Expr) (all []types.Type) {
+	for _, e := range exprs {
+		all = append(all, e.Type)
 	}
-	return s.table.Len()
+	return all
 }
 
-func (s *State) grow() {
-	for _, a := range s.accumulators {
-		a.grow(s.Len())
+// Worker takes some of an Operator's input.
+type Worker struct {
+	*Operator
+	program *expr.Program
+	groups  *collector
+	members []*collector // of each set
+	member  vector.Batch
+}
+
+// Worker returns a new Worker. Call it one at a time.
+func (o *Operator) Worker() *Worker {
+	w := &Worker{Operator: o, program: expr.Compile(o.exprs, o.input), groups: o.result.collector()}
+	for _, s := range o.sets {
+		w.members = append(w.members, s.result.collector())
 	}
+	o.workers = append(o.workers, w)
+	return w
+}
+
+func (r *Result) collector() *collector {
+	c := newCollector(r.shape, 0)
+	r.collectors = append(r.collectors, c)
+	return c
 }
 
 // Add takes the live rows of b.
-func (s *State) Add(b *vector.Batch) error {
-	b, err := s.program.Run(b)
+func (w *Worker) Add(b *vector.Batch) error {
+	b, err := w.program.Run(b)
 	if err != nil {
 		return err
 	}
-	keys, args := b.Columns[:len(s.node.Keys)], b.Columns[len(s.node.Keys):]
-	s.rows.assign(s.table, keys, b)
-	s.grow()
-	for i, a := range s.accumulators {
-		rows, arg := &s.rows, (*vector.Vector)(nil)
-		if s.node.Calls[i].Arg != nil {
-			arg, args = args[0], args[1:]
-			rows = s.rows.withoutNulls(arg, &s.subset)
+	for i, s := range w.sets {
+		columns := append(append(w.member.Columns[:0], b.Columns[:len(w.result.keys)]...), b.Columns[s.from:s.to]...)
+		w.member = vector.Batch{Columns: columns, Len: b.Len, Live: b.Live}
+		if err := w.members[i].absorb(&w.member); err != nil {
+			return err
 		}
-		if rows.count > 0 {
-			a.add(rows, arg)
+	}
+	if len(w.plain) == 0 && len(w.sets) > 0 {
+		return nil // the sets have every key
+	}
+	w.groups.begin(b)
+	for _, u := range w.plain {
+		w.groups.add(u.calls[0], b.Columns[u.from:u.to])
+	}
+	return w.groups.end()
+}
+
+// Finish ends the input. The Result lasts until o is closed.
+func (o *Operator) Finish(ctx context.Context) (*Result, error) {
+	if len(o.workers) == 0 {
+		o.Worker()
+	}
+	for _, s := range o.sets {
+		if err := o.drain(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return &o.result, o.result.combine(ctx)
+}
+
+// drain gives the members of a set to its calls.
+func (o *Operator) drain(ctx context.Context, s *set) error {
+	defer s.result.Close()
+	if err := s.result.combine(ctx); err != nil {
+		return err
+	}
+	r, morsels := &o.result, s.result.Morsels()
+	var readers []func(context.Context, int, func(*vector.Batch) error) error
+	for len(readers) < min(morsels, r.Workers) {
+		if readers = append(readers, s.result.Reader()); len(r.collectors) < len(readers) {
+			r.collector()
+		}
+	}
+	return r.Each(ctx, morsels, func(ctx context.Context, worker, morsel int) error {
+		c := r.collectors[worker]
+		return readers[worker](ctx, morsel, func(b *vector.Batch) error {
+			c.begin(b)
+			for _, call := range s.calls {
+				c.add(call, b.Columns[len(r.keys):])
+			}
+			return c.end()
+		})
+	})
+}
+
+// Close frees o's memory and files.
+func (o *Operator) Close() {
+	for _, s := range o.sets {
+		s.result.Close()
+	}
+	o.result.Close()
+}
+
+// Run computes n on one goroutine, with no limit on memory. fill gives add the input.
+func Run(ctx context.Context, n *plan.Aggregate, fill func(add func(*vector.Batch) error) error, push func(*vector.Batch) error) error {
+	o := New(n, Options{Workers: 1, BatchRows: vector.BatchRows, Each: inTurn})
+	defer o.Close()
+	if err := fill(o.Worker().Add); err != nil {
+		return err
+	}
+	result, err := o.Finish(ctx)
+	if err != nil {
+		return err
+	}
+	read := result.Reader()
+	return inTurn(ctx, result.Morsels(), func(ctx context.Context, _, morsel int) error { return read(ctx, morsel, push) })
+}
+
+func inTurn(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error {
+	for i := range n {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := task(ctx, 0, i); err != nil {
+			return err
 		}
 	}
 	return nil
 }
-
-// Partition splits the groups n ways, so that equal keys of all States get the same part.
-func (s *State) Partition(n int) [][]int32 {
-	if s.table == nil {
-		return [][]int32{{0}}
-	}
-	return s.table.Partition(n)
-}
-
-// Merge folds some groups of other into s. Several States may merge from other at once.
-func (s *State) Merge(other *State, from []int32) {
-	to := make([]int32, len(from))
-	if s.table != nil {
-		builders := make([]vector.Builder, len(s.node.Keys))
-		for at := 0; at < len(from); at += vector.BatchRows {
-			some := from[at:min(at+vector.BatchRows, len(from))]
-			s.table.Find(to[at:], other.table.Keys(builders, some), vector.Ascending(len(some)))
-		}
-	}
-	s.grow()
-	for i, a := range s.accumulators {
-		a.merge(other.accumulators[i], from, to)
-	}
-}
-
-// Finish ends adding and merging.
-func (s *State) Finish() {
-	for _, a := range s.accumulators {
-		a.finish()
-	}
-}
-
-// Output returns the rows of the given groups, in out, which has a Builder for
-// each output column. Calls may be concurrent.
-func (s *State) Output(out []vector.Builder, groups []int32) (*vector.Batch, error) {
-	b := &vector.Batch{Len: len(groups)}
-	if s.table != nil {
-		b.Columns = s.table.Keys(out, groups)
-	}
-	for _, a := range s.accumulators {
-		builder := &out[len(b.Columns)]
-		if err := a.result(builder, groups); err != nil {
-			return nil, err
-		}
-		b.Columns = append(b.Columns, builder.Vector())
-	}
-	return b, nil
-}
-
-// extend returns s with n elements, the new ones zero.
-func extend[T any](s []T, n int) []T { return slab.Grow(s, n-len(s))[:n] }

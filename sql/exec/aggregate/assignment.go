@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"slices"
+
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/kernel"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -29,10 +31,16 @@ func (a *assignment) reset(length int, mask vector.Bitmap) {
 	a.counts, a.paired, a.few = a.counts[:0], false, vector.Resize(a.few, length)
 }
 
-func (a *assignment) assign(table *group.Table, keys []*vector.Vector, b *vector.Batch) {
+func (a *assignment) assign(table *group.Table, keys []*vector.Vector, b *vector.Batch, search bool) {
 	a.reset(b.Len, b.Live)
 	if table == nil {
 		a.counts = append(a.counts, int64(a.count))
+		return
+	}
+	if !search {
+		a.listRows()
+		table.Append(a.groups, keys, a.rows)
+		a.paired = true
 		return
 	}
 	if table.FindFew(a.few, keys, a.mask) && a.countFew(table.Len()) == a.count {
@@ -83,13 +91,15 @@ func (a *assignment) pairs() (rows, groups []int32) {
 	return a.rows, a.groups[:len(a.rows)]
 }
 
-// withoutNulls returns a, or if some of its rows are NULL in v, the others in sub.
-func (a *assignment) withoutNulls(v *vector.Vector, sub *assignment) *assignment {
-	if v.Valid == nil {
+// withoutNulls returns a, or if some of its rows are NULL in a column, the others in sub.
+func (a *assignment) withoutNulls(columns []*vector.Vector, sub *assignment) *assignment {
+	if !slices.ContainsFunc(columns, func(v *vector.Vector) bool { return v.Valid != nil }) {
 		return a
 	}
 	sub.maskBuffer = sub.maskBuffer.Assign(a.mask, a.length)
-	v.DropNulls(sub.maskBuffer)
+	for _, v := range columns {
+		v.DropNulls(sub.maskBuffer)
+	}
 	sub.reset(a.length, sub.maskBuffer)
 	switch {
 	case sub.count == a.count:

@@ -17,14 +17,13 @@ func newExtreme(t types.Type, greatest bool) accumulator {
 	case t.IsWide():
 		return &wideExtreme{extreme[types.Int128]{typ: t, greatest: greatest}}
 	case t.Class() == types.Approximate:
-		return &numberExtreme[float64]{extreme: extreme[float64]{typ: t, greatest: greatest}, read: (*vector.Vector).Floats, size: (*vector.Builder).Floats}
+		return &numberExtreme[float64]{extreme: extreme[float64]{typ: t, greatest: greatest}, read: (*vector.Vector).Floats, slots: (*vector.Builder).Floats}
 	default:
-		return &numberExtreme[int64]{extreme: extreme[int64]{typ: t, greatest: greatest}, read: (*vector.Vector).Ints, size: (*vector.Builder).Ints}
+		return &numberExtreme[int64]{extreme: extreme[int64]{typ: t, greatest: greatest}, read: (*vector.Vector).Ints, slots: (*vector.Builder).Ints}
 	}
 }
 
 type extreme[T any] struct {
-	streaming
 	typ      types.Type
 	greatest bool
 	best     []T
@@ -35,10 +34,13 @@ func (e *extreme[T]) grow(groups int) {
 	e.best, e.seen = extend(e.best, groups), extend(e.seen, groups)
 }
 
+func (e *extreme[T]) size() int64         { return slab.Size(e.best) + slab.Size(e.seen) }
+func (e *extreme[T]) saved() []types.Type { return []types.Type{e.typ} }
+
 type numberExtreme[T kernel.Wide] struct {
 	extreme[T]
 	read    func(*vector.Vector, *[]T) []T
-	size    func(*vector.Builder, types.Type, int) []T
+	slots   func(*vector.Builder, types.Type, int) []T
 	scratch []T
 }
 
@@ -48,7 +50,8 @@ func (e *numberExtreme[T]) offer(g int32, x T) {
 	}
 }
 
-func (e *numberExtreme[T]) add(a *assignment, v *vector.Vector) {
+func (e *numberExtreme[T]) add(a *assignment, args []*vector.Vector) {
+	v := args[0]
 	values := e.read(v, &e.scratch)
 	if len(a.counts) == 1 {
 		lo, hi := kernel.MinMax(values, a.mask)
@@ -66,19 +69,17 @@ func (e *numberExtreme[T]) add(a *assignment, v *vector.Vector) {
 	}
 }
 
-func (e *numberExtreme[T]) merge(other accumulator, from, to []int32) {
-	o := other.(*numberExtreme[T])
-	for k, g := range from {
-		if o.seen[g] {
-			e.offer(to[k], o.best[g])
-		}
-	}
-}
+func (e *numberExtreme[T]) merge(a *assignment, saved []*vector.Vector) { e.add(a, saved) }
+
+func (e *numberExtreme[T]) save(out []vector.Builder, groups []int32) { _ = e.result(&out[0], groups) }
 
 func (e *numberExtreme[T]) result(out *vector.Builder, groups []int32) error {
-	slots := e.size(out, e.typ, len(groups))
+	slots := e.slots(out, e.typ, len(groups))
 	for k, g := range groups {
 		slots[k] = e.best[g]
+	}
+	if e.typ.Class() == types.Exact {
+		out.Tighten()
 	}
 	setUnseen(out, e.seen, groups)
 	return nil
@@ -92,21 +93,17 @@ func (e *wideExtreme) offer(g int32, x types.Int128) {
 	}
 }
 
-func (e *wideExtreme) add(a *assignment, v *vector.Vector) {
+func (e *wideExtreme) add(a *assignment, args []*vector.Vector) {
+	v := args[0]
 	rows, groups := a.pairs()
 	for k, row := range rows {
 		e.offer(groups[k], v.Wide(int(row)))
 	}
 }
 
-func (e *wideExtreme) merge(other accumulator, from, to []int32) {
-	o := other.(*wideExtreme)
-	for k, g := range from {
-		if o.seen[g] {
-			e.offer(to[k], o.best[g])
-		}
-	}
-}
+func (e *wideExtreme) merge(a *assignment, saved []*vector.Vector) { e.add(a, saved) }
+
+func (e *wideExtreme) save(out []vector.Builder, groups []int32) { _ = e.result(&out[0], groups) }
 
 func (e *wideExtreme) result(out *vector.Builder, groups []int32) error {
 	out.Reset(e.typ)
@@ -129,6 +126,14 @@ type textExtreme struct {
 	arena []byte
 }
 
+func (e *textExtreme) grow(groups int) {
+	if e.extreme.grow(groups); groups == 0 {
+		e.arena = e.arena[:0]
+	}
+}
+
+func (e *textExtreme) size() int64 { return e.extreme.size() + slab.Size(e.arena) }
+
 func (e *textExtreme) text(g int32) []byte { return e.arena[e.best[g].at:][:e.best[g].size] }
 
 func (e *textExtreme) offer(g int32, text []byte) {
@@ -145,21 +150,17 @@ func (e *textExtreme) offer(g int32, text []byte) {
 	copy(e.arena[s.at:], text)
 }
 
-func (e *textExtreme) add(a *assignment, v *vector.Vector) {
+func (e *textExtreme) add(a *assignment, args []*vector.Vector) {
+	v := args[0]
 	rows, groups := a.pairs()
 	for k, row := range rows {
 		e.offer(groups[k], v.Text(int(row)))
 	}
 }
 
-func (e *textExtreme) merge(other accumulator, from, to []int32) {
-	o := other.(*textExtreme)
-	for k, g := range from {
-		if o.seen[g] {
-			e.offer(to[k], o.text(g))
-		}
-	}
-}
+func (e *textExtreme) merge(a *assignment, saved []*vector.Vector) { e.add(a, saved) }
+
+func (e *textExtreme) save(out []vector.Builder, groups []int32) { _ = e.result(&out[0], groups) }
 
 func (e *textExtreme) result(out *vector.Builder, groups []int32) error {
 	out.Reset(e.typ)

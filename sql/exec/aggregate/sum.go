@@ -4,24 +4,19 @@ import (
 	"math"
 
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// streaming is embedded by accumulators that have nothing to finish.
-type streaming struct{}
-
-func (streaming) finish() {}
-
 type count struct {
-	streaming
-	counts []int64
+	counts, ints []int64
 }
 
 func (c *count) grow(groups int) { c.counts = extend(c.counts, groups) }
 
-func (c *count) add(rows *assignment, _ *vector.Vector) {
+func (c *count) add(rows *assignment, _ []*vector.Vector) {
 	for g, n := range rows.counts {
 		c.counts[g] += n
 	}
@@ -33,15 +28,21 @@ func (c *count) add(rows *assignment, _ *vector.Vector) {
 	}
 }
 
-func (c *count) merge(other accumulator, from, to []int32) {
-	counts := other.(*count).counts
-	for k, g := range from {
-		c.counts[to[k]] += counts[g]
+func (c *count) size() int64       { return slab.Size(c.counts) }
+func (*count) saved() []types.Type { return []types.Type{bigInt} }
+
+func (c *count) save(out []vector.Builder, groups []int32) { _ = c.result(&out[0], groups) }
+
+func (c *count) merge(a *assignment, saved []*vector.Vector) {
+	rows, groups := a.pairs()
+	values, counts := saved[0].Ints(&c.ints), c.counts
+	for k, row := range rows {
+		counts[groups[k]] += values[row]
 	}
 }
 
 func (c *count) result(out *vector.Builder, groups []int32) error {
-	slots := out.Ints(types.Of(types.BigInt), len(groups))
+	slots := out.Ints(bigInt, len(groups))
 	for k, g := range groups {
 		slots[k] = c.counts[g]
 	}
@@ -55,7 +56,6 @@ func sumOverflow(t types.Type) error {
 
 // exactSum adds in 64 bits within a batch where bounds allow, and in 128 across batches.
 type exactSum struct {
-	streaming
 	typ  types.Type
 	sums []types.Int128
 	// carries counts wraps past 128 bits, so that whether a sum overflows does
@@ -65,7 +65,14 @@ type exactSum struct {
 	ints    []int64
 }
 
-func (s *exactSum) grow(groups int) { s.sums, s.seen = extend(s.sums, groups), extend(s.seen, groups) }
+func (s *exactSum) grow(groups int) {
+	if s.sums, s.seen = extend(s.sums, groups), extend(s.seen, groups); groups == 0 {
+		s.carries = nil
+	}
+}
+
+func (s *exactSum) size() int64         { return slab.Size(s.sums) + slab.Size(s.seen) }
+func (s *exactSum) saved() []types.Type { return []types.Type{s.typ, bigInt} }
 
 func (s *exactSum) addTo(g int32, n types.Int128) {
 	old := s.sums[g]
@@ -82,7 +89,8 @@ func (s *exactSum) carry(g int32, by int64) {
 	s.carries[g] += by
 }
 
-func (s *exactSum) add(a *assignment, v *vector.Vector) {
+func (s *exactSum) add(a *assignment, args []*vector.Vector) {
+	v := args[0]
 	limit := math.MaxInt64 / int64(a.length)
 	switch {
 	case !v.Layout.IsNarrow():
@@ -130,28 +138,59 @@ func sumSlots(v *vector.Vector, a *assignment) int64 {
 	}
 }
 
-func (s *exactSum) merge(other accumulator, from, to []int32) {
-	o := other.(*exactSum)
-	for k, g := range from {
-		if o.seen[g] {
-			s.addTo(to[k], o.sums[g])
+// gather resets out to the sums, in 64 bits if they all fit, and reports whether they do.
+func (s *exactSum) gather(out *vector.Builder, groups []int32) (narrow bool) {
+	sums, slots, wide := s.sums, out.Ints(s.typ, len(groups)), int64(0)
+	for k, g := range groups {
+		slots[k] = sums[g].Int64()
+		wide |= sums[g].Hi ^ slots[k]>>63
+	}
+	if out.Tighten(); wide != 0 {
+		slots := out.Wides(s.typ, len(groups))
+		for k, g := range groups {
+			slots[k] = sums[g]
 		}
-		if o.carries != nil && o.carries[g] != 0 {
-			s.carry(to[k], o.carries[g])
+	}
+	setUnseen(out, s.seen, groups)
+	return wide == 0
+}
+
+func (s *exactSum) save(out []vector.Builder, groups []int32) {
+	s.gather(&out[0], groups)
+	if s.carries == nil {
+		out[1].Take(noCarries, groups)
+		return
+	}
+	slots := out[1].Ints(bigInt, len(groups))
+	for k, g := range groups {
+		slots[k] = s.carries[g]
+	}
+}
+
+var noCarries = vector.Constant(bigInt, types.IntValue(0), 0)
+
+func (s *exactSum) merge(a *assignment, saved []*vector.Vector) {
+	s.add(a, saved)
+	if carries := saved[1]; !carries.Const {
+		rows, groups := a.pairs()
+		for k, row := range rows {
+			if by := carries.Int(int(row)); by != 0 {
+				s.carry(groups[k], by)
+			}
 		}
 	}
 }
 
 func (s *exactSum) result(out *vector.Builder, groups []int32) error {
+	if s.gather(out, groups) && s.carries == nil {
+		return nil
+	}
 	lo, hi := s.typ.Range()
-	slots := out.Wides(s.typ, len(groups))
-	for k, g := range groups {
-		if slots[k] = s.sums[g]; !slots[k].Within(lo, hi) || s.carries != nil && s.carries[g] != 0 {
+	for _, g := range groups {
+		if !s.sums[g].Within(lo, hi) || s.carries[g] != 0 {
 			return sumOverflow(s.typ)
 		}
 	}
-	out.Narrow(nil)
-	setUnseen(out, s.seen, groups)
 	return nil
 }
 
@@ -164,7 +203,6 @@ func setUnseen(out *vector.Builder, seen []bool, groups []int32) {
 }
 
 type floatSum struct {
-	streaming
 	sums   []float64
 	seen   []bool
 	floats []float64
@@ -172,7 +210,8 @@ type floatSum struct {
 
 func (s *floatSum) grow(groups int) { s.sums, s.seen = extend(s.sums, groups), extend(s.seen, groups) }
 
-func (s *floatSum) add(a *assignment, v *vector.Vector) {
+func (s *floatSum) add(a *assignment, args []*vector.Vector) {
+	v := args[0]
 	values := v.Floats(&s.floats)
 	if len(a.counts) == 1 {
 		s.sums[0], s.seen[0] = s.sums[0]+kernel.SumFloat(values, a.mask), true
@@ -185,21 +224,28 @@ func (s *floatSum) add(a *assignment, v *vector.Vector) {
 	}
 }
 
-func (s *floatSum) merge(other accumulator, from, to []int32) {
-	o := other.(*floatSum)
-	for k, g := range from {
-		s.sums[to[k]] += o.sums[g]
-		s.seen[to[k]] = s.seen[to[k]] || o.seen[g]
+func (s *floatSum) size() int64       { return slab.Size(s.sums) + slab.Size(s.seen) }
+func (*floatSum) saved() []types.Type { return []types.Type{double} }
+
+func (s *floatSum) merge(a *assignment, saved []*vector.Vector) { s.add(a, saved) }
+
+// A sum that has overflowed is saved as it is, and fails when it is a result.
+func (s *floatSum) save(out []vector.Builder, groups []int32) { s.gather(&out[0], groups) }
+
+func (s *floatSum) gather(out *vector.Builder, groups []int32) []float64 {
+	slots := out.Floats(double, len(groups))
+	for k, g := range groups {
+		slots[k] = s.sums[g]
 	}
+	setUnseen(out, s.seen, groups)
+	return slots
 }
 
 func (s *floatSum) result(out *vector.Builder, groups []int32) error {
-	slots := out.Floats(types.Of(types.Double), len(groups))
-	for k, g := range groups {
-		if slots[k] = s.sums[g]; math.IsInf(slots[k], 0) || math.IsNaN(slots[k]) {
-			return sumOverflow(types.Of(types.Double))
+	for _, sum := range s.gather(out, groups) {
+		if math.IsInf(sum, 0) || math.IsNaN(sum) {
+			return sumOverflow(double)
 		}
 	}
-	setUnseen(out, s.seen, groups)
 	return nil
 }

@@ -2,17 +2,22 @@ package group
 
 import (
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
 // maxCells bounds the dense array, at 4 bytes a cell.
-const maxCells = 1 << 21
+const maxCells = 1 << 22
 
 // dense remembers groups in an array indexed by the key itself, when the key's
-// columns have small ranges. It is only a cache in front of the hash table.
+// columns have small ranges. For numbers it knows every group within its axes.
+// For dictionary codes it is only a cache in front of the hash table.
 type dense struct {
 	axes   []axis
 	cells  []int32 // the group plus one; negative while it is being looked up
+	coded  bool    // an axis has a dictionary
+	placed int     // groups below this number have their cell, unless coded
+	small  bool    // the last keys would fit, given credit
 	credit int     // rows seen, less cells cleared: bounds that keep moving must not cost more than they save
 
 	at, values []int64
@@ -52,9 +57,10 @@ func axisOf(v *vector.Vector) axis { return axis{v.Lo, v.Hi, v.Valid != nil, v.D
 // cover makes the cells span the keys, and reports whether that was possible.
 func (d *dense) cover(keys []*vector.Vector) bool {
 	d.credit += 8 * keys[0].Len
-	covered := d.axes != nil
+	covered, cells := d.axes != nil, uint64(1)
 	for i, v := range keys {
-		if !v.Layout.IsNarrow() {
+		cells *= axisOf(v).size()
+		if d.small = v.Layout.IsNarrow() && cells <= maxCells; !d.small {
 			return false
 		}
 		covered = covered && d.axes[i].union(axisOf(v)) == d.axes[i]
@@ -71,22 +77,51 @@ func (d *dense) reset(keys []*vector.Vector, widen bool) bool {
 	}
 	cells := uint64(1)
 	for i := range keys {
-		if cells *= axis(i).size(); cells > uint64(min(d.credit, maxCells)) {
+		if cells *= axis(i).size(); cells > uint64(min(max(d.credit, 0), maxCells)) {
 			return false
 		}
 	}
-	d.axes = vector.Resize(d.axes, len(keys))
+	d.axes, d.coded, d.placed = vector.Resize(d.axes, len(keys)), false, 0
 	for i := range keys {
 		d.axes[i] = axis(i)
+		d.coded = d.coded || keys[i].Dict != nil
 	}
 	d.cells, d.credit, d.fewKnown = vector.Resize(d.cells, int(cells)), d.credit-int(cells), false
 	clear(d.cells)
 	return true
 }
 
+// place gives a cell to the groups that lack one and lie within the axes.
+func (d *dense) place(t *Table) {
+	count := t.Len()
+	d.credit -= 8 * (count - d.placed)
+groups:
+	for ; d.placed < count; d.placed++ {
+		key, cell := t.key(d.placed), uint64(0)
+		for i, a := range d.axes {
+			c := &t.columns[i]
+			switch n, null := c.value(key), c.null.get(key) != 0; {
+			case null && a.nulls:
+				cell = (cell+1)*a.size() - 1
+			case !null && n.Within(types.Wide(a.lo), types.Wide(a.hi)):
+				cell = cell*a.size() + uint64(n.Int64()-a.lo)
+			default:
+				continue groups
+			}
+		}
+		d.cells[cell], d.fewKnown = int32(d.placed+1), false
+	}
+}
+
+// Direct reports whether the last keys given to Find had ranges small enough to need no hashing.
+func (t *Table) Direct() bool { return t.dense.small && !t.dense.coded }
+
 func (d *dense) find(t *Table, groups []int32, keys []*vector.Vector, rows []int32) bool {
 	if !d.cover(keys) {
 		return false
+	}
+	if !d.coded {
+		d.place(t)
 	}
 	d.locate(keys)
 	d.misses, d.missCells = d.misses[:0], d.missCells[:0]
@@ -103,7 +138,12 @@ func (d *dense) find(t *Table, groups []int32, keys []*vector.Vector, rows []int
 		return true
 	}
 	d.found, d.fewKnown = vector.Resize(d.found, len(d.misses)), false
-	t.lookUp(d.found, keys, d.misses)
+	if d.coded {
+		t.lookUp(d.found, keys, d.misses)
+	} else {
+		t.Append(d.found, keys, d.misses)
+		d.placed = t.Len()
+	}
 	for k, cell := range d.missCells {
 		cells[cell] = d.found[k] + 1
 	}

@@ -1,7 +1,9 @@
 // Package group numbers the distinct keys among rows, densely from 0.
 //
-// A key is stored as words: one or two for each column, then bits for NULLs.
-// Text is numbered first, and its number is its word. Nothing holds a pointer.
+// A key is packed into as few words as its values so far allow. Text is numbered
+// first, and its number stands for it. Nothing holds a pointer. Keys are found by
+// hash or, where their ranges are small, by position in an array; each of the two
+// learns of the groups that the other added only when it is next used.
 package group
 
 import (
@@ -16,39 +18,59 @@ import (
 // Table holds the keys seen so far. It is not safe for concurrent change.
 type Table struct {
 	index
-	columns []column
-	width   int      // words in a key
-	nulls   int      // the first word of NULL bits
-	keys    []uint64 // of each group in turn
+	layout
+	keys  []uint64 // of each group in turn
+	dense dense
 
 	staged []uint64 // the keys of the rows being looked up
 	hashes []uint64
 	ints   []int64
 	texts  []int32
-	dense  dense
-}
-
-type column struct {
-	typ   types.Type
-	word  int
-	texts *texts // for text
 }
 
 // New returns an empty table for keys of one or more columns.
 func New(keys []types.Type) *Table {
-	t := &Table{}
+	t := &Table{layout: layout{width: 1}}
 	for _, typ := range keys {
-		c := column{typ: typ, word: t.width}
-		if t.width++; typ.IsWide() {
-			t.width++
-		}
+		c := column{typ: typ}
 		if typ.Class() == types.Text {
 			c.texts = newTexts()
 		}
 		t.columns = append(t.columns, c)
 	}
-	t.nulls, t.width = t.width, t.width+vector.Words(len(keys))
 	return t
+}
+
+// Collide makes every hash of an empty table collide, for tests.
+func (t *Table) Collide() {
+	t.ignored = math.MaxUint64
+	for _, c := range t.columns {
+		if c.texts != nil {
+			c.texts.ignored = math.MaxUint64
+		}
+	}
+}
+
+// Reset empties t and keeps its memory.
+func (t *Table) Reset() {
+	t.empty()
+	t.keys, t.dense.axes, t.dense.credit = t.keys[:0], nil, 0
+	for _, c := range t.columns {
+		if c.texts != nil {
+			c.texts.reset()
+		}
+	}
+}
+
+// Size returns the bytes that t holds.
+func (t *Table) Size() int64 {
+	size := slab.Size(t.slots) + slab.Size(t.keys) + slab.Size(t.staged) + slab.Size(t.dense.cells)
+	for _, c := range t.columns {
+		if c.texts != nil {
+			size += c.texts.size()
+		}
+	}
+	return size
 }
 
 // onlyText returns the texts if they are the whole key: then their numbers are the groups.
@@ -67,45 +89,77 @@ func (t *Table) Len() int {
 	return len(t.keys) / t.width
 }
 
+func (t *Table) key(g int) []uint64 { return t.keys[g*t.width:][:t.width] }
+
 // Find writes the group of each of the given rows to groups, adding new ones.
 func (t *Table) Find(groups []int32, keys []*vector.Vector, rows []int32) {
-	if !t.dense.find(t, groups, keys, rows) {
+	if t.Len()+len(rows) > math.MaxInt32 {
+		panic("more than 2^31 groups")
+	}
+	if len(rows) > 0 && !t.dense.find(t, groups, keys, rows) {
 		t.lookUp(groups, keys, rows)
 	}
 }
 
-func (t *Table) lookUp(groups []int32, keys []*vector.Vector, rows []int32) {
-	if t.Len()+len(rows) > math.MaxInt32 {
-		panic("more than 2^31 groups")
+// Append is Find without the search: a row starts a new group unless it has the
+// key of the row before it. So one key may come to have several groups.
+func (t *Table) Append(groups []int32, keys []*vector.Vector, rows []int32) {
+	if texts := t.onlyText(); texts != nil {
+		texts.append(groups, keys[0], rows)
+		return
 	}
+	if len(rows) == 0 {
+		return
+	}
+	t.stage(keys, rows, (*texts).append)
+	w, g := t.width, int32(t.Len())
+	t.keys, groups[0] = append(slab.Grow(t.keys, len(t.staged)), t.staged[:w]...), g
+	if w == 1 {
+		all, last := t.keys[:cap(t.keys)], t.staged[0]
+		for k, key := range t.staged {
+			if key != last { // compiles to no branch
+				g++
+			}
+			all[g], groups[k], last = key, g, key
+		}
+		t.keys = all[:g+1]
+		return
+	}
+	for k := 1; k < len(rows); k++ {
+		if key := t.staged[k*w:][:w]; !slices.Equal(key, t.staged[(k-1)*w:][:w]) {
+			t.keys, g = append(t.keys, key...), g+1
+		}
+		groups[k] = g
+	}
+}
+
+func (t *Table) lookUp(groups []int32, keys []*vector.Vector, rows []int32) {
 	if texts := t.onlyText(); texts != nil {
 		texts.number(groups, keys[0], rows)
 		return
 	}
+	t.stage(keys, rows, (*texts).number)
+	t.reserve(t.Len() + len(rows))
+	for count := t.Len(); t.entries < count; {
+		t.insert(hashWords(t.key(t.entries)))
+	}
 	w := t.width
-	t.staged, t.hashes = vector.Resize(t.staged, len(rows)*w), vector.Resize(t.hashes, len(rows))
-	clear(t.staged)
-	for i, v := range keys {
-		t.stage(i, v, rows)
-	}
+	t.keys, t.hashes = slab.Grow(t.keys, len(t.staged)), vector.Resize(t.hashes, len(rows))
 	for k := range t.hashes {
-		t.hashes[k] = hashWords(t.staged[k*w:][:w])
+		t.hashes[k] = hashWords(t.staged[k*w:][:w]) &^ t.ignored
 	}
-	count := t.Len()
-	t.reserve(count + len(rows))
-	t.keys = slab.Grow(t.keys, len(t.staged))
-	if t.touch(t.hashes) {
-		for _, g := range t.likely {
-			t.sink += t.keys[int(g)*w]
-		}
+	t.touch(t.hashes)
+	if w == 1 {
+		t.probeWords(groups)
+		return
 	}
 	for k, hash := range t.hashes {
 		key := t.staged[k*w:][:w]
 		for at := t.home(hash); ; at = t.next(at) {
 			slot := t.slots[at]
 			if slot == 0 {
-				t.slots[at], groups[k] = slotOf(hash, count), int32(count)
-				t.keys, count = append(t.keys, key...), count+1
+				t.slots[at], groups[k] = slotOf(hash, t.entries), int32(t.entries)
+				t.keys, t.entries = append(t.keys, key...), t.entries+1
 				break
 			}
 			if g, ok := entryOf(slot, hash); ok && slices.Equal(t.keys[g*w:][:w], key) {
@@ -116,6 +170,28 @@ func (t *Table) lookUp(groups []int32, keys []*vector.Vector, rows []int32) {
 	}
 }
 
+// probeWords is the loop of lookUp for keys of one word, with everything in registers.
+func (t *Table) probeWords(groups []int32) {
+	slots, keys, count := t.slots, t.keys[:cap(t.keys)], t.entries
+	shift, last := t.shift&63, uint64(len(slots)-1)
+	staged := t.staged[:len(t.hashes)]
+	for k, hash := range t.hashes {
+		for at := hash >> shift; ; at = (at + 1) & last {
+			slot := slots[at]
+			if slot == 0 {
+				slots[at], keys[count], groups[k] = slotOf(hash, count), staged[k], int32(count)
+				count++
+				break
+			}
+			if g, ok := entryOf(slot, hash); ok && keys[g] == staged[k] {
+				groups[k] = int32(g)
+				break
+			}
+		}
+	}
+	t.keys, t.entries = keys[:count], count
+}
+
 func hashWords(key []uint64) uint64 {
 	hash := wordSeed
 	for _, word := range key {
@@ -124,119 +200,76 @@ func hashWords(key []uint64) uint64 {
 	return hash
 }
 
-// stage writes column i of the staged keys.
-func (t *Table) stage(i int, v *vector.Vector, rows []int32) {
-	if len(rows) == 0 {
-		return
-	}
-	c, w := t.columns[i], t.width
-	words := t.staged[c.word:]
-	switch {
-	case c.texts != nil:
-		t.texts = vector.Resize(t.texts, len(rows))
-		c.texts.number(t.texts, v, rows)
-		for k, entry := range t.texts {
-			words[k*w] = uint64(entry)
-		}
-		return
-	case c.typ.Class() == types.Approximate:
-		for k, row := range rows {
-			words[k*w] = math.Float64bits(v.Float(int(row)) + 0) // -0 + 0 is 0
-		}
-	case c.typ.IsWide() || v.Const || !v.Layout.IsNarrow():
-		for k, row := range rows {
-			n := v.Wide(int(row))
-			if words[k*w] = n.Lo; c.typ.IsWide() {
-				words[k*w+1] = uint64(n.Hi)
-			}
-		}
-	default:
-		t.ints = vector.Resize(t.ints, len(rows))
-		vector.GatherInts(t.ints, v, rows)
-		for k, n := range t.ints {
-			words[k*w] = uint64(n)
-		}
-	}
-	for k := 0; k < len(rows) && v.Valid != nil; k++ {
-		if v.IsNull(int(rows[k])) {
-			if words[k*w] = 0; c.typ.IsWide() {
-				words[k*w+1] = 0
-			}
-			vector.Bitmap(t.staged[k*w+t.nulls:]).Set(i)
-		}
-	}
-}
-
 // Keys resets out[i] to column i of the given groups' keys, and returns those columns.
 // It does not change t.
 func (t *Table) Keys(out []vector.Builder, groups []int32) []*vector.Vector {
 	keys := make([]*vector.Vector, len(t.columns))
-	for i, c := range t.columns {
-		t.column(&out[i], i, c, groups)
+	for i := range t.columns {
+		t.Column(&out[i], i, groups)
 		keys[i] = out[i].Vector()
 	}
 	return keys
 }
 
-func (t *Table) column(out *vector.Builder, i int, c column, groups []int32) {
-	word := func(g int32, at int) uint64 { return t.keys[int(g)*t.width+at] }
+// Column is Keys for column i alone.
+func (t *Table) Column(out *vector.Builder, i int, groups []int32) {
+	c := &t.columns[i]
 	switch {
 	case c.texts != nil:
 		out.Reset(c.typ)
 		for k, entry := range groups {
 			if len(t.columns) > 1 {
-				entry = int32(word(entry, c.word))
+				entry = int32(c.low.get(t.key(int(entry))))
 			}
 			if out.AppendText(c.texts.text(int(entry))); entry == c.texts.null {
 				out.SetNull(k)
 			}
 		}
-		return
 	case c.typ.Class() == types.Approximate:
 		slots := out.Floats(c.typ, len(groups))
 		for k, g := range groups {
-			slots[k] = math.Float64frombits(word(g, c.word))
+			slots[k] = math.Float64frombits(uint64(c.low.get(t.key(int(g)))))
 		}
-	case c.typ.IsWide():
-		out.Reset(c.typ)
-		for _, g := range groups {
-			out.AppendWide(types.Int128{Lo: word(g, c.word), Hi: int64(word(g, c.word+1))})
+	case c.high.bits > 0:
+		slots := out.Wides(c.typ, len(groups))
+		for k, g := range groups {
+			slots[k] = c.value(t.key(int(g)))
 		}
 	default:
-		slots := out.Ints(c.typ, len(groups))
-		for k, g := range groups {
-			slots[k] = int64(word(g, c.word))
-		}
+		c.low.gather(out.Ints(c.typ, len(groups)), t.keys, t.width, groups)
 		out.Tighten()
 	}
-	for k, g := range groups {
-		if word(g, t.nulls+i>>6)>>(i&63)&1 != 0 {
+	for k := 0; k < len(groups) && c.null.bits > 0; k++ {
+		if c.null.get(t.key(int(groups[k]))) != 0 {
 			out.SetNull(k)
 		}
 	}
 }
 
-// Partition splits the groups n ways, so that equal keys of different tables
-// get the same part.
-func (t *Table) Partition(n int) [][]int32 {
-	parts, key := make([][]int32, n), make([]uint64, t.width)
-	for g := range t.Len() {
-		part := uint64(0)
-		if n > 1 {
-			if t.onlyText() != nil {
-				key[0] = uint64(g)
-			} else {
-				copy(key, t.keys[g*t.width:])
-			}
-			for _, c := range t.columns {
-				if c.texts != nil {
-					key[c.word] = hashText(c.texts.text(int(key[c.word])))
-				}
-			}
-			// Mixed once more, or a part's keys would crowd one end of its index.
-			part = mix(hashWords(key), 1) >> 32 * uint64(n) >> 32
+// Hashes returns a hash for each group, in dst. Equal keys of different tables
+// get the same, and it is unrelated to where a table keeps them.
+func (t *Table) Hashes(dst []uint64) []uint64 {
+	dst = vector.Resize(dst, t.Len())
+	if texts := t.onlyText(); texts != nil {
+		for g := range dst {
+			dst[g] = mix(partSeed, texts.hashes[g])
 		}
-		parts[part] = append(slab.Grow(parts[part], 1), int32(g))
+		return dst
 	}
-	return parts
+	clear(dst)
+	for _, c := range t.columns {
+		for from := 0; from < len(dst); from += vector.BatchRows {
+			hashes := dst[from:min(from+vector.BatchRows, len(dst))]
+			t.ints = vector.Resize(t.ints, len(hashes))
+			c.low.gather(t.ints, t.keys[from*t.width:], t.width, vector.Ascending(len(hashes)))
+			for k := 0; k < len(hashes) && c.texts != nil; k++ {
+				t.ints[k] = int64(c.texts.hashes[t.ints[k]])
+			}
+			seed := partSeed
+			for k, n := range t.ints {
+				hashes[k] = mix(hashes[k]+seed, uint64(n))
+			}
+		}
+	}
+	return dst
 }

@@ -1,65 +1,140 @@
 package sorter
 
 import (
+	"context"
 	"math/bits"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/slab"
 )
 
-// fewEntries is how many are sorted faster by insertion than by another pass.
-const fewEntries = 24
+const (
+	// fewEntries is how many are sorted faster by insertion than by another pass.
+	fewEntries = 24
+	// stride is how many entries are handled between looks for cancellation.
+	stride = 1 << 14
+	// radixBytes is how much of a key is sorted by radix, which recurses for each byte.
+	radixBytes = 256
+)
 
-// Sort orders the rows that r holds.
-func (r *Run) Sort() { r.radix(r.entries, slab.Make[entry](len(r.entries))) }
+// sort orders r's entries. If ctx ends first, they are lost.
+func (r *rows) sort(ctx context.Context) error {
+	s := sorting{rows: r, ctx: ctx, spare: slab.Make[entry](len(r.entries))}
+	s.radix(r.entries, 0)
+	return s.err
+}
+
+type sorting struct {
+	*rows
+	ctx   context.Context
+	err   error
+	work  int
+	spare []entry
+}
+
+// goesOn counts work, and reports whether the sort is still wanted.
+func (s *sorting) goesOn(work int) bool {
+	if s.work += work; s.work >= stride {
+		s.work, s.err = 0, context.Cause(s.ctx)
+	}
+	return s.err == nil
+}
+
+// each calls pass for entries, a stride at a time.
+func (s *sorting) each(entries []entry, pass func([]entry)) {
+	for some := range slices.Chunk(entries, stride) {
+		if !s.goesOn(len(some)) {
+			return
+		}
+		pass(some)
+	}
+}
 
 // radix sorts entries by the highest bits of their prefixes that differ, then
 // each bucket by the next. Passes are stable and positions rise, so entries
-// with equal keys need no sorting at all.
-func (r *Run) radix(entries, spare []entry) {
+// with equal keys need no sorting at all. The prefixes start at depth in the keys.
+func (s *sorting) radix(entries []entry, depth int) {
 	if len(entries) <= fewEntries {
 		for i := 1; i < len(entries); i++ {
-			for j := i; j > 0 && compare(r, &entries[j], r, &entries[j-1]) < 0; j-- {
+			for j := i; j > 0 && compare(s.rows, &entries[j], s.rows, &entries[j-1]) < 0; j-- {
 				entries[j], entries[j-1] = entries[j-1], entries[j]
 			}
 		}
+		s.goesOn(len(entries))
 		return
 	}
 	var differ [2]uint64
-	for i := range entries {
-		differ[0] |= entries[i].prefix[0] ^ entries[0].prefix[0]
-		differ[1] |= entries[i].prefix[1] ^ entries[0].prefix[1]
-	}
-	word := 0
-	if differ[0] == 0 {
-		word = 1
-	}
-	if differ[word] == 0 {
-		if entries[0].keySize > prefixSize {
-			slices.SortFunc(entries, func(a, b entry) int { return compare(r, &a, r, &b) })
+	first := entries[0].prefix
+	s.each(entries, func(some []entry) {
+		var high, low uint64
+		for i := range some {
+			high, low = high|(some[i].prefix[0]^first[0]), low|(some[i].prefix[1]^first[1])
 		}
-		return
+		differ = [2]uint64{differ[0] | high, differ[1] | low}
+	})
+	switch {
+	case s.err != nil:
+	case differ[0] != 0:
+		s.distribute(entries, 0, differ[0], depth)
+	case differ[1] != 0:
+		s.distribute(entries, 1, differ[1], depth)
+	case int(entries[0].keySize) > depth+prefixSize:
+		s.deepen(entries, depth+prefixSize)
 	}
-	shift := uint(max(bits.Len64(differ[word])-8, 0))
+}
+
+func (s *sorting) distribute(entries []entry, word int, differ uint64, depth int) {
+	shift := uint(max(bits.Len64(differ)-8, 0)) & 63
 	var ends [256]int
-	for i := range entries {
-		ends[uint8(entries[i].prefix[word]>>shift)]++
-	}
+	s.each(entries, func(some []entry) {
+		for i := range some {
+			ends[uint8(some[i].prefix[word&1]>>shift)]++
+		}
+	})
 	start := 0
 	for digit, n := range ends {
 		ends[digit], start = start, start+n
 	}
-	for i := range entries {
-		digit := uint8(entries[i].prefix[word] >> shift)
-		spare[ends[digit]] = entries[i]
-		ends[digit]++
-	}
-	copy(entries, spare[:len(entries)])
+	spare := s.spare
+	s.each(entries, func(some []entry) {
+		for i := range some {
+			digit := uint8(some[i].prefix[word&1] >> shift)
+			spare[ends[digit]] = some[i]
+			ends[digit]++
+		}
+	})
+	s.each(entries, func(some []entry) { spare = spare[copy(some, spare):] })
 	start = 0
 	for _, end := range ends {
-		if end-start > 1 {
-			r.radix(entries[start:end], spare)
+		if end-start > 1 && s.err == nil {
+			s.radix(entries[start:end], depth)
 		}
 		start = end
 	}
+}
+
+// deepen sorts entries whose keys agree up to depth, and go on. No key is a
+// prefix of another, so if one of them goes on, all do.
+func (s *sorting) deepen(entries []entry, depth int) {
+	if depth >= radixBytes {
+		slices.SortFunc(entries, func(a, b entry) int {
+			if !s.goesOn(1) {
+				return 0
+			}
+			return compare(s.rows, &a, s.rows, &b)
+		})
+		return
+	}
+	shared := entries[0].prefix
+	s.each(entries, func(some []entry) {
+		for i := range some {
+			some[i].prefix = prefixOf(s.key(&some[i])[depth:])
+		}
+	})
+	s.radix(entries, depth)
+	s.each(entries, func(some []entry) {
+		for i := range some {
+			some[i].prefix = shared
+		}
+	})
 }

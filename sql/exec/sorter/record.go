@@ -24,8 +24,8 @@ const (
 	nullLast  = 255
 )
 
-// appendKey writes a column of a key. No such encoding is a prefix of another.
-func appendKey(dst []byte, key plan.SortKey, v *vector.Vector, row int) []byte {
+// AppendKey writes a column of a key. No such encoding is a prefix of another.
+func AppendKey(dst []byte, key plan.SortKey, v *vector.Vector, row int) []byte {
 	if v.IsNull(row) {
 		if key.NullsFirst {
 			return append(dst, nullFirst)
@@ -80,7 +80,11 @@ const (
 	tagText
 )
 
-func appendValue(dst []byte, v *vector.Vector, row int) []byte {
+// NullValue is what AppendValue writes for NULL.
+var NullValue = []byte{tagNull}
+
+// AppendValue writes a value for ReadColumn.
+func AppendValue(dst []byte, v *vector.Vector, row int) []byte {
 	switch {
 	case v.IsNull(row):
 		return append(dst, tagNull)
@@ -97,8 +101,8 @@ func appendValue(dst []byte, v *vector.Vector, row int) []byte {
 	}
 }
 
-// readColumn resets out to the first value of each record, and moves the records past it.
-func readColumn(out *vector.Builder, t types.Type, records [][]byte) {
+// ReadColumn resets out to the first value of each record, and moves the records past it.
+func ReadColumn(out *vector.Builder, t types.Type, records [][]byte) {
 	out.Reset(t)
 	approximate := t.Class() == types.Approximate
 	for i, r := range records {

@@ -1,16 +1,17 @@
 // Package sorter orders rows. Each worker sorts a Run of its own, and Merge
-// joins them. Rows with equal keys keep the order of their positions, so paging
-// through an unchanged table neither repeats nor skips a row.
+// joins them. A Run that is refused memory writes what it has to a sorted file.
+// Rows with equal keys keep the order of their positions, so paging through an
+// unchanged table neither repeats nor skips a row.
 package sorter
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
+	"context"
 
 	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/slab"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -20,36 +21,24 @@ type Run struct {
 	node    *plan.Sort
 	columns []plan.Column
 	keys    []int // positions in columns
-	entries []entry
-	arena   []byte
+	rows
+
+	hold    memory.Hold
+	disk    spill.Disk
+	files   []file
+	longest int // record
 
 	// With a Top, once that many rows are held, later ones must not sort after the last.
 	bound    []byte
 	admitted *expr.Condition // the same test on the first key alone, in vector form
 	mask     vector.Bitmap
-	record   []byte
+	scratch  []byte
 	sink     byte // keeps loads from being optimised away
 }
 
-// An entry stands for a record while sorting.
-type entry struct {
-	prefix        [2]uint64 // the key's first bytes
-	position      uint64
-	at            int
-	keySize, size uint32
-}
-
-const prefixSize = 16
-
-func prefixOf(key []byte) [2]uint64 {
-	var prefix [prefixSize]byte
-	copy(prefix[:], key)
-	return [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])}
-}
-
-// NewRun returns an empty Run.
-func NewRun(n *plan.Sort) *Run {
-	r := &Run{node: n, columns: n.Output()}
+// NewRun returns an empty Run. Close it.
+func NewRun(n *plan.Sort, account *memory.Account, disk spill.Disk) *Run {
+	r := &Run{node: n, columns: n.Output(), hold: account.Hold(), disk: disk}
 	for _, key := range n.Keys {
 		r.keys = append(r.keys, plan.Position(r.columns, key.Column))
 	}
@@ -58,7 +47,7 @@ func NewRun(n *plan.Sort) *Run {
 
 // Add takes the live rows of b, whose first row has the given position.
 // Positions must rise from call to call.
-func (r *Run) Add(b *vector.Batch, position uint64) error {
+func (r *Run) Add(ctx context.Context, b *vector.Batch, position uint64) error {
 	r.mask = r.mask.Assign(b.Live, b.Len)
 	if r.admitted != nil {
 		if err := r.admitted.Keep(b, r.mask); err != nil {
@@ -69,67 +58,77 @@ func (r *Run) Add(b *vector.Batch, position uint64) error {
 		r.addRow(b, row, position+uint64(row))
 	}
 	if top := r.node.Top; top > 0 && int64(len(r.entries)/2) >= max(top, 128) {
-		r.cut()
+		if err := r.cut(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	switch {
+	case r.hold.Fit(r.size()):
+		return nil
+	case r.disk == nil:
+		return r.hold.Need(r.size())
+	default:
+		return r.spill(ctx)
+	}
+}
+
+// Spilled reports whether some of r is on disk.
+func (r *Run) Spilled() bool { return len(r.files) > 0 }
+
+// Finish ends adding. With toDisk, it leaves r's memory to the operators that follow.
+func (r *Run) Finish(ctx context.Context, toDisk bool) error {
+	if toDisk && len(r.entries) > 0 {
+		return r.spill(ctx)
+	}
+	return r.sort(ctx)
+}
+
+// Close frees r's memory and files.
+func (r *Run) Close() {
+	for _, f := range r.files {
+		f.Close()
+	}
+	r.rows, r.files = rows{}, nil
+	r.hold.Release()
 }
 
 func (r *Run) addRow(b *vector.Batch, row int, position uint64) {
-	r.record = r.record[:0]
+	r.scratch = r.scratch[:0]
 	for i, key := range r.node.Keys {
-		r.record = appendKey(r.record, key, b.Columns[r.keys[i]], row)
+		r.scratch = AppendKey(r.scratch, key, b.Columns[r.keys[i]], row)
 	}
-	if r.bound != nil && bytes.Compare(r.record, r.bound) >= 0 {
+	if r.bound != nil && bytes.Compare(r.scratch, r.bound) >= 0 {
 		return
 	}
-	e := entry{prefix: prefixOf(r.record), position: position, at: len(r.arena), keySize: uint32(len(r.record))}
+	keySize := uint32(len(r.scratch))
 	for _, v := range b.Columns {
-		r.record = appendValue(r.record, v, row)
+		r.scratch = AppendValue(r.scratch, v, row)
 	}
-	e.size = uint32(len(r.record))
-	r.arena = append(slab.Grow(r.arena, len(r.record)), r.record...)
-	r.entries = append(slab.Grow(r.entries, 1), e)
-}
-
-func (r *Run) key(e *entry) []byte    { return r.arena[e.at:][:e.keySize] }
-func (r *Run) values(e *entry) []byte { return r.arena[e.at:][e.keySize:e.size] }
-
-func compare(r *Run, a *entry, s *Run, b *entry) int {
-	if a.prefix[0] != b.prefix[0] {
-		return cmp.Compare(a.prefix[0], b.prefix[0])
-	}
-	if a.prefix[1] != b.prefix[1] {
-		return cmp.Compare(a.prefix[1], b.prefix[1])
-	}
-	if a.keySize > prefixSize {
-		if order := bytes.Compare(r.key(a), s.key(b)); order != 0 {
-			return order
-		}
-	}
-	return cmp.Compare(a.position, b.position)
+	r.add(r.scratch, keySize, position)
+	r.longest = max(r.longest, len(r.scratch))
 }
 
 // cut keeps the Top rows.
-func (r *Run) cut() {
-	r.Sort()
-	r.entries = r.entries[:r.node.Top]
-	var arena []byte
-	for i := range r.entries {
-		e := &r.entries[i]
-		record := r.arena[e.at:][:e.size]
-		e.at, arena = len(arena), append(slab.Grow(arena, len(record)), record...)
+func (r *Run) cut(ctx context.Context) error {
+	if err := r.sort(ctx); err != nil {
+		return err
 	}
-	r.arena = arena
+	old := r.rows
+	r.rows = rows{entries: old.entries[:0]}
+	for _, e := range old.entries[:r.node.Top] {
+		r.add(old.record(&e), e.keySize, e.position)
+	}
 	last := &r.entries[len(r.entries)-1]
-	r.bound = r.key(last)
+	r.bound = append(r.bound[:0], r.key(last)...)
 
 	var out vector.Builder
 	records := [][]byte{r.values(last)}
 	for _, c := range r.columns[:r.keys[0]+1] {
-		readColumn(&out, c.Type, records)
+		ReadColumn(&out, c.Type, records)
 	}
 	admitted := expr.CompileCondition(notAfter(r.node.Keys[0], r.columns[r.keys[0]], out.Vector().Value(0)), r.columns)
 	r.admitted = &admitted
+	return nil
 }
 
 // notAfter is true where c does not sort after v.
