@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// pairBudget bounds an exhaustive search to a millisecond or two.
+	// pairBudget bounds an exhaustive search to a few milliseconds.
 	pairBudget = 12_000
 	// fewTrees can be searched within the budget however they are linked.
 	fewTrees = 9
@@ -53,29 +53,35 @@ func (s *search) smallest(trees []*tree, linked bool) (best tree, found bool) {
 }
 
 // exhaustive joins each connected group of trees in its cheapest way, unless
-// that exceeds the budget. It is Moerkotte and Neumann's DPccp, which visits
-// each pair of connected sets once, after all that either is made of.
-// Its sets hold positions in trees, not leaves.
+// that exceeds the budget. Its sets hold positions in trees, not leaves.
 func (s *search) exhaustive(trees []*tree) (joined []*tree, ok bool) {
-	d := dynamicProgram{search: s, best: map[joingraph.Set]*tree{}, links: make([]joingraph.Set, len(trees)), budget: pairBudget}
+	best, g := map[joingraph.Set]*tree{}, make(links, len(trees))
 	for i, a := range trees {
-		d.best[joingraph.Only(i)] = a
+		best[joingraph.Only(i)] = a
 		for j, b := range trees {
 			if a.linked&b.leaves != 0 {
-				d.links[i] |= joingraph.Only(j)
+				g[i] |= joingraph.Only(j)
 			}
 		}
 	}
-	for i := len(trees) - 1; i >= 0; i-- {
-		d.complements(joingraph.Only(i))
-		d.grow(joingraph.Only(i), upTo(i), d.complements)
-	}
-	if d.budget < 0 {
+	pairs := 0
+	if !g.eachPair(func(_, _ joingraph.Set) bool { pairs++; return pairs <= pairBudget }) {
 		return nil, false
 	}
+	g.eachPair(func(a, b joingraph.Set) bool {
+		if left, right := best[a], best[b]; left != nil && right != nil {
+			t, ok := s.join(left, right)
+			if known := best[a|b]; ok && known == nil {
+				best[a|b] = new(t)
+			} else if ok && t.cost < known.cost {
+				*known = t // nothing is built on it yet
+			}
+		}
+		return true
+	})
 	for rest := upTo(len(trees) - 1); rest != 0; {
-		group := d.component(rest.First())
-		if t := d.best[group]; t != nil {
+		group := g.component(rest.First())
+		if t := best[group]; t != nil {
 			joined = append(joined, t)
 		} else { // an attached leaf needs a cross product first
 			for i := range group.All() {
@@ -85,80 +91,4 @@ func (s *search) exhaustive(trees []*tree) (joined []*tree, ok bool) {
 		rest &^= group
 	}
 	return joined, true
-}
-
-type dynamicProgram struct {
-	search *search
-	best   map[joingraph.Set]*tree
-	links  []joingraph.Set
-	budget int
-}
-
-func upTo(i int) joingraph.Set { return joingraph.Only(i)<<1 - 1 }
-
-func (d *dynamicProgram) neighbours(set joingraph.Set) (all joingraph.Set) {
-	for i := range set.All() {
-		all |= d.links[i]
-	}
-	return all &^ set
-}
-
-func (d *dynamicProgram) component(i int) (set joingraph.Set) {
-	for more := joingraph.Only(i); more != 0; more = d.neighbours(set) {
-		set |= more
-	}
-	return set
-}
-
-// grow visits each larger connected set that adds nothing excluded to set.
-func (d *dynamicProgram) grow(set, excluded joingraph.Set, visit func(joingraph.Set)) {
-	next := d.neighbours(set) &^ excluded
-	for more := range next.Subsets() {
-		if d.budget < 0 {
-			return
-		}
-		visit(set | more)
-	}
-	for more := range next.Subsets() {
-		if d.budget < 0 {
-			return
-		}
-		d.grow(set|more, excluded|next, visit)
-	}
-}
-
-// complements joins a connected set with each that borders on it and has no lower member.
-func (d *dynamicProgram) complements(set joingraph.Set) {
-	left := d.best[set]
-	excluded := set | upTo(set.First())
-	next := d.neighbours(set) &^ excluded
-	if left == nil || next == 0 {
-		if set.Len() > 1 && len(d.links) > fewTrees {
-			d.budget--
-		}
-		return
-	}
-	join := func(other joingraph.Set) { d.join(left, set, other) }
-	for i := range next.All() {
-		join(joingraph.Only(i))
-		d.grow(joingraph.Only(i), excluded|next&upTo(i), join)
-	}
-}
-
-func (d *dynamicProgram) join(left *tree, set, other joingraph.Set) {
-	d.budget--
-	right := d.best[other]
-	if right == nil {
-		return
-	}
-	t, ok := d.search.join(left, right)
-	if !ok {
-		return
-	}
-	switch known := d.best[set|other]; {
-	case known == nil:
-		d.best[set|other] = new(t)
-	case t.cost < known.cost:
-		*known = t // nothing is built on it yet
-	}
 }
