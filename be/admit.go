@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/cistern-db/cistern/sql/memory"
 )
 
 const (
@@ -29,10 +31,13 @@ var errStalled = fmt.Errorf("the client sent less than %d MiB in %v while other 
 type places struct {
 	free    *semaphore.Weighted
 	waiting atomic.Int64
+	// Each load makes the pool's queries spill sooner, by half of what it may use.
+	pool  *memory.Pool
+	aside int64
 }
 
-func newPlaces(memoryBytes int64) *places {
-	return &places{free: semaphore.NewWeighted(max(1, memoryBytes/bigLoadMemory))}
+func newPlaces(memoryBytes int64, pool *memory.Pool) *places {
+	return &places{free: semaphore.NewWeighted(max(1, memoryBytes/bigLoadMemory)), pool: pool, aside: min(memoryBytes, bigLoadMemory) / 2}
 }
 
 // take waits for a place, and holds it until ctx ends.
@@ -44,7 +49,11 @@ func (p *places) take(ctx context.Context) error {
 			return fmt.Errorf("waiting for other loads to free memory: %w", err)
 		}
 	}
-	context.AfterFunc(ctx, func() { p.free.Release(1) })
+	p.pool.SetAside(p.aside)
+	context.AfterFunc(ctx, func() {
+		p.pool.SetAside(-p.aside)
+		p.free.Release(1)
+	})
 	return nil
 }
 

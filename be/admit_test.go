@@ -40,7 +40,7 @@ func consume(t *testing.T, p *places, source io.Reader) <-chan error {
 
 func TestStalledSendersGiveWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, began := newPlaces(bigLoadMemory), time.Now()
+		p, began := newPlaces(bigLoadMemory, newPool(2*bigLoadMemory)), time.Now()
 		stalled := []<-chan error{
 			consume(t, p, paced(t, 1, time.Hour)),
 			consume(t, p, paced(t, 1, time.Hour)),
@@ -59,7 +59,7 @@ func TestStalledSendersGiveWay(t *testing.T) {
 
 func TestSlowSendersMayGoOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPlaces(bigLoadMemory)
+		p := newPlaces(bigLoadMemory, newPool(2*bigLoadMemory))
 		if err := <-consume(t, p, paced(t, 1, 2*stallTime)); err != nil {
 			t.Errorf("a stalled load in no one's way: %v", err)
 		}

@@ -14,11 +14,12 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/cache/disk"
-	"github.com/cistern-db/cistern/cache/memory"
+	tier "github.com/cistern-db/cistern/cache/memory"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/sql/exec"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/vector"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
@@ -43,6 +44,7 @@ type Node struct {
 	bucket    *store.Metered
 	warehouse *meta.Warehouse
 	storage   table.Storage
+	pool      *memory.Pool
 	bigLoads  *places
 
 	queries, loads atomic.Int64
@@ -54,10 +56,11 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	n := &Node{
-		config:   config,
-		bucket:   store.NewMetered(config.Bucket),
-		bigLoads: newPlaces(config.MemoryBytes / 2),
+		config: config,
+		bucket: store.NewMetered(config.Bucket),
+		pool:   newPool(config.MemoryBytes),
 	}
+	n.bigLoads = newPlaces(config.MemoryBytes/2, n.pool)
 	defer func() {
 		if err != nil {
 			n.Close()
@@ -69,7 +72,7 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	if n.storage.Disk, err = disk.Open(config.CacheDir, config.CacheBytes, n.bucket); err != nil {
 		return nil, fmt.Errorf("opening the cache in %s: %w", config.CacheDir, err)
 	}
-	if n.storage.Memory, err = memory.New(config.MemoryBytes / 2); err != nil {
+	if n.storage.Memory, err = tier.New(config.MemoryBytes / 2); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -108,7 +111,7 @@ func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vect
 	if err != nil {
 		return err
 	}
-	return exec.Run(ctx, req.Plan, table.Snapshot(n.storage, state), emit)
+	return n.run(ctx, exec.Options{}, req.Plan, state, emit)
 }
 
 var errPanic = errors.New("internal error")

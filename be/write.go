@@ -23,14 +23,14 @@ const discardTimeout = 10 * time.Second
 
 // Insert implements api.Node.
 func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResult, error) {
-	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
+	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User, req.Create},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (counts ingest.Counts, err error) {
 			if len(plan.Tables(req.Plan)) > 0 {
 				if err := n.bigLoads.take(ctx); err != nil {
 					return counts, err
 				}
 			}
-			err = exec.Run(ctx, req.Plan, table.Snapshot(n.storage, state), func(b *vector.Batch) error {
+			err = n.run(ctx, exec.Options{}, req.Plan, state, func(b *vector.Batch) error {
 				counts.Total += int64(b.Len)
 				return w.Write(ctx, b)
 			})
@@ -41,7 +41,7 @@ func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResu
 
 // Load implements api.Node.
 func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader) (api.LoadResult, error) {
-	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User},
+	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User, nil},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (ingest.Counts, error) {
 			body := &loadBody{ctx: ctx, source: source, places: n.bigLoads}
 			counts, err := ingest.Run(ctx, body, req.Options, &state.TableByID(req.Table).Schema, w)
@@ -56,6 +56,30 @@ func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader)
 type target struct {
 	seq, table  uint64
 	label, user string
+	create      *api.NewTable // if set, in place of table
+}
+
+// find returns the table to write to. One that is yet to be created has no id.
+func (to target) find(state *catalog.State) (*catalog.Table, error) {
+	if to.create == nil {
+		if t := state.TableByID(to.table); t != nil {
+			return t, nil
+		}
+	} else if db := state.Database(to.create.Name.Database); db != nil {
+		return &catalog.Table{DatabaseID: db.ID, Schema: to.create.Schema}, nil
+	}
+	return nil, catalog.ErrNoTable
+}
+
+func (to target) change(segments []catalog.Segment, group string) catalog.Change {
+	c := catalog.Change{Label: to.label, User: to.user, Group: group}
+	rows := &catalog.Append{Table: to.table, Segments: segments}
+	if t := to.create; t != nil {
+		c.CreateTable = &catalog.CreateTable{Database: t.Name.Database, Name: t.Name.Name, Schema: t.Schema, Rows: rows}
+	} else {
+		c.Append = rows
+	}
+	return c
 }
 
 // filler writes the rows. Its context ends when the write does.
@@ -78,6 +102,9 @@ func (n *Node) write(ctx context.Context, to target, fill filler) (api.LoadResul
 	if errors.Is(err, catalog.ErrNoTable) || errors.Is(err, catalog.ErrNoDatabase) {
 		return result, errTableDropped
 	}
+	if errors.Is(err, catalog.ErrTableExists) {
+		return result, sqlerr.New(sqlerr.TableExists, "%v", err)
+	}
 	return result, err
 }
 
@@ -89,9 +116,9 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 	if err != nil {
 		return err
 	}
-	t := state.TableByID(to.table)
-	if t == nil {
-		return catalog.ErrNoTable
+	t, err := to.find(state)
+	if err != nil {
+		return err
 	}
 	txn, err := n.warehouse.Begin(ctx, t.DatabaseID, to.label)
 	if err != nil {

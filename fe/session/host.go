@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -10,10 +11,14 @@ import (
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/memory"
 )
 
 // mysqlVersion leads the version, because drivers choose their statements by it.
 const mysqlVersion = "8.0.33"
+
+// localMemory is shared by the queries that a front end runs itself, which do not spill.
+const localMemory = 256_000_000
 
 // Host is what the sessions of one front end share.
 type Host struct {
@@ -21,8 +26,12 @@ type Host struct {
 	router    *route.Router
 	version   string
 	started   time.Time
+	pool      *memory.Pool
 
-	connections, connected, questions atomic.Int64
+	connections, questions atomic.Int64
+
+	mu        sync.Mutex
+	processes map[uint32]*process
 }
 
 // NewHost returns a Host for a build of Cistern with the given version.
@@ -31,7 +40,9 @@ func NewHost(w *meta.Warehouse, router *route.Router, version string) *Host {
 	if version != "" {
 		full += "-" + version
 	}
-	return &Host{warehouse: w, router: router, version: full, started: time.Now()}
+	pool := memory.NewPool(localMemory)
+	pool.Advice = "that is the limit for queries that read no table"
+	return &Host{pool: pool, warehouse: w, router: router, version: full, started: time.Now(), processes: map[uint32]*process{}}
 }
 
 // Version returns the version that clients are told.
@@ -46,11 +57,15 @@ func (h *Host) Account(ctx context.Context, name string) (*catalog.Account, erro
 	return state.Account(name), nil
 }
 
-// Open starts a session for a user who has logged in from an address. It must be closed.
-func (h *Host) Open(id uint32, user, address string) *Session {
+// Open starts a session. It must be closed.
+func (h *Host) Open(c Client) *Session {
+	s := &Session{host: h, process: &process{Client: c}, variables: variable.New(h.version)}
+	s.process.show("", nil)
 	h.connections.Add(1)
-	h.connected.Add(1)
-	return &Session{host: h, id: id, user: user, address: address, variables: variable.New(h.version)}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.processes[c.ID] = s.process
+	return s
 }
 
 // Status counts what a front end has done since it started.
@@ -60,7 +75,9 @@ type Status struct {
 
 // Status returns the counts so far.
 func (h *Host) Status() Status {
-	return Status{int64(time.Since(h.started).Seconds()), h.connections.Load(), h.connected.Load(), h.questions.Load()}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return Status{int64(time.Since(h.started).Seconds()), h.connections.Load(), int64(len(h.processes)), h.questions.Load()}
 }
 
 func (s Status) list() [][2]string {

@@ -13,12 +13,18 @@ import (
 
 // Pool is the working memory of a node.
 type Pool struct {
-	limit int64
-	used  atomic.Int64
+	limit       int64
+	used, aside atomic.Int64
+	// Advice ends the message of a query that does not fit.
+	Advice string
 }
 
 // NewPool returns a pool of limit bytes.
-func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+func NewPool(limit int64) *Pool { return &Pool{limit: limit, Advice: "raise --memory-limit"} }
+
+// SetAside makes queries spill that many bytes sooner, for other work; negative
+// bytes undo that. It takes nothing from Need, so it fails no query.
+func (p *Pool) SetAside(bytes int64) { p.aside.Add(bytes) }
 
 // Used returns the bytes that all queries hold.
 func (p *Pool) Used() int64 { return p.used.Load() }
@@ -84,24 +90,24 @@ func (h *Hold) Bytes() int64 { return h.bytes }
 
 // Try sets the size of something that could be spilled, and reports whether it
 // may stay in memory. It leaves a quarter of the pool for Need.
-func (h *Hold) Try(bytes int64) bool { return h.try(bytes, 3) }
+func (h *Hold) Try(bytes int64) bool { return h.try(bytes, false) }
 
 // Small is a size that is hardly worth spilling.
 const Small = 4 << 20
 
 // Fit is Try for the main structure of a worker, which works slowly when it is
 // squeezed to nothing: while it is Small it may use the last quarter too.
-func (h *Hold) Fit(bytes int64) bool {
-	if bytes <= Small {
-		return h.try(bytes, 4)
-	}
-	return h.Try(bytes)
-}
+func (h *Hold) Fit(bytes int64) bool { return h.try(bytes, bytes <= Small) }
 
-func (h *Hold) try(bytes, quarters int64) bool {
-	a := h.account
-	if a != nil && (a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, a.pool.limit/4*quarters)) {
-		return false
+func (h *Hold) try(bytes int64, lastQuarter bool) bool {
+	if a := h.account; a != nil {
+		limit := a.pool.limit
+		if !lastQuarter {
+			limit = limit/4*3 - a.pool.aside.Load()
+		}
+		if a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, limit) {
+			return false
+		}
 	}
 	h.bytes = bytes
 	return true
@@ -110,8 +116,8 @@ func (h *Hold) try(bytes, quarters int64) bool {
 // Need sets the size of something that cannot be spilled, or fails the query.
 func (h *Hold) Need(bytes int64) error {
 	if a := h.account; a != nil && !a.add(bytes-h.bytes, a.pool.limit) {
-		return sqlerr.New(sqlerr.OutOfMemory, "the query needs %d MB more memory, but the node's queries hold %d of its %d MB: raise --memory-limit",
-			(bytes-h.bytes)/1e6+1, a.pool.Used()/1e6, a.pool.limit/1e6)
+		return sqlerr.New(sqlerr.OutOfMemory, "the query needs %d MB more memory, but queries hold %d of the %d MB that they share: %s",
+			(bytes-h.bytes)/1e6+1, a.pool.Used()/1e6, a.pool.limit/1e6, a.pool.Advice)
 	}
 	h.bytes = bytes
 	return nil
