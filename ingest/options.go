@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // a zone's name must work on every node, whatever is installed there
 
 	"github.com/cistern-db/cistern/ingest/csv"
+	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
@@ -97,14 +97,9 @@ func ParseOptions(header http.Header) (Options, error) {
 }
 
 func (o *Options) zone() (*time.Location, error) {
-	if t, err := time.Parse("Z07:00", o.TimeZone); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(o.TimeZone, offset), nil
-	}
-	zone, err := time.LoadLocation(o.TimeZone)
-	if err != nil || zone == time.Local {
-		return nil, sqlerr.New(sqlerr.WrongArguments,
-			"header timezone: %s is not a zone like Europe/Paris or +08:00", excerpt(o.TimeZone))
+	zone, err := convert.Zone(o.TimeZone)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.WrongArguments, "header timezone: %v", err)
 	}
 	return zone, nil
 }

@@ -3,15 +3,13 @@ package variable
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // zone names must mean the same on every host
 
 	gms "github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -144,20 +142,9 @@ func timeZone(_ *definition, value *plan.Expr, _ func(string)) (*plan.Expr, erro
 	return Text(value.Value.Text), err
 }
 
-var offsetPattern = regexp.MustCompile(`^([+-])(\d\d?):([0-5]\d)$`)
-
 func zoneOf(name string) (*time.Location, error) {
-	if strings.EqualFold(name, "SYSTEM") || strings.EqualFold(name, "UTC") {
-		return time.UTC, nil
+	if name == "" {
+		return nil, errors.New("a time zone needs a name")
 	}
-	if m := offsetPattern.FindStringSubmatch(name); m != nil {
-		hours, _ := strconv.Atoi(m[1] + m[2])
-		minutes, _ := strconv.Atoi(m[1] + m[3])
-		if offset := hours*60 + minutes; offset > -14*60 && offset <= 14*60 {
-			return time.FixedZone(name, offset*60), nil
-		}
-	} else if zone, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
-		return zone, nil
-	}
-	return nil, errors.New("use an offset from -13:59 to +14:00, or a name such as Europe/Paris")
+	return convert.Zone(name)
 }

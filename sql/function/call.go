@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"github.com/cistern-db/cistern/sql/decimal"
 	"github.com/cistern-db/cistern/sql/sqlerr"
@@ -27,8 +28,10 @@ type Call struct {
 	what string // names the operation in errors
 	err  error
 
-	ints   []int64
-	floats []float64
+	ints      []int64
+	floats    []float64
+	lastRegex lastRegex
+	lastZones [3]*time.Location // by argument
 }
 
 // Run computes the rows of c with k. The result lasts until the next Run.

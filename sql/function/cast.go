@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/decimal"
@@ -33,10 +34,12 @@ func KeepsValues(from, to types.Type) bool {
 type caster struct {
 	from, to types.Type
 	column   string
+	zone     *time.Location // for a time with an offset
 }
 
 func castKernel(e *plan.Expr) Kernel {
 	k := caster{from: e.Args[0].Type, to: e.Type}
+	k.zone, _ = convert.Zone(e.Value.Text) // the session has checked it
 	if e.Op == plan.OpAssign {
 		k.column = e.Name
 	}
@@ -159,9 +162,10 @@ func (k caster) parse(c *Call) error {
 			continue
 		}
 		text = convert.AppendText(text[:0], c.Args[0], row)
-		err := convert.Append(&c.Out, k.to, text)
+		value, err := convert.ParseIn(k.to, text, k.zone)
 		switch {
 		case err == nil:
+			c.Out.AppendValue(value)
 		case k.column != "":
 			return k.refuse(text, err)
 		case errors.Is(err, convert.ErrRange) && k.to.IsNumeric():

@@ -2,20 +2,31 @@ package function
 
 import (
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/cistern-db/cistern/sql/sqlerr"
 )
+
+// Doris reads these three in Java's spelling.
+var javaFormats = map[string][]byte{
+	"yyyyMMdd": []byte("%Y%m%d"), "yyyy-MM-dd": []byte("%Y-%m-%d"), "yyyy-MM-dd HH:mm:ss": []byte("%Y-%m-%d %H:%i:%s"),
+}
+
+func standardFormat(format []byte) []byte {
+	if len(format) > 0 && format[0] == 'y' && javaFormats[string(format)] != nil {
+		return javaFormats[string(format)]
+	}
+	return format
+}
 
 func dateFormat(c *Call) error {
 	return c.Texts(func(dst []byte, row int) []byte {
-		return c.appendMoment(dst, c.moment(0, row), c.Args[1].Text(row))
+		return appendMoment(dst, c.moment(0, row), standardFormat(c.Args[1].Text(row)))
 	})
 }
 
-func (c *Call) appendMoment(dst []byte, m moment, format []byte) []byte {
+func appendMoment(dst []byte, m moment, format []byte) []byte {
 	year, month, day := m.civil()
-	weekday := time.Weekday((m.weekday() + 1) % 7)
+	weekday := m.goWeekday()
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			dst = append(dst, format[i])
@@ -63,11 +74,21 @@ func (c *Call) appendMoment(dst []byte, m moment, format []byte) []byte {
 		case 'f':
 			dst = padded(dst, m.micros%microsPerSecond, 6)
 		case 'T':
-			dst = c.appendMoment(dst, m, []byte("%H:%i:%s"))
+			dst = appendMoment(dst, m, []byte("%H:%i:%s"))
 		case 'r':
-			dst = c.appendMoment(dst, m, []byte("%h:%i:%s %p"))
-		case 'D', 'U', 'u', 'V', 'v', 'X', 'x':
-			c.fail(sqlerr.Unsupported("%" + string(format[i]) + " in date_format"))
+			dst = appendMoment(dst, m, []byte("%h:%i:%s %p"))
+		case 'D':
+			suffix := "th"
+			if day%10 >= 1 && day%10 <= 3 && day/10 != 1 {
+				suffix = [...]string{1: "st", "nd", "rd"}[day%10]
+			}
+			dst = append(padded(dst, int64(day), 1), suffix...)
+		case 'U', 'u', 'V', 'v':
+			_, week := m.week(int64(strings.IndexByte("UuVv", format[i])))
+			dst = padded(dst, week, 2)
+		case 'X', 'x':
+			year, _ := m.week(weekOfItsYear | boolInt(format[i] == 'x'))
+			dst = padded(dst, year, 4)
 		default:
 			dst = append(dst, format[i])
 		}

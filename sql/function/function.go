@@ -73,7 +73,9 @@ func (f function) rising() function            { f.monotonic = true; return f }
 // functions is keyed by name; the tables list a function's names with spaces between.
 var functions = func() map[string]function {
 	all := map[string]function{}
-	for _, table := range []map[string]function{textFunctions, numberFunctions, timeFunctions} {
+	for _, table := range []map[string]function{
+		textFunctions, textEditFunctions, regexFunctions, encodingFunctions, numberFunctions, timeFunctions, calendarFunctions, zoneFunctions,
+	} {
 		for names, f := range table {
 			for name := range strings.FieldsSeq(names) {
 				all[name] = f

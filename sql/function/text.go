@@ -2,6 +2,8 @@ package function
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,12 +12,13 @@ import (
 
 var textFunctions = map[string]function{
 	"length octet_length":          fixed(intType, measure(func(s []byte) int { return len(s) }), text),
-	"char_length character_length": fixed(intType, measure(utf8.RuneCount), text),
+	"char_length character_length": fixed(intType, measure(characters), text),
+	"bit_length":                   fixed(intType, measure(func(s []byte) int { return 8 * len(s) }), text),
 	"upper ucase":                  fixed(stringType, mapRunes(unicode.ToUpper), text),
 	"lower lcase":                  fixed(stringType, mapRunes(unicode.ToLower), text),
-	"trim":                         fixed(stringType, trimSpaces(bytes.Trim), text),
-	"ltrim":                        fixed(stringType, trimSpaces(bytes.TrimLeft), text),
-	"rtrim":                        fixed(stringType, trimSpaces(bytes.TrimRight), text),
+	"trim":                         fixed(stringType, trim(true, true), text, text).withOptional(1),
+	"ltrim":                        fixed(stringType, trim(true, false), text, text).withOptional(1),
+	"rtrim":                        fixed(stringType, trim(false, true), text, text).withOptional(1),
 	"concat":                       fixed(stringType, concat, text).repeating(),
 	"substring substr mid":         fixed(stringType, substring, text, integer, integer).withOptional(1),
 	"left":                         fixed(stringType, left, text, integer),
@@ -23,9 +26,22 @@ var textFunctions = map[string]function{
 	"replace":                      fixed(stringType, replace, text, text, text),
 	"repeat":                       fixed(stringType, repeat, text, integer),
 	"instr":                        fixed(intType, position(0, 1), text, text),
-	"locate":                       fixed(intType, position(1, 0), text, text),
+	"locate":                       fixed(intType, position(1, 0), text, text, integer).withOptional(1),
 	"starts_with":                  fixed(booleanType, holds(bytes.HasPrefix), text, text),
 	"ends_with":                    fixed(booleanType, holds(bytes.HasSuffix), text, text),
+}
+
+// characters counts the bytes that start one, eight at a time.
+func characters(s []byte) int {
+	n := len(s)
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		n -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
+	for _, b := range s {
+		n -= int(boolInt(!utf8.RuneStart(b)))
+	}
+	return n
 }
 
 func measure(size func([]byte) int) Kernel {
@@ -54,9 +70,23 @@ func mapRunes(f func(rune) rune) Kernel {
 	}
 }
 
-func trimSpaces(trim func([]byte, string) []byte) Kernel {
+// trim removes repeats of its second argument, or else spaces.
+func trim(front, back bool) Kernel {
+	space := []byte{' '}
 	return func(c *Call) error {
-		return c.Texts(func(dst []byte, row int) []byte { return append(dst, trim(c.Args[0].Text(row), " ")...) })
+		return c.Texts(func(dst []byte, row int) []byte {
+			s, unwanted := c.Args[0].Text(row), space
+			if len(c.Args) > 1 {
+				unwanted = c.Args[1].Text(row)
+			}
+			for more := front && len(unwanted) > 0; more; {
+				s, more = bytes.CutPrefix(s, unwanted)
+			}
+			for more := back && len(unwanted) > 0; more; {
+				s, more = bytes.CutSuffix(s, unwanted)
+			}
+			return append(dst, s...)
+		})
 	}
 }
 
@@ -87,7 +117,7 @@ func substring(c *Call) error {
 	return c.Texts(func(dst []byte, row int) []byte {
 		s, from := c.Args[0].Text(row), c.Args[1].Int(row)
 		if from < 0 {
-			from += int64(utf8.RuneCount(s)) + 1
+			from += int64(characters(s)) + 1
 		}
 		if from <= 0 {
 			return dst
@@ -109,7 +139,7 @@ func left(c *Call) error {
 func right(c *Call) error {
 	return c.Texts(func(dst []byte, row int) []byte {
 		s := c.Args[0].Text(row)
-		return append(dst, s[head(s, int64(utf8.RuneCount(s))-max(c.Args[1].Int(row), 0)):]...)
+		return append(dst, s[head(s, int64(characters(s))-max(c.Args[1].Int(row), 0)):]...)
 	})
 }
 
@@ -143,11 +173,17 @@ func repeat(c *Call) error {
 func position(haystack, needle int) Kernel {
 	return func(c *Call) error {
 		return c.Ints(func(row int) int64 {
-			before, _, found := bytes.Cut(c.Args[haystack].Text(row), c.Args[needle].Text(row))
+			s, from := c.Args[haystack].Text(row), int64(1)
+			if len(c.Args) > 2 {
+				if from = c.Args[2].Int(row); from < 1 || from-1 > int64(characters(s)) {
+					return 0
+				}
+			}
+			before, _, found := bytes.Cut(s[head(s, from-1):], c.Args[needle].Text(row))
 			if !found {
 				return 0
 			}
-			return int64(utf8.RuneCount(before)) + 1
+			return int64(characters(before)) + from
 		})
 	}
 }

@@ -30,6 +30,7 @@ var timeFunctions = map[string]function{
 	"date to_date": fixed(dateType, part(func(m moment) int64 { return m.days }), temporal).rising(),
 	"datediff":     fixed(intType, dateDiff, temporal, temporal),
 	"date_format":  fixed(stringType, dateFormat, temporal, text),
+	"str_to_date":  {params: []param{text, text}, result: strToDateType, kernel: strToDate},
 	"date_trunc":   {params: []param{temporal, text}, result: truncType, kernel: dateTrunc, monotonic: true},
 
 	"years_add":        addMonths(12),

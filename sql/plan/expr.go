@@ -19,7 +19,8 @@ const (
 
 	// OpCast converts its argument to Type. Text that is no value of Type
 	// gives NULL, and text longer than Type is cut. A number cast to BOOLEAN
-	// is whether it is not zero.
+	// is whether it is not zero. For text read as a time, Value.Text names the
+	// zone that an offset is converted to; empty is UTC.
 	OpCast
 	// OpAssign is OpCast for a value stored in the column Name: whatever does
 	// not fit is an error.

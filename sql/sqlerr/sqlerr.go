@@ -56,7 +56,6 @@ const (
 	SubqueryRows        Code = 1242
 	UnknownStatement    Code = 1243
 	ColumnOutOfRange    Code = 1264
-	NotInsertable       Code = 1288
 	BadTime             Code = 1292
 	NotPreparable       Code = 1295
 	UnknownFunction     Code = 1305
@@ -71,6 +70,8 @@ const (
 	DataTooLong         Code = 1406
 	TooDeep             Code = 1436
 	TooManyPrepared     Code = 1461
+	ViewRecursion       Code = 1462
+	NotInsertable       Code = 1471
 	InTransaction       Code = 1568
 	ArgumentCount       Code = 1582
 	CommentTooLong      Code = 1629
@@ -80,6 +81,7 @@ const (
 	OrderNotSelected    Code = 3065
 	BadWindowUse        Code = 3593
 	RecursionDepth      Code = 3636
+	BadRegex            Code = 3685
 )
 
 // Error is a failure with a MySQL error number.
