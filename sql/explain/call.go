@@ -1,26 +1,30 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
-var aggregateFuncs = map[plan.AggregateFunc]string{plan.Count: "COUNT", plan.Sum: "SUM", plan.Min: "MIN", plan.Max: "MAX"}
-
 func (s names) call(c plan.Call) string {
-	switch {
-	case c.Arg == nil:
-		return fmt.Sprintf("%s(*)", aggregateFuncs[c.Func])
-	case c.Distinct:
-		return fmt.Sprintf("%s(DISTINCT %s)", aggregateFuncs[c.Func], s.arguments(c))
-	default:
-		return fmt.Sprintf("%s(%s)", aggregateFuncs[c.Func], s.arguments(c))
+	args := c.Args()
+	keys := args[len(args)-len(c.Order):]
+	text := cmp.Or(list(args[:len(args)-len(keys)], s.expr), "*")
+	if c.Distinct {
+		text = "DISTINCT " + text
 	}
-}
-
-func (s names) arguments(c plan.Call) string {
-	return list(append([]*plan.Expr{c.Arg}, c.More...), s.expr)
+	if len(keys) > 0 {
+		text += " ORDER BY " + numbered(len(keys), func(i int) string { return s.expr(keys[i]) + direction(c.Order[i]) })
+	}
+	switch c.Func {
+	case plan.Percentile:
+		text += fmt.Sprint(", ", c.Fraction)
+	case plan.Concat:
+		text += " SEPARATOR " + quote(c.Separator)
+	}
+	return strings.ToUpper(c.Func.String()) + "(" + text + ")"
 }
 
 var windowFuncs = [...]string{

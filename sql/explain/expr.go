@@ -132,12 +132,17 @@ func quote(text string) string {
 }
 
 func list[T any](items []T, spell func(T) string) string {
+	return numbered(len(items), func(i int) string { return spell(items[i]) })
+}
+
+// numbered lists n items, or the first few of them.
+func numbered(n int, spell func(int) string) string {
 	var parts []string
-	for _, item := range items[:min(len(items), maxItems)] {
-		parts = append(parts, spell(item))
+	for i := range min(n, maxItems) {
+		parts = append(parts, spell(i))
 	}
-	if len(items) > maxItems {
-		parts = append(parts, fmt.Sprintf("and %d more", len(items)-maxItems))
+	if n > maxItems {
+		parts = append(parts, fmt.Sprintf("and %d more", n-maxItems))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -135,11 +135,7 @@ func (s names) all(conditions []*plan.Expr) string {
 
 // defined lists how columns are computed, and names those that the text does not.
 func (s names) defined(columns []plan.Column, spell func(int) string) string {
-	positions := make([]int, len(columns))
-	for i := range positions {
-		positions[i] = i
-	}
-	return list(positions, func(i int) string {
+	return numbered(len(columns), func(i int) string {
 		text, name := spell(i), s[columns[i].ID]
 		if strings.EqualFold(text, name) {
 			return text
@@ -148,17 +144,17 @@ func (s names) defined(columns []plan.Column, spell func(int) string) string {
 	})
 }
 
-func (s names) sortKey(key plan.SortKey) string {
-	text := s[key.Column]
-	if key.Descending {
-		text += " DESC"
-	}
+func (s names) sortKey(key plan.SortKey) string { return s[key.Column] + direction(key) }
+
+func direction(key plan.SortKey) string {
 	switch {
-	case key.NullsFirst != key.Descending: // the default
-		return text
+	case key.Descending && key.NullsFirst:
+		return " DESC NULLS FIRST"
+	case key.Descending:
+		return " DESC"
 	case key.NullsFirst:
-		return text + " NULLS FIRST"
+		return ""
 	default:
-		return text + " NULLS LAST"
+		return " NULLS LAST"
 	}
 }

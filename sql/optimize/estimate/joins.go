@@ -23,8 +23,10 @@ type Joins struct {
 	keys    [][]key   // by leaf
 	tests   []test
 
-	seen  []seenClass // scratch, by class
-	pairs []pair
+	// Scratch for Rows, which a search calls thousands of times.
+	seen    []seenClass // by class
+	commons []Values    // likewise
+	pairs   []pair
 }
 
 // key is a leaf's member of a class.
@@ -40,14 +42,15 @@ type test struct {
 }
 
 type seenClass struct {
-	leaves   joingraph.Set
-	smallest Values
+	leaves joingraph.Set
+	values *Values // that all those leaves have
 }
 
 // Joins returns the estimates for a graph.
 func (e *Estimator) Joins(g *joingraph.Graph) *Joins {
 	n := len(g.Leaves)
-	j := &Joins{graph: g, keys: make([][]key, n), missing: make([]float64, n), seen: make([]seenClass, len(g.Classes))}
+	j := &Joins{graph: g, keys: make([][]key, n), missing: make([]float64, n)}
+	j.seen, j.commons = make([]seenClass, len(g.Classes)), make([]Values, len(g.Classes))
 	for i, leaf := range g.Leaves {
 		r := e.Of(leaf.Node)
 		j.leaves, j.factors, j.bySize = append(j.leaves, r), append(j.factors, r.Rows), append(j.bySize, i)
@@ -145,29 +148,33 @@ func (j *Joins) Rows(s joingraph.Set) float64 {
 // and those seen before. The ones that it has with a single other leaf are a composite key.
 func (j *Joins) add(leaf int) float64 {
 	var once, twice joingraph.Set
-	for _, k := range j.keys[leaf] {
-		others := j.seen[k.class].leaves
+	for i := range j.keys[leaf] {
+		others := j.seen[j.keys[leaf][i].class].leaves
 		once, twice = once|others, twice|once&others
 	}
 	partner := j.closest(leaf, twice)
 	share := 1.0
 	j.pairs = j.pairs[:0]
-	for _, k := range j.keys[leaf] {
+	for i := range j.keys[leaf] {
+		k := &j.keys[leaf][i]
 		seen := &j.seen[k.class]
-		switch p := (pair{seen.smallest, k.values}); {
+		switch {
+		case seen.leaves == 0:
+			seen.values = &k.values
 		case seen.leaves&partner != 0:
-			j.pairs = append(j.pairs, p)
-		case seen.leaves != 0:
-			share *= keyShare([]pair{p})
+			j.pairs = append(j.pairs, pair{*seen.values, k.values})
+		default:
+			share *= present(seen.values, &k.values) / domain(seen.values, &k.values)
 		}
-		if seen.leaves == 0 {
-			seen.smallest = k.values
-		} else {
-			seen.smallest = common(seen.smallest, k.values)
+		if seen.leaves |= joingraph.Only(leaf); seen.leaves != j.graph.Classes[k.class].Leaves && seen.values != &k.values {
+			j.commons[k.class] = common(*seen.values, k.values)
+			seen.values = &j.commons[k.class]
 		}
-		seen.leaves |= joingraph.Only(leaf)
 	}
-	return share * keyShare(j.pairs)
+	if partner != 0 {
+		share *= keyShare(j.pairs)
+	}
+	return share
 }
 
 // closest returns the candidate that shares the most classes with a leaf, if there is any.
@@ -189,7 +196,7 @@ func (j *Joins) closest(leaf int, candidates joingraph.Set) (best joingraph.Set)
 
 // common returns the values of v that are equal to one of w.
 func common(v, w Values) Values {
-	v.Distinct = max(v.Distinct*w.Distinct/pair{v, w}.domain(), 1)
+	v.Distinct = max(v.Distinct*w.Distinct/domain(&v, &w), 1)
 	v.domain, v.Nulls = min(v.domain, w.domain), 0
 	return v
 }

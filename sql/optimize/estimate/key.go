@@ -14,7 +14,7 @@ type pair [2]Values
 // The smaller domain lies within the larger. What filters left of the larger
 // is taken to lie within the smaller too, as the one year of a calendar that a
 // query picks lies within the years that have facts; unless it plainly does not fit.
-func (v Values) spread(smallest float64) float64 {
+func (v *Values) spread(smallest float64) float64 {
 	if v.Distinct > 2*smallest {
 		return v.domain
 	}
@@ -22,28 +22,31 @@ func (v Values) spread(smallest float64) float64 {
 }
 
 // domain returns n such that one in n pairs of values is equal.
-func (p pair) domain() float64 {
-	smallest := min(p[0].domain, p[1].domain)
-	return max(p[0].spread(smallest), p[1].spread(smallest))
+func domain(v, w *Values) float64 {
+	smallest := min(v.domain, w.domain)
+	return max(v.spread(smallest), w.spread(smallest))
 }
+
+// present returns the share of pairs in which neither value is NULL.
+func present(v, w *Values) float64 { return (1 - v.Nulls) * (1 - w.Nulls) }
 
 // keyShare returns the share of pairs of rows whose keys are all equal.
 func keyShare(keys []pair) float64 {
-	present := 1.0
+	share := 1.0
 	for _, p := range keys {
-		present *= (1 - p[0].Nulls) * (1 - p[1].Nulls)
+		share *= present(&p[0], &p[1])
 	}
-	return present / keyDomain(keys)
+	return share / keyDomain(keys)
 }
 
-// keyDomain is pair.domain for a composite key. Its parts are seldom independent:
+// keyDomain is domain for a composite key. Its parts are seldom independent:
 // one side has a row for each combination, and the other refers to those.
 func keyDomain(keys []pair) float64 {
 	product, widest := 1.0, 1.0
 	var rows [2]float64
 	var lacks [2]bool // values that the other side has, so it is not the side referred to
 	for _, p := range keys {
-		d := p.domain()
+		d := domain(&p[0], &p[1])
 		product, widest = min(product*d, maxRows), max(widest, d)
 		for side, v := range p {
 			if v.source != nil {
@@ -65,7 +68,7 @@ func keyDomain(keys []pair) float64 {
 
 // Found returns the share of probe's rows whose value is among build's.
 func Found(probe, build Values) float64 {
-	return min(build.Distinct/pair{probe, build}.domain(), 1) * (1 - probe.Nulls)
+	return min(build.Distinct/domain(&probe, &build), 1) * (1 - probe.Nulls)
 }
 
 // match is how the rows of two sides pair up under some conditions.
