@@ -121,7 +121,7 @@ func (p *pusher) join(n *plan.Join, offers []offer) plan.Node {
 	held := p.estimates.Of(n.Right)
 	filters := make([]dynamic, len(n.Keys))
 	for i, key := range n.Keys {
-		if dropsUnmatchedLeft(n.Kind) && key.Left.Op == plan.OpColumn && !key.NullsEqual {
+		if dropsUnmatchedLeft(n.Kind) && key.Left.Op == plan.OpColumn {
 			filters[i] = dynamic{values: held.Expr(key.Right), rows: held.Rows}
 			left = append(left, offer{&filters[i], key.Left.Column})
 		}
