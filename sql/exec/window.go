@@ -17,7 +17,8 @@ import (
 // window spreads partitions over buckets, which may spill, and makes a morsel of each bucket.
 func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 	// A call that cannot run is refused before any input is read.
-	if _, err := window.New(n, q.BatchRows); err != nil {
+	empty, err := window.New(n, q.BatchRows)
+	if err != nil {
 		return err
 	}
 	inner, columns := *q, n.Input.Output()
@@ -38,14 +39,18 @@ func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 		return err
 	}
 	buckets = slices.DeleteFunc(buckets, func(s *rowset.Set) bool { return s.Morsels() == 0 })
-	inner.Disk, inner.Workers = q.Disk, max(1, q.Workers/max(1, len(buckets)))
+	outer := *q
+	if outer.Workers, err = q.makeRoom(ctx, buckets, empty); err != nil {
+		return err
+	}
+	inner.Disk, inner.Workers = q.Disk, q.Workers/outer.Workers
 	var workers []*windower
 	defer func() {
 		for _, w := range workers {
 			w.hold.Release()
 		}
 	}()
-	return q.drive(ctx, len(buckets), func() reader {
+	return outer.drive(ctx, len(buckets), func() reader {
 		w := &windower{query: &inner, node: n, hold: q.Memory.Hold()}
 		workers = append(workers, w)
 		return func(ctx context.Context, i int, push func(*vector.Batch) error) error {
@@ -82,6 +87,25 @@ func (q *query) spread(ctx context.Context, n *plan.Window, buckets []*rowset.Se
 		return err
 	}
 	return q.each(ctx, len(buckets), func(_ context.Context, _, i int) error { return buckets[i].Finish() })
+}
+
+// makeRoom returns how many workers can hold a bucket each. The buckets go to
+// disk first if they are in the way, as a partition must be in memory and they need not.
+func (q *query) makeRoom(ctx context.Context, buckets []*rowset.Set, empty *window.Buffer) (workers int, err error) {
+	var largest int64
+	for _, bucket := range buckets {
+		largest = max(largest, empty.Least(bucket.Rows())+2*bucket.Bytes())
+	}
+	hold := q.Memory.Hold()
+	defer hold.Release()
+	if workers = max(1, min(q.Workers, len(buckets))); hold.Try(int64(workers) * largest) {
+		return workers, nil
+	}
+	err = q.each(ctx, len(buckets), func(ctx context.Context, _, i int) error { return buckets[i].Evict(ctx) })
+	for workers > 1 && !hold.Try(int64(workers)*largest) {
+		workers--
+	}
+	return workers, err
 }
 
 // A windower is one worker's instance of a Window.

@@ -16,23 +16,27 @@ import (
 // With one argument, y is x.
 type moments struct {
 	function plan.AggregateFunc
-	groups   []moment
+	groups   []Moment
 	floats   [momentColumns][]float64
 }
 
-type moment struct{ n, meanX, meanY, xx, yy, xy float64 }
+// Moment sums up pairs of values. The zero Moment has none.
+type Moment struct{ n, meanX, meanY, xx, yy, xy float64 }
 
 const momentColumns = 6
 
-// merge is the pairwise update of Chan, Golub and LeVeque.
-func (m *moment) merge(o moment) {
+// MomentOf returns the Moment of one pair.
+func MomentOf(x, y float64) Moment { return Moment{n: 1, meanX: x, meanY: y} }
+
+// Merge adds the pairs of o, which has some. It is the pairwise update of Chan, Golub and LeVeque.
+func (m *Moment) Merge(o Moment) {
 	if m.n == 0 {
 		*m = o
 		return
 	}
 	dx, dy, share := o.meanX-m.meanX, o.meanY-m.meanY, o.n/(m.n+o.n)
 	weight := m.n * share
-	*m = moment{
+	*m = Moment{
 		m.n + o.n, m.meanX + dx*share, m.meanY + dy*share,
 		m.xx + o.xx + dx*dx*weight, m.yy + o.yy + dy*dy*weight, m.xy + o.xy + dx*dy*weight,
 	}
@@ -46,7 +50,7 @@ func (s *moments) add(a *assignment, args []*vector.Vector) {
 	x, y := args[0].Floats(&s.floats[0]), args[len(args)-1].Floats(&s.floats[1])
 	rows, groups := a.pairs()
 	for k, row := range rows {
-		s.groups[groups[k]].merge(moment{n: 1, meanX: x[row], meanY: y[row]})
+		s.groups[groups[k]].Merge(MomentOf(x[row], y[row]))
 	}
 }
 
@@ -70,38 +74,46 @@ func (s *moments) merge(a *assignment, saved []*vector.Vector) {
 	}
 	rows, groups := a.pairs()
 	for k, row := range rows {
-		s.groups[groups[k]].merge(moment{c[0][row], c[1][row], c[2][row], c[3][row], c[4][row], c[5][row]})
+		s.groups[groups[k]].Merge(Moment{c[0][row], c[1][row], c[2][row], c[3][row], c[4][row], c[5][row]})
 	}
 }
 
 func (s *moments) result(out *vector.Builder, groups []int32) error {
 	slots := out.Floats(double, len(groups))
 	for k, g := range groups {
-		m := s.groups[g]
-		divisor := m.n
-		switch s.function {
-		case plan.VarSamp, plan.StddevSamp, plan.CovarSamp:
-			divisor--
-		case plan.Corr:
-			divisor = math.Sqrt(m.xx) * math.Sqrt(m.yy)
-		default:
+		x, defined, err := s.groups[g].Statistic(s.function)
+		if err != nil {
+			return err
 		}
-		if slots[k] = 0; divisor <= 0 {
+		if slots[k] = x; !defined {
 			out.SetNull(k)
-			continue
 		}
-		x := m.xy / divisor
-		if math.IsInf(x, 0) || math.IsNaN(x) || math.IsInf(divisor, 0) {
-			return sqlerr.New(sqlerr.Overflow, "DOUBLE value is out of range in %s", s.function)
-		}
-		switch s.function {
-		case plan.StddevPop, plan.StddevSamp:
-			x = math.Sqrt(x)
-		case plan.Corr:
-			x = max(-1, min(x, 1))
-		default:
-		}
-		slots[k] = x
 	}
 	return nil
+}
+
+// Statistic returns the value of a function from plan.VarPop to plan.Corr.
+func (m *Moment) Statistic(function plan.AggregateFunc) (x float64, defined bool, err error) {
+	divisor := m.n
+	switch function {
+	case plan.VarSamp, plan.StddevSamp, plan.CovarSamp:
+		divisor--
+	case plan.Corr:
+		divisor = math.Sqrt(m.xx) * math.Sqrt(m.yy)
+	default:
+	}
+	if divisor <= 0 {
+		return 0, false, nil
+	}
+	if x = m.xy / divisor; math.IsInf(x, 0) || math.IsNaN(x) || math.IsInf(divisor, 0) {
+		return 0, false, sqlerr.New(sqlerr.Overflow, "DOUBLE value is out of range in %s", function)
+	}
+	switch function {
+	case plan.StddevPop, plan.StddevSamp:
+		x = math.Sqrt(x)
+	case plan.Corr:
+		x = max(-1, min(x, 1))
+	default:
+	}
+	return x, true, nil
 }

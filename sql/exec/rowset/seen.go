@@ -11,7 +11,6 @@ import (
 type Seen struct {
 	table  *group.Table
 	hold   memory.Hold
-	bytes  int64
 	groups []int32
 	fresh  vector.Batch
 }
@@ -35,8 +34,7 @@ func (s *Seen) Add(b *vector.Batch) (*vector.Batch, error) {
 			met[at] = true
 		}
 	}
-	s.bytes += int64(len(met) * (32 + 16*len(b.Columns)))
-	return &s.fresh, s.hold.Need(s.bytes)
+	return &s.fresh, s.hold.Need(s.table.Size())
 }
 
 // Close gives back the memory.

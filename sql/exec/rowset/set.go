@@ -24,6 +24,7 @@ type Set struct {
 	writers   []*Writer
 	morsels   [][]piece
 	rows      int
+	bytes     int64
 }
 
 // A piece is consecutive rows of one position: a batch, or a run of them.
@@ -57,6 +58,7 @@ func (s *Set) Finish() error {
 		if err := w.endPosition(); err != nil {
 			return err
 		}
+		s.bytes += w.bytes
 		pieces, w.pieces, w.stage = append(pieces, w.pieces...), nil, stage{}
 	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.position, b.position) })
@@ -72,6 +74,9 @@ func (s *Set) Finish() error {
 
 // Rows returns the size of a finished Set.
 func (s *Set) Rows() int { return s.rows }
+
+// Bytes returns the memory that a finished Set takes, or would if none of it were on disk.
+func (s *Set) Bytes() int64 { return s.bytes }
 
 // Morsels returns how many parts a finished Set is read in. None is empty.
 func (s *Set) Morsels() int { return len(s.morsels) }

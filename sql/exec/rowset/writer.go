@@ -13,6 +13,7 @@ type Writer struct {
 	position int
 	stage    stage
 	pieces   []piece
+	bytes    int64 // of all pieces
 	live     []int32
 
 	refused bool // once memory is refused, all further rows go to disk
@@ -62,12 +63,12 @@ func (w *Writer) flush() error {
 		return nil
 	}
 	b, size := w.stage.freeze()
-	size += w.hold.Bytes()
+	w.bytes += size
 	if w.set.disk == nil {
 		w.pieces = append(w.pieces, piece{position: w.position, rows: b.Len, batch: b})
-		return w.hold.Need(size)
+		return w.hold.Need(w.bytes)
 	}
-	if w.refused = w.refused || !w.hold.Try(size); !w.refused {
+	if w.refused = w.refused || !w.hold.Try(w.bytes); !w.refused {
 		w.pieces = append(w.pieces, piece{position: w.position, rows: b.Len, batch: b})
 		return nil
 	}

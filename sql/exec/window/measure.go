@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -17,8 +18,8 @@ func present(v *vector.Vector, row int32) int32 {
 	return 0
 }
 
-func outOfRange(t types.Type, function string) error {
-	return sqlerr.New(sqlerr.Overflow, "%s value is out of range in %s", t, function)
+func sumOverflow(t types.Type) error {
+	return sqlerr.New(sqlerr.Overflow, "%s value is out of range in SUM", t)
 }
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
@@ -69,7 +70,7 @@ func (s exactSum) results(out *vector.Builder, _ *vector.Vector, totals []total)
 	for k, t := range totals {
 		slots[k] = types.Int128{Lo: t.lo, Hi: int64(t.mid)}
 		if t.hi != int32(slots[k].Hi>>63) || !slots[k].Within(lo, hi) {
-			return outOfRange(s.typ, "SUM")
+			return sumOverflow(s.typ)
 		}
 		if t.rows == 0 {
 			out.SetNull(k)
@@ -102,7 +103,7 @@ func (floatSum) results(out *vector.Builder, _ *vector.Vector, totals []floatTot
 	slots := out.Floats(types.Of(types.Double), len(totals))
 	for k, t := range totals {
 		if slots[k] = t.sum; !isFinite(t.sum) {
-			return outOfRange(types.Of(types.Double), "SUM")
+			return sumOverflow(types.Of(types.Double))
 		}
 		if t.rows == 0 {
 			out.SetNull(k)
@@ -131,5 +132,45 @@ func (extreme) results(out *vector.Builder, v *vector.Vector, best []int32) erro
 		best[k]--
 	}
 	take(out, v, best)
+	return nil
+}
+
+type bitwise struct {
+	function plan.AggregateFunc
+	typ      types.Type
+}
+
+type bitTotal struct {
+	bits uint64
+	rows int32
+}
+
+func (f bitwise) over(v *vector.Vector) fold[bitTotal] {
+	return fold[bitTotal]{
+		of: func(row int32) bitTotal { return bitTotal{v.Wide(int(row)).Lo, present(v, row)} },
+		combine: func(a, b bitTotal) bitTotal {
+			switch {
+			case a.rows == 0:
+				return b
+			case b.rows == 0:
+			case f.function == plan.BitAnd:
+				a.bits &= b.bits
+			case f.function == plan.BitOr:
+				a.bits |= b.bits
+			default:
+				a.bits ^= b.bits
+			}
+			return a
+		},
+	}
+}
+
+func (f bitwise) results(out *vector.Builder, _ *vector.Vector, totals []bitTotal) error {
+	out.Reset(f.typ)
+	for k, t := range totals {
+		if out.AppendWide(types.Int128{Lo: t.bits}); t.rows == 0 {
+			out.SetNull(k)
+		}
+	}
 	return nil
 }

@@ -2,6 +2,7 @@ package window
 
 import (
 	"context"
+	"strings"
 	"unsafe"
 
 	"github.com/cistern-db/cistern/sql/plan"
@@ -42,8 +43,12 @@ func newMoving(b *Buffer, w plan.WindowCall, result types.Type) (function, error
 		return move(b, w, floatSum{}), nil
 	case call.Func == plan.Sum:
 		return move(b, w, exactSum{result}), nil
+	case call.Func >= plan.VarPop && call.Func <= plan.Corr:
+		return move(b, w, statistic{call.Func, b, b.keep(call.Args()[len(call.More)])}), nil
+	case call.Func >= plan.BitAnd && call.Func <= plan.BitXor:
+		return move(b, w, bitwise{call.Func, result}), nil
 	default:
-		return nil, sqlerr.Unsupported("this aggregate function over a frame that is not the whole partition")
+		return nil, sqlerr.Unsupported(strings.ToUpper(call.Func.String()) + " over a frame that is not the whole partition")
 	}
 }
 

@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"math"
 	"math/big"
 	"slices"
 
@@ -184,9 +185,25 @@ func aggregated(c plan.Call, values []types.Value) types.Value {
 	case c.Func == plan.Max:
 		return values[len(values)-1]
 	}
-	var sum types.Value
+	sum, bits := types.Value{}, map[plan.AggregateFunc]uint64{plan.BitAnd: math.MaxUint64}
 	for _, v := range values {
 		sum.Int, sum.Float = sum.Int.Add(v.Int), sum.Float+v.Float
+		bits[plan.BitAnd], bits[plan.BitOr], bits[plan.BitXor] = bits[plan.BitAnd]&v.Int.Lo, bits[plan.BitOr]|v.Int.Lo, bits[plan.BitXor]^v.Int.Lo
 	}
-	return sum
+	n, squares := float64(len(values)), 0.0
+	for _, v := range values {
+		squares += (v.Float - sum.Float/n) * (v.Float - sum.Float/n)
+	}
+	switch {
+	case c.Func == plan.Sum:
+		return sum
+	case c.Func == plan.VarPop:
+		return types.Value{Float: squares / n}
+	case c.Func != plan.StddevSamp:
+		return types.Value{Int: types.Int128{Lo: bits[c.Func]}}
+	case n > 1:
+		return types.Value{Float: math.Sqrt(squares / (n - 1))}
+	default:
+		return types.NullValue()
+	}
 }

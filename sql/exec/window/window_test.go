@@ -21,7 +21,10 @@ type generator struct {
 
 var columnTypes = []types.Type{bigint, types.Of(types.Int), types.DecimalOf(18, 2), types.DecimalOf(30, 1), types.Of(types.Double), bigint, types.Of(types.String)}
 
-const extremes = 5 // the column whose values span all 64 bits
+const (
+	floats   = 4
+	extremes = 5 // the column whose values span all 64 bits
+)
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
@@ -79,9 +82,15 @@ func (g *generator) call(n *plan.Window) plan.WindowCall {
 	c := plan.WindowCall{Func: plan.WindowFunc(g.IntN(int(plan.NthValue) + 1)), N: pick[int64](g, 1, 2, 7, math.MaxInt64), Call: plan.Call{Arg: arg}, Frame: g.frame(n)}
 	switch {
 	case g.IntN(2) == 0 || c.Func == plan.OverFrame:
-		c.Func, c.Call.Func = plan.OverFrame, pick(g, plan.Count, plan.Sum, plan.Min, plan.Max)
-		if c.Call.Func == plan.Sum {
+		c.Func, c.Call.Func = plan.OverFrame, pick(g, plan.Count, plan.Sum, plan.Min, plan.Max, pick(g, plan.VarPop, plan.StddevSamp), pick(g, plan.BitAnd, plan.BitOr, plan.BitXor))
+		switch c.Call.Func {
+		case plan.Sum:
 			c.Call.Arg = pick(g, g.columns[:extremes+1]...).Ref()
+		case plan.VarPop, plan.StddevSamp:
+			c.Call.Arg = g.columns[floats].Ref()
+		case plan.BitAnd, plan.BitOr, plan.BitXor:
+			c.Call.Arg = g.columns[pick(g, 1, extremes)].Ref()
+		default:
 		}
 		if g.IntN(4) == 0 {
 			c.Frame, c.Call.Distinct = plan.Frame{End: plan.Bound{Kind: plan.UnboundedFollowing}}, pick(g, true, false)
