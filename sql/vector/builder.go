@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/slab"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -36,6 +37,13 @@ func (b *Builder) Reset(t types.Type) {
 	case types.Text:
 		b.v.Layout, b.v.Offsets = Bytes, append(b.v.Offsets, 0)
 	case types.Exact:
+	}
+}
+
+// Reserve makes room in an empty Builder for so many rows of 8 bytes.
+func (b *Builder) Reserve(rows int) {
+	if cap(b.v.Data) < 8*rows {
+		b.v.Data = slab.Make[byte](8 * rows)[:0]
 	}
 }
 

@@ -1,6 +1,9 @@
 package window
 
-import "github.com/cistern-db/cistern/sql/vector"
+import (
+	"github.com/cistern-db/cistern/sql/slab"
+	"github.com/cistern-db/cistern/sql/vector"
+)
 
 // An arrangement puts rows in order. Once complete, peers and partitions each
 // have one more entry, for the end.
@@ -54,4 +57,13 @@ func (s *span) advance(a *arrangement, size int) bool {
 	}
 	s.lastPeers, s.lastPartition = peers, partition
 	return len(s.rows) > 0
+}
+
+// resize is vector.Resize for a value of each row. New memory is not touched, which
+// could take longer than cancellation may wait.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return slab.Make[T](n + n/8)[:n]
+	}
+	return s[:n]
 }

@@ -121,9 +121,8 @@ func (b *Buffer) Least(rows int) int64 { return int64(rows) * (b.rowBytes + 4*in
 
 // Reserve makes room in an empty Buffer, which saves copying as it grows.
 func (b *Buffer) Reserve(rows int) {
-	for i, e := range b.exprs {
-		b.columns[i].Ints(types.Of(types.BigInt), rows)
-		b.columns[i].Reset(e.Type)
+	for i := range b.columns {
+		b.columns[i].Reserve(rows)
 	}
 }
 

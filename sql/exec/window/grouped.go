@@ -2,7 +2,6 @@ package window
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/types"
@@ -17,7 +16,7 @@ func (b *Buffer) EndUnsorted(ctx context.Context, push func(*vector.Batch) error
 		return err
 	}
 	o, start := &b.orderer, 0
-	b.peers = slices.Grow(b.peers, len(ends)+1+b.len*min(len(b.order), 1))
+	b.peers = resize(b.peers, max(len(ends), b.len*min(len(b.order), 1))+1)[:0]
 	for _, end := range ends {
 		if rows := b.rows[start:end]; len(b.order) == 0 || len(rows) == 1 {
 			b.startPartition(start)
@@ -36,7 +35,7 @@ func (b *Buffer) EndUnsorted(ctx context.Context, push func(*vector.Batch) error
 // gather puts the rows of each partition next to each other, and returns where each ends.
 func (b *Buffer) gather(ctx context.Context) ([]int32, error) {
 	var p pacer
-	b.rows = vector.Resize(b.rows, b.len)
+	b.rows = resize(b.rows, b.len)
 	if len(b.partition) == 0 {
 		for row := 0; row < b.len && !p.cancelled(ctx); row++ {
 			b.rows[row] = int32(row)

@@ -28,7 +28,7 @@ const orderedRowBytes = 32
 
 // order sorts rows, which start at a position, and starts their groups of peers.
 func (o *orderer) order(ctx context.Context, rows []int32, position int) {
-	o.items, o.spare = vector.Resize(o.items, len(rows)), vector.Resize(o.spare, len(rows))
+	o.items, o.spare = resize(o.items, len(rows)), resize(o.spare, len(rows))
 	for i := 0; i < len(rows) && !o.cancelled(ctx); i++ {
 		o.items[i].row = rows[i]
 	}

@@ -43,11 +43,11 @@ func newWhole(b *Buffer, call plan.Call, result types.Type) *whole {
 }
 
 func (w *whole) start(ctx context.Context, b *Buffer) error {
-	w.owners, w.groups = vector.Resize(w.owners, len(b.rows)), vector.Resize(w.groups, len(b.partitions)-1)
+	w.owners, w.groups = resize(w.owners, len(b.rows)), vector.Resize(w.groups, len(b.partitions)-1)
+	var p pacer
 	for partition := range int32(len(w.groups)) {
-		from, to := b.extent(partition)
-		for _, row := range b.rows[from:to] {
-			w.owners[row] = partition
+		for at, end := b.extent(partition); at < end && !p.cancelled(ctx); at++ {
+			w.owners[b.rows[at]] = partition
 		}
 	}
 	fill := func(add func(*vector.Batch) error) error {
