@@ -140,6 +140,9 @@ type Call struct {
 	Args     []Expr
 	Distinct bool
 	Star     bool
+	// Only GROUP_CONCAT has these.
+	OrderBy   []OrderItem
+	Separator *string
 }
 
 // Interval is INTERVAL Count Unit, with the unit in lower case.

@@ -66,15 +66,15 @@ func (q *block) aggregate(c *ast.Call) *plan.Expr {
 		return q.misplacedAggregate()
 	case c.Star:
 		return q.aggregateColumn(plan.Call{Func: plan.Count})
-	case c.Name == "count" && c.Distinct && len(c.Args) > 1:
-		return q.fail(sqlerr.Unsupported("COUNT(DISTINCT) of several expressions"))
+	case summaries[c.Name].most > 0:
+		return q.summary(summaries[c.Name], c)
+	case c.Name == "count" && c.Distinct && len(c.Args) > 1 && len(c.Args) <= mostOperands:
+		args := q.aggregateArgs(c.Args...)
+		return q.aggregateColumn(plan.Call{Func: plan.Count, Arg: args[0], More: args[1:], Distinct: true})
 	case len(c.Args) != 1:
 		return q.wrongArgumentCount(c)
 	}
-	q.inAggregate = true
-	arg := q.expr(c.Args[0])
-	q.inAggregate = false
-
+	arg := q.aggregateArgs(c.Args...)[0]
 	switch c.Name {
 	case "min":
 		return q.aggregateColumn(plan.Call{Func: plan.Min, Arg: arg})
@@ -102,9 +102,7 @@ func (q *block) aggregate(c *ast.Call) *plan.Expr {
 func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
 	q.aggregateUses++
 	g := &q.groups
-	i := slices.IndexFunc(g.calls, func(c plan.Call) bool {
-		return c.Func == call.Func && c.Distinct == call.Distinct && c.Arg.Equal(call.Arg)
-	})
+	i := slices.IndexFunc(g.calls, call.Equal)
 	if i < 0 {
 		i = len(g.calls)
 		g.calls, g.callColumns = append(g.calls, call), append(g.callColumns, q.newColumn(describeCall(call), aggregateType(call)))
@@ -117,19 +115,23 @@ func describeCall(call plan.Call) string {
 	if call.Arg == nil {
 		return "count(*)"
 	}
-	names := [...]string{plan.Count: "count", plan.Sum: "sum", plan.Min: "min", plan.Max: "max"}
-	return names[call.Func] + "(" + describe(call.Arg) + ")"
+	return call.Func.String() + "(" + describe(call.Arg) + ")"
 }
 
 func aggregateType(call plan.Call) types.Type {
-	switch {
-	case call.Func == plan.Count:
+	switch call.Func {
+	case plan.Count, plan.ApproxDistinct:
 		return bigIntType
-	case call.Func != plan.Sum:
+	case plan.Min, plan.Max, plan.MinBy, plan.MaxBy:
 		return call.Arg.Type
-	case call.Arg.Type.Class() == types.Exact:
-		return types.DecimalOf(types.MaxPrecision, int(call.Arg.Type.Scale))
+	case plan.BitAnd, plan.BitOr, plan.BitXor:
+		return bitsType
+	case plan.Concat:
+		return stringType
 	default:
+		if call.Func == plan.Sum && call.Arg.Type.Class() == types.Exact {
+			return types.DecimalOf(types.MaxPrecision, int(call.Arg.Type.Scale))
+		}
 		return doubleType
 	}
 }

@@ -162,7 +162,7 @@ func TestErrors(t *testing.T) {
 	check("select nope(1)", 1305)
 	check("select if(1, 2)", 1582)
 	check("select now(7)", 1210)
-	check("select stddev(a) from t", 1235, "STDDEV")
+	check("select array_agg(a) from t", 1235, "ARRAY_AGG")
 	check("show tables where z = 1", 1054)
 
 	check("insert into w (k) values (1), (128)", 1264, "'k'", "row 2", "128")

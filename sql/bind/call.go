@@ -34,10 +34,11 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 	switch c.Name {
 	case "count", "sum", "avg", "min", "max":
 		return q.aggregate(c)
-	case "any_value", "approx_count_distinct", "array_agg", "bit_and", "bit_or", "bit_xor", "collect_list", "collect_set",
-		"grouping", "json_arrayagg", "json_objectagg", "max_by", "median", "min_by", "percentile", "percentile_approx",
-		"std", "stddev", "stddev_pop", "stddev_samp", "var_pop", "var_samp", "variance":
+	case "array_agg", "collect_list", "collect_set", "grouping", "json_arrayagg", "json_objectagg":
 		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
+	}
+	if _, ok := summaries[c.Name]; ok {
+		return q.aggregate(c)
 	}
 	if c.Distinct {
 		return q.failf(sqlerr.Syntax, "DISTINCT belongs only in an aggregate function, not in %s", c.Name)
@@ -66,7 +67,7 @@ func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
 		return b.fail(err)
 	}
 	for i, arg := range args {
-		args[i] = cast(arg, params[i])
+		args[i] = b.inZone(cast(arg, params[i]))
 	}
 	return &plan.Expr{Op: plan.OpCall, Type: result, Args: args, Name: name}
 }

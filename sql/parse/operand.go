@@ -152,20 +152,24 @@ func (p *parser) call() ast.Expr {
 			}
 		}
 	case "trim":
-		if !p.is("LEADING", "TRAILING", "BOTH") {
-			c.Args = list(p, p.expr)
-		}
-		if p.is("LEADING", "TRAILING", "BOTH", "FROM") {
-			p.unsupported("TRIM(... FROM ...)")
-		}
+		p.trim(c)
+	case "timestampdiff":
+		p.timestampDiff(c)
 	case "timestampadd":
 		interval := &ast.Interval{Unit: p.unit()}
 		p.expect(",")
 		interval.Count = p.expr()
 		p.expect(",")
 		c.Name, c.Args = "date_add", []ast.Expr{p.expr(), interval}
-	case "timestampdiff", "group_concat", "match": // their arguments are not a list of expressions
+	case "match": // their arguments are not a list of expressions
 		p.unsupported(strings.ToUpper(c.Name))
+	case "group_concat":
+		if p.arguments(c); p.acceptPair("ORDER", "BY") {
+			c.OrderBy = list(p, p.orderItem)
+		}
+		if p.accept("SEPARATOR") {
+			c.Separator = new(p.string())
+		}
 	default:
 		p.arguments(c)
 	}

@@ -34,7 +34,7 @@ const (
 	CovarSamp
 	Corr
 	Percentile // interpolated at Fraction
-	BitAnd     // DECIMAL(20,0), of the low 64 bits of an exact number of scale 0
+	BitAnd     // BIGINT UNSIGNED, of the low 64 bits of an exact number of scale 0
 	BitOr
 	BitXor
 	ApproxDistinct // BIGINT
