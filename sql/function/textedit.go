@@ -97,9 +97,9 @@ func pad(left bool) Kernel {
 			case n < 0:
 				c.Rows.Clear(row)
 				return dst
-			case missing <= 0:
+			case missing <= 0 || len(filler) == 0:
 				return append(dst, s[:head(s, n)]...)
-			case len(filler) == 0 || !c.fits(n):
+			case !c.fits(n):
 				return dst
 			case !left:
 				dst, s = append(dst, s...), nil

@@ -18,8 +18,12 @@ const (
 	precNot
 	precCompare   // and IS
 	precPredicate // IN, BETWEEN and LIKE
+	precBitOr
+	precBitAnd
+	precShift
 	precAdd
 	precMul
+	precBitXor
 	precUnary
 )
 
@@ -49,7 +53,7 @@ func infix(key string) (ast.Op, precedence) {
 		return ast.NullSafeEq, precCompare
 	case "IS":
 		return 0, precCompare
-	case "NOT", "IN", "BETWEEN", "LIKE":
+	case "NOT", "IN", "BETWEEN", "LIKE", "REGEXP", "RLIKE":
 		return 0, precPredicate
 	case "+":
 		return ast.Add, precAdd
@@ -64,7 +68,7 @@ func infix(key string) (ast.Op, precedence) {
 	case "%", "MOD":
 		return ast.Mod, precMul
 	default:
-		return 0, noOperator
+		return 0, bitOperators[key].prec
 	}
 }
 
@@ -86,6 +90,8 @@ func (p *parser) operators(floor precedence) ast.Expr {
 			left = p.chain(op, prec, left)
 		case prec == precPredicate:
 			left = p.predicate(left)
+		case bitOperators[p.tok.key].prec != noOperator:
+			left = callOf(bitOperators[p.advance().key].function, left, p.operators(prec+1))
 		case p.accept("IS"):
 			left = p.test(left)
 		default:
@@ -116,6 +122,8 @@ func (p *parser) prefix() ast.Expr {
 		return &ast.Unary{Op: ast.Not, Arg: p.operators(precNot)}
 	case p.accept("!"):
 		return &ast.Unary{Op: ast.Not, Arg: p.operators(precUnary)}
+	case p.accept("~"):
+		return callOf("bitxor", p.operators(precUnary), &ast.Literal{Kind: ast.Integer, Text: "-1"})
 	case p.accept("+"):
 		return p.operators(precUnary)
 	case p.accept("-"):
@@ -145,8 +153,9 @@ func (p *parser) test(arg ast.Expr) ast.Expr {
 		e.Op = ast.IsTrue
 	case p.accept("FALSE"):
 		e.Op = ast.IsFalse
-	case p.is("DISTINCT"):
-		p.unsupported("IS DISTINCT FROM")
+	case p.accept("DISTINCT"):
+		p.expect("FROM")
+		return negateIf(!negated, &ast.Binary{Op: ast.NullSafeEq, Left: arg, Right: p.operators(precPredicate)})
 	case !p.accept("NULL", "UNKNOWN"):
 		p.expected("NULL, TRUE or FALSE")
 	}
@@ -162,12 +171,14 @@ func (p *parser) predicate(arg ast.Expr) ast.Expr {
 		p.closeList()
 		return negateIf(negated, e)
 	case p.accept("BETWEEN"):
-		e := &ast.Between{Arg: arg, Low: p.operators(precAdd)}
+		e := &ast.Between{Arg: arg, Low: p.operators(precBitOr)}
 		p.expect("AND")
 		e.High = p.operators(precPredicate)
 		return negateIf(negated, e)
+	case p.accept("REGEXP", "RLIKE"):
+		return negateIf(negated, callOf("regexp_like", arg, p.operators(precBitOr)))
 	case p.accept("LIKE"):
-		e := &ast.Like{Arg: arg, Pattern: p.operators(precAdd), Escape: `\`}
+		e := &ast.Like{Arg: arg, Pattern: p.operators(precBitOr), Escape: `\`}
 		if p.accept("ESCAPE") {
 			if e.Escape = p.string(); utf8.RuneCountInString(e.Escape) > 1 || !utf8.ValidString(e.Escape) {
 				p.fail(sqlerr.New(sqlerr.WrongArguments, "ESCAPE takes one character"))

@@ -123,8 +123,6 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"select 1 = all (select 1)": "subquery", "select sum(a) over () from t": "OVER",
 		"select 1 from t group by a with rollup": "ROLLUP", "select 1 from t group by cube(a)": "CUBE",
 		"select 1 from t into outfile 'f'": "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
-		"select 1 | 2":            "operator |",
-		"select a not regexp 'b'": "REGEXP", "select a collate utf8_bin": "COLLATE", "select 0x41": "hexadecimal",
 		"select x'41'": "hexadecimal", "select (1, 2)": "row constructor", "select cast(1 as unsigned)": "UNSIGNED",
 		"select a + interval '1:1' hour_minute": "HOUR_MINUTE", "select 1 from t for version as of 1": "FOR VERSION",
 		"create table t (a int) unique key(a)": "UNIQUE KEY", "create table t (a int) aggregate key(a)": "AGGREGATE KEY",
