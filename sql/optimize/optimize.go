@@ -14,7 +14,7 @@ func Plan(root plan.Node, stats estimate.Tables) plan.Node {
 	ids := plan.NewIDs(root)
 	root = inlineShared(unnest.Plan(root, ids))
 	root = mergeProjects(dropColumns(push.Filters(root), false))
-	root = order.Joins(root, stats)
+	root = order.Joins(mergeProjects(groupEarly(root, ids, stats)), stats)
 	root = order.Dynamic(pushTop(root, 0), stats)
 	return gather(dropColumns(root, true))
 }

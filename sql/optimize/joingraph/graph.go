@@ -9,6 +9,7 @@ package joingraph
 import (
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
@@ -149,7 +150,10 @@ func (b *builder) attach(j *plan.Join, left Set) Set {
 func (b *builder) require(conditions []*plan.Expr, below Set) {
 	for _, e := range conditions {
 		needs := b.Reads(e)
-		if needs == 0 {
+		switch {
+		case needs.Len() <= 1 && scalar.CanFail(e):
+			needs = below // lower down, it could fail on a row that a join drops
+		case needs == 0:
 			needs = Only(below.First())
 		}
 		b.conditions = append(b.conditions, Predicate{e, needs})

@@ -100,11 +100,7 @@ func passed(n plan.Node) scalar.Bindings {
 			}
 		}
 	case *plan.Expand:
-		for i, c := range n.Columns {
-			if !slices.ContainsFunc(n.Sets, func(set []*plan.Expr) bool { return !set[i].Equal(n.Sets[0][i]) }) {
-				values[c.ID] = n.Sets[0][i]
-			}
-		}
+		values = scalar.Unvaried(n)
 	}
 	for id, e := range values {
 		if scalar.Size(e) > maxRepeated || scalar.CanFail(e) {

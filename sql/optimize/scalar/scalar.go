@@ -158,3 +158,22 @@ func Distinct(exprs []*plan.Expr) []*plan.Expr {
 	}
 	return slices.Clip(s.List)
 }
+
+// Name returns a name for a column that holds e.
+func Name(e *plan.Expr) string {
+	if e.Op == plan.OpColumn {
+		return e.Name
+	}
+	return "expression"
+}
+
+// Unvaried returns the columns that have the same value in all sets of n.
+func Unvaried(n *plan.Expand) Bindings {
+	values := Bindings{}
+	for i, c := range n.Columns {
+		if !slices.ContainsFunc(n.Sets, func(set []*plan.Expr) bool { return !set[i].Equal(n.Sets[0][i]) }) {
+			values[c.ID] = n.Sets[0][i]
+		}
+	}
+	return values
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/cistern-db/cistern/sql/optimize/fact"
 	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 // A puller lifts the conditions that read outer columns out of a subquery.
@@ -38,7 +39,7 @@ func (p puller) pull(n plan.Node) (_ plan.Node, conditions []*plan.Expr, ok bool
 	case *plan.Limit:
 		return p.limit(sliceOf(n))
 	case *plan.Project:
-		if input, conditions, ok := p.pull(n.Input); ok && !p.itself(n) {
+		if input, conditions, ok := p.pull(n.Input); ok && p.passes(n) {
 			return p.project(n, input, conditions), conditions, true
 		}
 	case *plan.Aggregate:
@@ -46,13 +47,34 @@ func (p puller) pull(n plan.Node) (_ plan.Node, conditions []*plan.Expr, ok bool
 			return p.aggregate(n)
 		}
 	case *plan.Window:
-		if input, keys, conditions, ok := p.partitions(n.Input); ok && !p.itself(n) {
+		if input, keys, conditions, ok := p.partitions(n.Input); ok && p.passes(n) {
 			c := *n
 			c.Input, c.Partition = input, append(idsOf(keys), n.Partition...)
 			return &c, conditions, true
 		}
 	}
 	return nil, nil, false
+}
+
+// passes reports whether conditions may be pulled through n, which then sees
+// rows that no outer row asks for, and must not fail on them. Arithmetic on a
+// group's totals is let through: it has 38 digits or a DOUBLE's range.
+func (p puller) passes(n plan.Node) bool {
+	totals := false
+	if project, ok := n.(*plan.Project); ok {
+		input := project.Input
+		if having, ok := input.(*plan.Filter); ok {
+			input = having.Input
+		}
+		_, totals = input.(*plan.Aggregate)
+	}
+	safe := !p.itself(n)
+	plan.MapExprs(n, func(e *plan.Expr) *plan.Expr {
+		roomy := e.Type.Kind == types.Decimal || e.Type.Kind == types.Double
+		safe = safe && (totals && roomy || !scalar.CanFail(scalar.Fold(e)))
+		return e
+	})
+	return safe
 }
 
 // divide adds to pulled the conditions that read outer columns, and those that
@@ -124,7 +146,7 @@ func (p puller) pullKeys(n plan.Node) (_ plan.Node, keys []*plan.Expr, over func
 
 func (p puller) aggregate(n *plan.Aggregate) (_ *plan.Aggregate, conditions []*plan.Expr, ok bool) {
 	input, keys, over, ok := p.pullKeys(n.Input)
-	if !ok || p.itself(n) {
+	if !ok || !p.passes(n) {
 		return nil, nil, false
 	}
 	groups, columns := groupAlso(n, input, keys, p.ids)
@@ -148,82 +170,10 @@ func (p puller) limit(s slice) (_ plan.Node, conditions []*plan.Expr, ok bool) {
 	}
 	n = s.each(n, keys, p.ids)
 	for _, project := range slices.Backward(s.between) {
-		if p.itself(project) {
+		if !p.passes(project) {
 			return nil, nil, false
 		}
 		n = p.project(project, n, conditions)
 	}
 	return n, conditions, true
-}
-
-// nullWhenEmpty returns the Aggregate without keys that n is computed from, if
-// n is all NULL when that has no input. An outer join then needs no such row.
-func nullWhenEmpty(n plan.Node) *plan.Aggregate {
-	null := scalar.Columns{}
-	var source func(plan.Node) *plan.Aggregate
-	source = func(n plan.Node) *plan.Aggregate {
-		switch n := n.(type) {
-		case *plan.Filter:
-			return source(n.Input)
-		case *plan.Project:
-			a := source(n.Input)
-			for i, e := range n.Exprs {
-				null[n.Columns[i].ID] = scalar.IsNullWhen(e, null.Has)
-			}
-			return a
-		case *plan.Aggregate:
-			if len(n.Keys) == 0 {
-				for i, call := range n.Calls {
-					null[n.Columns[i].ID] = !call.IsCount()
-				}
-				return n
-			}
-		}
-		return nil
-	}
-	if a := source(n); a != nil && !slices.ContainsFunc(n.Output(), func(c plan.Column) bool { return !null[c.ID] }) {
-		return a
-	}
-	return nil
-}
-
-// oneRow unnests a join whose right side always has exactly one row, or returns nil.
-func (p puller) oneRow(j *plan.Join) plan.Node {
-	always := len(j.Conditions) == 0 && (j.Kind == plan.LeftOuter || j.Kind == plan.Mark)
-	if !always && j.Kind != plan.Inner {
-		return nil
-	}
-	switch n := p.beside(j.Left, j.Right); {
-	case n == nil:
-		return nil
-	case j.Kind != plan.Mark:
-		return filter(n, j.Conditions)
-	case j.Test == nil:
-		return extend(j.Left, []plan.Column{j.Mark}, []*plan.Expr{scalar.Bool(true)})
-	default:
-		return extend(n, []plan.Column{j.Mark}, []*plan.Expr{j.Test})
-	}
-}
-
-// beside gives each row of left the columns of the one row of right, or returns nil.
-func (p puller) beside(left, right plan.Node) plan.Node {
-	switch n := right.(type) {
-	case *plan.Values:
-		if len(n.Rows) == 1 {
-			return extend(left, n.Columns, n.Rows[0])
-		}
-	case *plan.Project:
-		if input := p.beside(left, n.Input); input != nil {
-			kept := fact.Output(left)
-			return &plan.Project{Input: input, Columns: slices.Concat(kept, n.Columns), Exprs: append(scalar.Refs(kept), n.Exprs...)}
-		}
-	case *plan.Aggregate:
-		if len(n.Keys) > 0 {
-			return nil
-		}
-		if groups, conditions, ok := p.aggregate(n); ok {
-			return withEmptyGroups(left, groups, conditions, p.ids)
-		}
-	}
-	return nil
 }

@@ -131,11 +131,7 @@ func groupAlso(n *plan.Aggregate, input plan.Node, keys []*plan.Expr, ids *plan.
 func columnsFor(exprs []*plan.Expr, ids *plan.IDs) []plan.Column {
 	columns := make([]plan.Column, len(exprs))
 	for i, e := range exprs {
-		name := "key"
-		if e.Op == plan.OpColumn {
-			name = e.Name
-		}
-		columns[i] = ids.Column(name, e.Type)
+		columns[i] = ids.Column(scalar.Name(e), e.Type)
 	}
 	return columns
 }
