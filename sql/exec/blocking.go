@@ -13,6 +13,7 @@ import (
 // A collector is a sink that keeps what it is given.
 type collector func(morsel int, b *vector.Batch) error
 
+func (collector) begin(context.Context)                    {}
 func (c collector) push(morsel int, b *vector.Batch) error { return c(morsel, b) }
 func (collector) done(context.Context, int) error          { return nil }
 

@@ -62,6 +62,8 @@ type query struct {
 
 // A sink is one worker's instance of an operator and those above it.
 type sink interface {
+	// begin precedes each morsel. A push that waits does so under ctx.
+	begin(ctx context.Context)
 	// push takes a batch with at least one live row.
 	push(morsel int, b *vector.Batch) error
 	// done follows the last batch of each morsel, even one without any.

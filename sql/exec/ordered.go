@@ -12,11 +12,14 @@ import (
 
 // inOrder returns a consumer that gives emit the rows of all workers, one call
 // at a time, in the order of their morsels. A worker that is ahead keeps at
-// most one morsel's rows, so a slow emit holds back the pipeline.
+// most maxAhead batches, so a slow emit holds back the pipeline.
 func inOrder(emit func(*vector.Batch) error) consumer {
 	t := &turns{emit: emit, passed: make(chan struct{})}
 	return consumer{open: func() sink { return &orderedSink{turns: t} }}
 }
+
+// maxAhead covers a morsel of a scan. One of a join or a window may be any size.
+const maxAhead = 64
 
 type turns struct {
 	emit   func(*vector.Batch) error
@@ -63,11 +66,19 @@ func (t *turns) send(b *vector.Batch) error {
 
 type orderedSink struct {
 	*turns
+	ctx   context.Context
 	held  []*vector.Batch
 	spare []*vector.Compactor // the memory of held, and of batches already sent
 }
 
+func (s *orderedSink) begin(ctx context.Context) { s.ctx = ctx }
+
 func (s *orderedSink) push(morsel int, b *vector.Batch) error {
+	if len(s.held) == maxAhead {
+		if err := s.await(s.ctx, morsel); err != nil {
+			return err
+		}
+	}
 	if s.enough.Load() {
 		return errEnough
 	}

@@ -88,6 +88,8 @@ type probe struct {
 	from, to *operator
 }
 
+func (p *probe) begin(ctx context.Context) { p.next.begin(ctx) }
+
 func (p *probe) push(morsel int, b *vector.Batch) error {
 	p.from.rows.Add(int64(b.Live.Count(b.Len)))
 	defer p.from.lend(p.to, time.Now())

@@ -40,6 +40,8 @@ type renumbered struct {
 	next sink
 }
 
+func (r *renumbered) begin(ctx context.Context) { r.next.begin(ctx) }
+
 func (r *renumbered) push(morsel int, b *vector.Batch) error {
 	return r.next.push(r.of.first+morsel, b)
 }

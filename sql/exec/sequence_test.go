@@ -2,8 +2,10 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -28,5 +30,31 @@ func TestBranchesShareSinks(t *testing.T) {
 	}})
 	if err != nil || opened.Load() != 1 || next.Load() != branches {
 		t.Errorf("%d sinks, %d morsels: %v", opened.Load(), next.Load(), err)
+	}
+}
+
+func TestWorkerAheadWaits(t *testing.T) {
+	failure := errors.New("the first morsel fails")
+	var pushed atomic.Int64
+	full := make(chan struct{})
+	q := &query{Options: Options{Workers: 2}}
+	err := q.drive(t.Context(), 2, func() reader {
+		return func(_ context.Context, morsel int, push func(*vector.Batch) error) (err error) {
+			if morsel == 0 {
+				<-full
+				time.Sleep(10 * time.Millisecond)
+				return failure
+			}
+			for err == nil {
+				if pushed.Add(1) == maxAhead+1 {
+					close(full)
+				}
+				err = push(&vector.Batch{Len: 1})
+			}
+			return err
+		}
+	}, inOrder(func(*vector.Batch) error { return nil }))
+	if !errors.Is(err, failure) || pushed.Load() != maxAhead+1 {
+		t.Errorf("%d batches: %v", pushed.Load(), err)
 	}
 }

@@ -80,6 +80,7 @@ func (q *query) drive(ctx context.Context, morsels int, open func() reader, c co
 		}
 		err := q.each(ctx, wave, func(ctx context.Context, worker, i int) error {
 			morsel, s := first+i, sinks[worker]
+			s.begin(ctx)
 			err := readers[worker](ctx, morsel, func(b *vector.Batch) error {
 				if err := context.Cause(ctx); err != nil {
 					return err

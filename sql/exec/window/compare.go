@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"github.com/cistern-db/cistern/sql/decimal"
-	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -29,7 +29,7 @@ func comparer(v, w *vector.Vector) func(i, j int32) int {
 	switch {
 	case v.Layout == vector.Float64:
 		return slotComparer[float64](v, w)
-	case v.Layout == vector.Int64 && w.Layout == vector.Int64 && scaleOf(v.Type) == scaleOf(w.Type):
+	case v.Layout == vector.Int64 && w.Layout == vector.Int64 && expr.ScaleOf(v.Type) == expr.ScaleOf(w.Type):
 		return slotComparer[int64](v, w)
 	default:
 		return func(i, j int32) int { return decimal.Compare(number(v, i), number(w, j)) }
@@ -41,13 +41,6 @@ func slotComparer[T int64 | float64](v, w *vector.Vector) func(i, j int32) int {
 	return func(i, j int32) int { return cmp.Compare(x[i], y[j]) }
 }
 
-func scaleOf(t types.Type) int {
-	if t.Kind != types.Decimal {
-		return 0
-	}
-	return int(t.Scale)
-}
-
 func number(v *vector.Vector, row int32) decimal.Number {
-	return decimal.Number{Int: v.Wide(int(row)), Scale: scaleOf(v.Type)}
+	return decimal.Number{Int: v.Wide(int(row)), Scale: expr.ScaleOf(v.Type)}
 }
