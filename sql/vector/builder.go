@@ -3,6 +3,7 @@ package vector
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/cistern-db/cistern/sql/kernel"
 	"github.com/cistern-db/cistern/sql/slab"
@@ -134,6 +135,37 @@ func (b *Builder) KeepValid(valid Bitmap) {
 
 // AppendText adds a row of text.
 func (b *Builder) AppendText(text []byte) { b.EndText(append(b.v.Data, text...)) }
+
+// AppendTexts adds a row for each i of entries: data from ends[i] up to ends[i+1].
+func (b *Builder) AppendTexts(data []byte, ends []int, entries []int32) {
+	size := 0
+	for _, i := range entries {
+		size += ends[i+1] - ends[i]
+	}
+	at := len(b.v.Data)
+	b.v.Data = slices.Grow(b.v.Data, size+shortText)[:at+size]
+	offset(b.v.Data)
+	to, offsets := b.v.Data[:cap(b.v.Data)], b.v.Offsets
+	for _, i := range entries {
+		at += CopyText(to[at:], data[ends[i]:ends[i+1]])
+		offsets = append(offsets, int32(at))
+	}
+	b.v.Offsets = offsets
+	b.added(len(entries))
+}
+
+const shortText = 64
+
+// CopyText is copy into a dst that is long enough, but it may overwrite what
+// follows the text there. Copying a fixed size spares a mispredicted branch.
+func CopyText(dst, text []byte) int {
+	if len(text) > shortText || cap(text) < shortText || len(dst) < shortText {
+		return copy(dst, text)
+	}
+	from, to := (*[shortText / 16][16]byte)(unsafe.Pointer(unsafe.SliceData(text))), (*[shortText / 16][16]byte)(unsafe.Pointer(&dst[0]))
+	to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3]
+	return len(text)
+}
 
 // BeginText returns a buffer to append the next row's text to; pass it to EndText.
 func (b *Builder) BeginText() []byte { return b.v.Data }

@@ -10,79 +10,82 @@ import (
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-type count struct {
-	counts, ints []int64
-}
-
-func (c *count) grow(groups int) { c.counts = extend(c.counts, groups) }
-
-func (c *count) add(rows *assignment, _ []*vector.Vector) {
-	for g, n := range rows.counts {
-		c.counts[g] += n
-	}
-	if len(rows.counts) == 0 {
-		_, groups := rows.pairs()
-		for _, g := range groups {
-			c.counts[g]++
-		}
-	}
-}
-
-func (c *count) size() int64       { return slab.Size(c.counts) }
-func (*count) saved() []types.Type { return []types.Type{bigInt} }
-
-func (c *count) save(out []vector.Builder, groups []int32) { _ = c.result(&out[0], groups) }
-
-func (c *count) merge(a *assignment, saved []*vector.Vector) {
-	rows, groups := a.pairs()
-	values, counts := saved[0].Ints(&c.ints), c.counts
-	for k, row := range rows {
-		counts[groups[k]] += values[row]
-	}
-}
-
-func (c *count) result(out *vector.Builder, groups []int32) error {
-	slots := out.Ints(bigInt, len(groups))
-	for k, g := range groups {
-		slots[k] = c.counts[g]
-	}
-	out.Tighten()
-	return nil
-}
-
 func sumOverflow(t types.Type) error {
 	return sqlerr.New(sqlerr.Overflow, "%s value is out of range in SUM", t)
 }
 
-// exactSum adds in 64 bits within a batch where bounds allow, and in 128 across batches.
+// exactSum adds in 64 bits, and keeps apart what does not fit them.
 type exactSum struct {
 	typ  types.Type
-	sums []types.Int128
+	sums []flipped
+	wide []types.Int128 // to be added to sums; nil until a group needs it
 	// carries counts wraps past 128 bits, so that whether a sum overflows does
 	// not depend on the order of its rows. Few groups ever have one.
 	carries map[int32]int64
-	seen    []bool
 	ints    []int64
 }
 
+// A flipped is an int64 above the least, with its top bit flipped. That frees 0
+// to mean no rows, so a row touches one word of memory.
+type flipped int64
+
+func flip(n int64) flipped { return flipped(n ^ math.MinInt64) }
+
+func (f flipped) value() int64 {
+	n := int64(f) ^ math.MinInt64
+	if f == 0 {
+		n = 0
+	}
+	return n
+}
+
+// plus returns f + n, and whether that fits.
+func (f flipped) plus(n int64) (flipped, bool) {
+	old := f.value()
+	sum := old + n
+	return flip(sum), (old^sum)&(n^sum) >= 0 && sum != math.MinInt64
+}
+
 func (s *exactSum) grow(groups int) {
-	if s.sums, s.seen = extend(s.sums, groups), extend(s.seen, groups); groups == 0 {
-		s.carries = nil
+	if s.sums = extend(s.sums, groups); groups == 0 {
+		s.wide, s.carries = nil, nil
+	}
+	if s.wide != nil {
+		s.wide = extend(s.wide, groups)
 	}
 }
 
-func (s *exactSum) size() int64         { return slab.Size(s.sums) + slab.Size(s.seen) }
+func (s *exactSum) size() int64         { return slab.Size(s.sums) + slab.Size(s.wide) }
 func (s *exactSum) saved() []types.Type { return []types.Type{s.typ, bigInt} }
 
 func (s *exactSum) addTo(g int32, n types.Int128) {
-	old := s.sums[g]
-	sum := old.Add(n)
-	if s.sums[g], s.seen[g] = sum, true; (old.Hi^sum.Hi)&(n.Hi^sum.Hi) < 0 {
-		s.carry(g, n.Hi>>63|1)
+	if sum, ok := s.sums[g].plus(n.Int64()); ok && n.IsInt64() {
+		s.sums[g] = sum
+		return
 	}
+	s.wide = extend(s.wide, len(s.sums))
+	var carry int64
+	if s.wide[g], carry = addCarrying(s.wide[g], n); carry != 0 {
+		s.carry(g, carry)
+	}
+	s.sums[g] = flip(s.sums[g].value())
+}
+
+func addCarrying(a, b types.Int128) (sum types.Int128, carry int64) {
+	if sum = a.Add(b); (a.Hi^sum.Hi)&(b.Hi^sum.Hi) < 0 {
+		carry = b.Hi>>63 | 1
+	}
+	return sum, carry
+}
+
+// total returns a group's sum and carries. It needs s.wide.
+func (s *exactSum) total(g int32) (types.Int128, int64) {
+	sum, carry := addCarrying(s.wide[g], types.Wide(s.sums[g].value()))
+	return sum, carry + s.carries[g]
 }
 
 func (s *exactSum) carry(g int32, by int64) {
+	s.wide = extend(s.wide, len(s.sums))
 	if s.carries == nil {
 		s.carries = map[int32]int64{}
 	}
@@ -100,14 +103,13 @@ func (s *exactSum) add(a *assignment, args []*vector.Vector) {
 		}
 	case len(a.counts) == 0 || v.Lo < -limit || v.Hi > limit:
 		rows, groups := a.pairs()
-		values, sums, seen := v.Ints(&s.ints), s.sums, s.seen
+		values, sums := v.Ints(&s.ints), s.sums
 		for k, row := range rows {
-			// This is addTo, which is too large to inline.
-			g, n := groups[k], types.Wide(values[row])
-			old := sums[g]
-			sum := old.Add(n)
-			if sums[g], seen[g] = sum, true; (old.Hi^sum.Hi)&(n.Hi^sum.Hi) < 0 {
-				s.carry(g, n.Hi|1)
+			g, n := groups[k], values[row]
+			if sum, ok := sums[g].plus(n); ok {
+				sums[g] = sum
+			} else {
+				s.addTo(g, types.Wide(n))
 			}
 		}
 	case len(a.counts) == 1:
@@ -138,32 +140,38 @@ func sumSlots(v *vector.Vector, a *assignment) int64 {
 	}
 }
 
-// gather resets out to the sums, in 64 bits if they all fit, and reports whether they do.
-func (s *exactSum) gather(out *vector.Builder, groups []int32) (narrow bool) {
-	sums, slots, wide := s.sums, out.Ints(s.typ, len(groups)), int64(0)
-	for k, g := range groups {
-		slots[k] = sums[g].Int64()
-		wide |= sums[g].Hi ^ slots[k]>>63
-	}
-	if out.Tighten(); wide != 0 {
+func (s *exactSum) gather(out *vector.Builder, groups []int32) {
+	sums, unseen := s.sums, false
+	if s.wide == nil {
+		slots := out.Ints(s.typ, len(groups))
+		for k, g := range groups {
+			slots[k], unseen = sums[g].value(), unseen || sums[g] == 0
+		}
+		out.Tighten()
+	} else {
 		slots := out.Wides(s.typ, len(groups))
 		for k, g := range groups {
-			slots[k] = sums[g]
+			slots[k], _ = s.total(g)
+		}
+		out.Narrow(nil)
+		unseen = true
+	}
+	for k := 0; k < len(groups) && unseen; k++ {
+		if sums[groups[k]] == 0 {
+			out.SetNull(k)
 		}
 	}
-	setUnseen(out, s.seen, groups)
-	return wide == 0
 }
 
 func (s *exactSum) save(out []vector.Builder, groups []int32) {
 	s.gather(&out[0], groups)
-	if s.carries == nil {
+	if s.wide == nil {
 		out[1].Take(noCarries, groups)
 		return
 	}
 	slots := out[1].Ints(bigInt, len(groups))
 	for k, g := range groups {
-		slots[k] = s.carries[g]
+		_, slots[k] = s.total(g)
 	}
 }
 
@@ -182,12 +190,12 @@ func (s *exactSum) merge(a *assignment, saved []*vector.Vector) {
 }
 
 func (s *exactSum) result(out *vector.Builder, groups []int32) error {
-	if s.gather(out, groups) && s.carries == nil {
+	if s.gather(out, groups); s.wide == nil {
 		return nil
 	}
 	lo, hi := s.typ.Range()
 	for _, g := range groups {
-		if !s.sums[g].Within(lo, hi) || s.carries[g] != 0 {
+		if sum, carries := s.total(g); !sum.Within(lo, hi) || carries != 0 {
 			return sumOverflow(s.typ)
 		}
 	}

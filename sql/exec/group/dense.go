@@ -9,6 +9,9 @@ import (
 // maxCells bounds the dense array, at 4 bytes a cell.
 const maxCells = 1 << 22
 
+// maxCodedCells bounds it where dictionary codes combine with other columns.
+const maxCodedCells = 1 << 12
+
 // dense remembers groups in an array indexed by the key itself, when the key's
 // columns have small ranges. For numbers it knows every group within its axes.
 // For dictionary codes it is only a cache in front of the hash table.
@@ -17,7 +20,8 @@ type dense struct {
 	cells  []int32 // the group plus one; negative while it is being looked up
 	coded  bool    // an axis has a dictionary
 	placed int     // groups below this number have their cell, unless coded
-	small  bool    // the last keys would fit, given credit
+	seen   []axis  // of all keys so far, even before a Reset
+	spread bool    // those would not fit
 	credit int     // rows seen, less cells cleared: bounds that keep moving must not cost more than they save
 
 	at, values []int64
@@ -57,15 +61,42 @@ func axisOf(v *vector.Vector) axis { return axis{v.Lo, v.Hi, v.Valid != nil, v.D
 // cover makes the cells span the keys, and reports whether that was possible.
 func (d *dense) cover(keys []*vector.Vector) bool {
 	d.credit += 8 * keys[0].Len
-	covered, cells := d.axes != nil, uint64(1)
+	if cellsOf(keys) > maxCells {
+		d.spread = true
+		return false
+	}
+	covered := d.axes != nil
 	for i, v := range keys {
-		cells *= axisOf(v).size()
-		if d.small = v.Layout.IsNarrow() && cells <= maxCells; !d.small {
-			return false
-		}
 		covered = covered && d.axes[i].union(axisOf(v)) == d.axes[i]
 	}
-	return covered || d.axes != nil && d.reset(keys, true) || d.reset(keys, false)
+	if covered {
+		return true
+	}
+	d.note(keys)
+	return d.axes != nil && d.reset(keys, true) || d.reset(keys, false)
+}
+
+// cellsOf returns how many cells span keys, or some number above maxCells.
+func cellsOf(keys []*vector.Vector) uint64 {
+	cells := uint64(1)
+	for _, v := range keys {
+		if cells *= axisOf(v).size(); !v.Layout.IsNarrow() || cells > maxCells {
+			return maxCells + 1
+		}
+	}
+	return cells
+}
+
+func (d *dense) note(keys []*vector.Vector) {
+	cells := uint64(1)
+	for i, v := range keys {
+		if i == len(d.seen) {
+			d.seen = append(d.seen, axisOf(v))
+		}
+		d.seen[i] = d.seen[i].union(axisOf(v))
+		cells *= d.seen[i].size()
+		d.spread = d.spread || cells > maxCells || v.Dict != nil && cells > maxCodedCells
+	}
 }
 
 func (d *dense) reset(keys []*vector.Vector, widen bool) bool {
@@ -94,7 +125,7 @@ func (d *dense) reset(keys []*vector.Vector, widen bool) bool {
 // place gives a cell to the groups that lack one and lie within the axes.
 func (d *dense) place(t *Table) {
 	count := t.Len()
-	d.credit -= 8 * (count - d.placed)
+	d.credit -= 32 * (count - d.placed) // placing a group costs as much as clearing that many cells
 groups:
 	for ; d.placed < count; d.placed++ {
 		key, cell := t.key(d.placed), uint64(0)
@@ -113,8 +144,8 @@ groups:
 	}
 }
 
-// Direct reports whether the last keys given to Find had ranges small enough to need no hashing.
-func (t *Table) Direct() bool { return t.dense.small && !t.dense.coded }
+// Direct reports whether all keys so far lie in ranges small enough to need no hashing.
+func (t *Table) Direct() bool { return !t.dense.spread }
 
 func (d *dense) find(t *Table, groups []int32, keys []*vector.Vector, rows []int32) bool {
 	if !d.cover(keys) {
@@ -194,7 +225,7 @@ func (t *Table) FindFew(groups []uint8, keys []*vector.Vector, live vector.Bitma
 			return false
 		}
 	}
-	if t.Len() > kernel.FewGroups || !d.cover(keys) || len(d.cells) > len(d.few) {
+	if t.Len() > kernel.FewGroups || cellsOf(keys) > uint64(len(d.few)) || !d.cover(keys) || len(d.cells) > len(d.few) {
 		return false
 	}
 	if !d.fewKnown {

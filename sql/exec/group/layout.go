@@ -69,10 +69,7 @@ func (c *column) value(key []uint64) types.Int128 {
 }
 
 // needs returns the bits that each field takes for the given rows of v.
-func (c *column) needs(v *vector.Vector, rows []int32) (low, high, null uint8) {
-	if c.texts != nil {
-		return uint8(bits.Len(uint(c.texts.len()+len(rows))) + 1), 0, 0
-	}
+func needs(v *vector.Vector, rows []int32) (low, high, null uint8) {
 	if v.Valid != nil {
 		null = 1
 	}
@@ -91,7 +88,7 @@ func (t *Table) fit(keys []*vector.Vector, rows []int32) {
 	var old []column
 	for i, v := range keys {
 		c := &t.columns[i]
-		low, high, null := c.needs(v, rows)
+		low, high, null := needs(v, rows)
 		if low <= c.low.bits && high <= c.high.bits && null <= c.null.bits {
 			continue
 		}
@@ -140,8 +137,8 @@ func (t *Table) repack(old []column) {
 	t.empty()
 }
 
-// stage packs the keys of the given rows, with number to turn text into numbers.
-func (t *Table) stage(keys []*vector.Vector, rows []int32, number func(*texts, []int32, *vector.Vector, []int32)) {
+// stage packs the keys of the given rows, whose text is numbered.
+func (t *Table) stage(keys []*vector.Vector, rows []int32) {
 	t.fit(keys, rows)
 	w := t.width
 	t.staged, t.ints = vector.Resize(t.staged, len(rows)*w), vector.Resize(t.ints, len(rows))
@@ -149,12 +146,6 @@ func (t *Table) stage(keys []*vector.Vector, rows []int32, number func(*texts, [
 	for i, v := range keys {
 		c, ints := &t.columns[i], t.ints
 		switch {
-		case c.texts != nil:
-			t.texts = vector.Resize(t.texts, len(rows))
-			number(c.texts, t.texts, v, rows)
-			for k, entry := range t.texts {
-				ints[k] = int64(entry)
-			}
 		case v.Layout == vector.Float64:
 			for k, row := range rows {
 				ints[k] = int64(math.Float64bits(v.Float(int(row)) + 0)) // -0 + 0 is 0
@@ -171,7 +162,7 @@ func (t *Table) stage(keys []*vector.Vector, rows []int32, number func(*texts, [
 		default:
 			vector.GatherInts(ints, v, rows)
 		}
-		for k := 0; k < len(rows) && v.Valid != nil && c.texts == nil; k++ {
+		for k := 0; k < len(rows) && v.Valid != nil; k++ {
 			if v.IsNull(int(rows[k])) {
 				ints[k] = 0
 				c.null.put(t.staged[k*w:], 1)

@@ -8,6 +8,7 @@ package group
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/slab"
@@ -22,10 +23,11 @@ type Table struct {
 	keys  []uint64 // of each group in turn
 	dense dense
 
-	staged []uint64 // the keys of the rows being looked up
-	hashes []uint64
-	ints   []int64
-	texts  []int32
+	staged   []uint64 // the keys of the rows being looked up
+	hashes   []uint64
+	ints     []int64
+	texts    []int32
+	numbered []*vector.Vector
 }
 
 // New returns an empty table for keys of one or more columns.
@@ -96,9 +98,36 @@ func (t *Table) Find(groups []int32, keys []*vector.Vector, rows []int32) {
 	if t.Len()+len(rows) > math.MaxInt32 {
 		panic("more than 2^31 groups")
 	}
-	if len(rows) > 0 && !t.dense.find(t, groups, keys, rows) {
+	if len(rows) == 0 {
+		return
+	}
+	// An array by dictionary codes starts afresh with each dictionary, so a large one never fills.
+	if t.onlyText() == nil && cellsOf(keys) > maxCodedCells {
+		keys = t.number(keys, rows, (*texts).number)
+	}
+	if !t.dense.find(t, groups, keys, rows) {
 		t.lookUp(groups, keys, rows)
 	}
+}
+
+// number returns keys with numbers in place of the given rows of text.
+func (t *Table) number(keys []*vector.Vector, rows []int32, how func(*texts, []int32, *vector.Vector, []int32)) []*vector.Vector {
+	t.numbered = append(t.numbered[:0], keys...)
+	for i, v := range keys {
+		c := t.columns[i].texts
+		if c == nil || v == c.numbers.Vector() {
+			continue
+		}
+		t.texts = vector.Resize(t.texts, len(rows))
+		how(c, t.texts, v, rows)
+		slots := c.numbers.Ints(types.Of(types.Int), v.Len)
+		for k, row := range rows {
+			slots[row] = int64(t.texts[k])
+		}
+		c.numbers.SetBounds(0, 1<<bits.Len(uint(c.len()-1))-1) // rounded up, so that they seldom move
+		t.numbered[i] = c.numbers.Vector()
+	}
+	return t.numbered
 }
 
 // Append is Find without the search: a row starts a new group unless it has the
@@ -111,7 +140,7 @@ func (t *Table) Append(groups []int32, keys []*vector.Vector, rows []int32) {
 	if len(rows) == 0 {
 		return
 	}
-	t.stage(keys, rows, (*texts).append)
+	t.stage(t.number(keys, rows, (*texts).append), rows)
 	w, g := t.width, int32(t.Len())
 	t.keys, groups[0] = append(slab.Grow(t.keys, len(t.staged)), t.staged[:w]...), g
 	if w == 1 {
@@ -138,7 +167,7 @@ func (t *Table) lookUp(groups []int32, keys []*vector.Vector, rows []int32) {
 		texts.number(groups, keys[0], rows)
 		return
 	}
-	t.stage(keys, rows, (*texts).number)
+	t.stage(t.number(keys, rows, (*texts).number), rows)
 	t.reserve(t.Len() + len(rows))
 	for count := t.Len(); t.entries < count; {
 		t.insert(hashWords(t.key(t.entries)))
@@ -217,12 +246,20 @@ func (t *Table) Column(out *vector.Builder, i int, groups []int32) {
 	switch {
 	case c.texts != nil:
 		out.Reset(c.typ)
-		for k, entry := range groups {
+		var buffer [256]int32
+		for entries := range slices.Chunk(groups, len(buffer)) {
 			if len(t.columns) > 1 {
-				entry = int32(c.low.get(t.key(int(entry))))
+				for k, g := range entries {
+					buffer[k] = int32(c.low.get(t.key(int(g))))
+				}
+				entries = buffer[:len(entries)]
 			}
-			if out.AppendText(c.texts.text(int(entry))); entry == c.texts.null {
-				out.SetNull(k)
+			first := out.Len()
+			out.AppendTexts(c.texts.data, c.texts.ends, entries)
+			for k := 0; k < len(entries) && c.texts.null >= 0; k++ {
+				if entries[k] == c.texts.null {
+					out.SetNull(first + k)
+				}
 			}
 		}
 	case c.typ.Class() == types.Approximate:

@@ -21,10 +21,11 @@ type texts struct {
 	hashes []uint64 // of each entry
 	null   int32    // the entry for NULL, or -1
 
-	dict   *vector.Vector
-	known  []int32 // for each entry of dict, its number plus one
-	staged []uint64
-	codes  []int64
+	dict    *vector.Vector
+	known   []int32 // for each entry of dict, its number plus one
+	staged  []uint64
+	codes   []int64
+	numbers vector.Builder // of the rows being looked up
 }
 
 func newTexts() *texts { return &texts{ends: []int{0}, null: -1} }
@@ -133,7 +134,8 @@ func (t *texts) intern(text []byte, hash uint64) int32 {
 }
 
 func (t *texts) add(text []byte, hash uint64) int32 {
-	t.data = append(slab.Grow(t.data, len(text)), text...)
+	at, data := len(t.data), slab.Grow(t.data, len(text))
+	t.data = data[:at+vector.CopyText(data[at:cap(data)], text)]
 	t.ends, t.hashes = append(slab.Grow(t.ends, 1), len(t.data)), append(slab.Grow(t.hashes, 1), hash)
 	return int32(t.len() - 1)
 }
