@@ -116,6 +116,7 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestUnbuiltConstructsAreNamed(t *testing.T) {
 	checkErrors(t, sqlerr.NotSupported, map[string]string{
+		"select a collate utf8_bin": "COLLATE", "select 0x41": "hexadecimal",
 		"select 1 from a join b on 1": "JOIN", "select 1 from a x left join b on 1": "LEFT JOIN",
 		"select 1 from a full join b on 1": "FULL JOIN", "select 1 from a, b": "JOIN",
 		"select 1 union select 2": "UNION", "with a as (select 1) select 1": "WITH",
