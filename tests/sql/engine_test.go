@@ -16,6 +16,7 @@ import (
 	"github.com/cistern-db/cistern/sql/kernel"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/optimize"
+	"github.com/cistern-db/cistern/sql/optimize/estimate"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
@@ -30,6 +31,7 @@ type mode struct {
 	options     exec.Options
 	unoptimised bool
 	plainGo     bool
+	stats       estimate.Tables
 }
 
 var modes = []mode{
@@ -153,7 +155,7 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 	if m.unoptimised {
 		root = optimize.Required(root)
 	} else {
-		root = optimize.Plan(root, nil)
+		root = optimize.Plan(root, m.stats)
 	}
 	if m.plainGo {
 		defer kernel.Use(kernel.Generic)()
