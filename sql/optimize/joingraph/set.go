@@ -29,7 +29,8 @@ func (s Set) First() int { return bits.TrailingZeros64(uint64(s)) }
 // All yields the leaves in rising order.
 func (s Set) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(s.First()); s &= s - 1 {
+		for rest := s; rest != 0 && yield(rest.First()); {
+			rest &= rest - 1
 		}
 	}
 }
@@ -37,7 +38,8 @@ func (s Set) All() iter.Seq[int] {
 // Subsets yields each subset but the empty one, after all of its own subsets.
 func (s Set) Subsets() iter.Seq[Set] {
 	return func(yield func(Set) bool) {
-		for sub := s & -s; sub != 0 && yield(sub); sub = (sub - s) & s {
+		for sub := s & -s; sub != 0 && yield(sub); {
+			sub = (sub - s) & s
 		}
 	}
 }

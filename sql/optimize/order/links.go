@@ -1,6 +1,10 @@
 package order
 
-import "github.com/cistern-db/cistern/sql/optimize/joingraph"
+import (
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/optimize/joingraph"
+)
 
 // links is an undirected graph: the neighbours of each vertex.
 type links []joingraph.Set
@@ -35,7 +39,7 @@ func (g links) eachPair(visit func(a, b joingraph.Set) bool) bool {
 		}
 		return true
 	}
-	for i := len(g) - 1; i >= 0; i-- {
+	for i := range slices.Backward(g) {
 		if !g.from(i, upTo(i), complements) {
 			return false
 		}
