@@ -125,7 +125,7 @@ func TestGroupsOfEveryDistribution(t *testing.T) {
 			sums[key] += int64(i)
 		}
 		for i, by := range [][]int{{0}, {1}, {0, 1}, {0}} {
-			limit, groups, total := []int64{plenty, 24 << 20}[i%2], 0, int64(0)
+			limit, groups, total := []int64{plenty, 10 << 20}[i%2], 0, int64(0)
 			spilled, err := k.runWithin(t.Context(), t, limit, plenty, k.grouped(by...), func(b *vector.Batch) error {
 				results := b.Columns[len(by):]
 				for row := range b.Len {

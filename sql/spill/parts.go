@@ -76,6 +76,7 @@ func (p *Parts) Spill() error {
 		part.blocks, part.extents, w.run.extents = nil, append(part.extents, w.run.extents...), w.run.extents[:0]
 	}
 	p.release()
+	w.buffer = nil
 	return nil
 }
 

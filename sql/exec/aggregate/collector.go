@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/memory"
+	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -19,6 +20,8 @@ const (
 	// that any state holds. Past them, cache misses cost more than partitioning.
 	hashedGroups = 1 << 18
 	stateBytes   = 128 << 20
+	// listBytes replaces stateBytes if a call keeps all its values, which grouping does not shrink.
+	listBytes = 4 << 20
 	// blindFlushes is how long a collector does without searching before it tries again.
 	blindFlushes = 64
 	// collidingGroups keeps searches short when every hash collides.
@@ -32,6 +35,7 @@ type collector struct {
 	level int          // which bits of the hash choose a part
 	parts *spill.Parts // nil before the first flush
 	hold  memory.Hold
+	most  int64 // bytes of state
 
 	// Since the last flush: the rows, and the runs of neighbours with one key.
 	seen, runs int
@@ -42,7 +46,11 @@ type collector struct {
 }
 
 func newCollector(h *shape, level int) *collector {
-	return &collector{state: newState(h), level: level, hold: h.Memory.Hold()}
+	c := &collector{state: newState(h), level: level, hold: h.Memory.Hold(), most: stateBytes}
+	if slices.ContainsFunc(h.calls, func(call plan.Call) bool { return call.Func == plan.Percentile || call.Func == plan.Concat }) {
+		c.most = listBytes
+	}
+	return c
 }
 
 // begin assigns the rows of b to groups. Add or merge them, then call end.
@@ -109,21 +117,19 @@ func countRuns(groups []int32) (runs int) {
 
 // fit accounts for c's memory, and spills if it is refused.
 func (c *collector) fit() error {
-	if c.size() > stateBytes {
+	// A flush briefly holds a state twice, so a state takes no more than is spare.
+	if c.size() > min(c.most, c.Memory.Spare()) {
 		c.shed()
 	}
 	if c.hold.Fit(c.held()) {
 		return nil
 	}
-	if c.Disk != nil {
-		if c.held() < 2*c.size() {
-			c.shed()
-		}
-		if err := c.parts.Spill(); err != nil {
+	if c.Disk != nil && c.held() > 2*c.size() {
+		if err := c.parts.Spill(); err != nil || c.hold.Fit(c.held()) {
 			return err
 		}
 	}
-	return c.hold.Need(c.held())
+	return c.seal(true)
 }
 
 func (c *collector) held() int64 {

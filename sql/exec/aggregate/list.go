@@ -18,28 +18,29 @@ import (
 // lists is embedded by functions that need all of a group's values. It holds
 // bytes for each group, and merges them by joining them.
 type lists struct {
-	groups [][]byte
-	bytes  int64
+	groups  [][]byte
+	bytes   int64
+	longest int64 // counts twice, as it is copied when it grows
 }
 
 func (l *lists) grow(groups int) {
 	if groups == 0 {
 		clear(l.groups)
-		l.bytes = 0
+		l.bytes, l.longest = 0, 0
 	}
 	l.groups = extend(l.groups, groups)
 }
 
-func (l *lists) size() int64       { return slab.Size(l.groups) + l.bytes }
+func (l *lists) size() int64       { return slab.Size(l.groups) + l.bytes + l.longest }
 func (*lists) saved() []types.Type { return []types.Type{blob} }
 
 func (l *lists) set(g int32, list []byte) {
 	l.bytes += int64(cap(list) - cap(l.groups[g]))
-	l.groups[g] = list
+	l.groups[g], l.longest = list, max(l.longest, int64(cap(list)))
 }
 
 func (l *lists) append(g int32, data []byte) {
-	l.set(g, append(slab.Grow(l.groups[g], len(data)), data...))
+	l.set(g, append(l.groups[g], data...))
 }
 
 func (l *lists) save(out []vector.Builder, groups []int32) {

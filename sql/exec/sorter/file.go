@@ -64,9 +64,6 @@ func (r *Run) write(ctx context.Context, cursors []*cursor) (*spill.Run, error) 
 		keySizes, positions := out[1].Ints(fileColumns[1], b.Len), out[2].Ints(fileColumns[2], b.Len)
 		for k, record := range records {
 			keySizes[k], positions[k] = int64(record.keySize), int64(record.position)
-			r.sink += record.bytes[0] // as in Merge
-		}
-		for _, record := range records {
 			out[0].AppendText(record.bytes)
 		}
 		out[1].Tighten()

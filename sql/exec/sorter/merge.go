@@ -10,6 +10,9 @@ import (
 // maxBatchBytes ends a batch of long rows early.
 const maxBatchBytes = 16 << 20
 
+// touchEntries is how many of a cursor's records are loaded ahead at once.
+const touchEntries = 128
+
 // Merge gives push the rows of finished runs in order, and uses the runs up.
 // With a Top, only that many leading rows are right.
 func Merge(ctx context.Context, runs []*Run, batchRows int, push func(*vector.Batch) error) error {
@@ -30,7 +33,6 @@ func Merge(ctx context.Context, runs []*Run, batchRows int, push func(*vector.Ba
 		values = values[:0]
 		for _, r := range records {
 			values = append(values, r.bytes[r.keySize:])
-			first.sink += r.bytes[r.keySize] // loading all records first lets their cache misses overlap
 		}
 		for i, c := range first.columns {
 			ReadColumn(&builders[i], c.Type, values)
@@ -68,6 +70,9 @@ func merge(ctx context.Context, all []*cursor, maxRows, maxBytes int, visit func
 	var records []record
 	for size := 0; len(cursors) > 0; {
 		c := cursors[0]
+		if len(c.entries)%touchEntries == 0 {
+			c.touch(c.entries[1:min(len(c.entries), touchEntries+1)])
+		}
 		e := &c.entries[0]
 		records, size = append(records, record{c.record(e), e.keySize, e.position}), size+int(e.size)
 		// Filling a cursor overwrites its records, so they go first.

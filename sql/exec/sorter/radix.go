@@ -55,6 +55,9 @@ func (s *sorting) each(entries []entry, pass func([]entry)) {
 // with equal keys need no sorting at all. The prefixes start at depth in the keys.
 func (s *sorting) radix(entries []entry, depth int) {
 	if len(entries) <= fewEntries {
+		if len(entries) > 1 && entries[0].keySize > prefixSize && entries[0].prefix[0] == entries[1].prefix[0] {
+			s.touch(entries)
+		}
 		for i := 1; i < len(entries); i++ {
 			for j := i; j > 0 && compare(s.rows, &entries[j], s.rows, &entries[j-1]) < 0; j-- {
 				entries[j], entries[j-1] = entries[j-1], entries[j]

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
@@ -103,8 +104,10 @@ func AppendValue(dst []byte, v *vector.Vector, row int) []byte {
 
 // ReadColumn resets out to the first value of each record, and moves the records past it.
 func ReadColumn(out *vector.Builder, t types.Type, records [][]byte) {
+	if t.Class() != types.Text && readWords(out, t, records) {
+		return
+	}
 	out.Reset(t)
-	approximate := t.Class() == types.Approximate
 	for i, r := range records {
 		switch tag, r := r[0], r[1:]; {
 		case tag == tagNull:
@@ -117,12 +120,35 @@ func ReadColumn(out *vector.Builder, t types.Type, records [][]byte) {
 		case tag == tagWide:
 			out.AppendWide(types.Int128{Lo: binary.LittleEndian.Uint64(r), Hi: int64(binary.LittleEndian.Uint64(r[8:]))})
 			records[i] = r[16:]
-		case approximate:
-			out.AppendValue(types.Value{Float: math.Float64frombits(binary.LittleEndian.Uint64(r))})
-			records[i] = r[8:]
 		default:
 			out.AppendWide(types.Wide(int64(binary.LittleEndian.Uint64(r))))
 			records[i] = r[8:]
 		}
 	}
+}
+
+// readWords is ReadColumn for numbers. It does nothing if one has 128 bits.
+func readWords(out *vector.Builder, t types.Type, records [][]byte) bool {
+	if slices.ContainsFunc(records, func(r []byte) bool { return r[0] == tagWide }) {
+		return false
+	}
+	exact := t.Class() == types.Exact
+	if exact {
+		out.Ints(t, len(records))
+	} else {
+		out.Floats(t, len(records))
+	}
+	words := vector.Slots[int64](out.Vector())
+	for i, r := range records {
+		if r[0] == tagNull {
+			out.SetNull(i)
+			words[i], records[i] = 0, r[1:]
+		} else {
+			words[i], records[i] = int64(binary.LittleEndian.Uint64(r[1:])), r[9:]
+		}
+	}
+	if exact {
+		out.Tighten()
+	}
+	return true
 }

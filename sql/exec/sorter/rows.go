@@ -13,6 +13,7 @@ type rows struct {
 	entries []entry
 	chunks  [][]byte
 	bytes   int64 // of the chunks
+	sink    byte  // keeps loads from being optimised away
 }
 
 // An entry stands for a record while sorting.
@@ -55,6 +56,16 @@ func (r *rows) size() int64 { return r.bytes + 2*slab.Size(r.entries) }
 func (r *rows) record(e *entry) []byte { return r.chunks[e.chunk][e.at:][:e.size] }
 func (r *rows) key(e *entry) []byte    { return r.record(e)[:e.keySize] }
 func (r *rows) values(e *entry) []byte { return r.record(e)[e.keySize:] }
+
+// touch loads both ends of some records, so that their cache misses overlap.
+func (r *rows) touch(entries []entry) {
+	sink := r.sink
+	for i := range entries {
+		record := r.record(&entries[i])
+		sink += record[0] + record[len(record)-1]
+	}
+	r.sink = sink
+}
 
 func compare(r *rows, a *entry, s *rows, b *entry) int {
 	if a.prefix[0] != b.prefix[0] {

@@ -33,7 +33,6 @@ type Run struct {
 	admitted *expr.Condition // the same test on the first key alone, in vector form
 	mask     vector.Bitmap
 	scratch  []byte
-	sink     byte // keeps loads from being optimised away
 }
 
 // NewRun returns an empty Run. Close it.
