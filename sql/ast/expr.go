@@ -18,6 +18,9 @@ const (
 	String                // Text has no quotes or escapes
 	Date                  // DATE 'Text'
 	Timestamp             // TIMESTAMP 'Text'
+	Time                  // TIME 'Text'
+	Bytes                 // _binary 'Text'
+	Bits                  // a hexadecimal or bit literal; Text is its bytes
 )
 
 // Literal is a constant.

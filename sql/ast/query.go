@@ -1,13 +1,17 @@
 package ast
 
-// Select is a query block.
+// Select is a query. With Set, it has no other clause but With, OrderBy and Limit.
 type Select struct {
+	With     *With
+	Set      *SetOperation
 	Distinct bool
 	Items    []SelectItem
 	From     Relation // nil without FROM, and for DUAL
 	Where    Expr
 	GroupBy  []Expr
 	Having   Expr
+	Windows  []NamedWindow
+	Qualify  Expr
 	OrderBy  []OrderItem
 	Limit    *Limit
 }
@@ -31,7 +35,7 @@ type Limit struct {
 	Offset, Count int64
 }
 
-// Relation is what FROM reads: a *Table or a *Derived.
+// Relation is what FROM reads: a *Table, a *Derived or a *Join.
 type Relation interface{ relation() }
 
 // Table is a table in FROM.
@@ -45,6 +49,7 @@ type Derived struct {
 	Query   *Select
 	Alias   string
 	Columns []string // nil: the query's names
+	Lateral bool
 }
 
 func (*Table) relation()   {}

@@ -16,36 +16,77 @@ type grouping struct {
 	keyColumns  []plan.Column
 	calls       []plan.Call
 	callColumns []plan.Column
+	sets        [][]int // of positions in keys; nil for a plain GROUP BY
+	groupings   []groupingCall
 }
 
-func (b *binder) addKey(g *grouping, e *plan.Expr) {
-	if b.err == nil && !slices.ContainsFunc(g.keys, e.Equal) {
-		g.keys, g.keyColumns = append(g.keys, e), append(g.keyColumns, b.newColumn(describe(e), e.Type))
+// addKey returns the key's position.
+func (b *binder) addKey(g *grouping, e *plan.Expr) int {
+	if b.err != nil {
+		return 0
 	}
+	at := slices.IndexFunc(g.keys, e.Equal)
+	if at < 0 {
+		at, g.keys, g.keyColumns = len(g.keys), append(g.keys, e), append(g.keyColumns, b.newColumn(describe(e), e.Type))
+	}
+	return at
 }
 
-func (g *grouping) over(input plan.Node) plan.Node {
-	return &plan.Aggregate{Input: input, Columns: slices.Concat(g.keyColumns, g.callColumns), Keys: g.keys, Calls: g.calls}
+// group returns the groups of input.
+func (q *block) group(g *grouping, input plan.Node) plan.Node {
+	n := &plan.Aggregate{Columns: slices.Concat(g.keyColumns, g.callColumns), Keys: g.keys, Calls: g.calls}
+	plan.MapExprs(n, func(e *plan.Expr) *plan.Expr {
+		input = q.attach(input, e)
+		return e
+	})
+	if g.sets != nil || g.groupings != nil {
+		return q.overSets(g, input)
+	}
+	n.Input = input
+	return n
 }
 
-// lift rewrites expressions over the grouping's input to read its output.
-// stray is called for a column that the output lacks.
-func (g *grouping) lift(exprs []*plan.Expr, stray func(*plan.Expr)) []*plan.Expr {
-	lifted := slices.Clone(exprs)
-	for i, e := range exprs {
-		if e.Op == plan.OpConst {
-			continue
+// lifter returns a rewrite of expressions over the grouping's input to read its
+// output. stray is called for a column of that input which the output lacks.
+// It also rewrites the subqueries that are still to be joined.
+func (q *block) lifter(g *grouping, input plan.Node, stray func(*plan.Expr)) func(*plan.Expr) *plan.Expr {
+	below := map[plan.ColumnID]bool{}
+	for _, c := range input.Output() {
+		below[c.ID] = true
+	}
+	for _, s := range q.subqueries {
+		below[s.result.ID] = s.attached
+	}
+	var lift func(e *plan.Expr) *plan.Expr
+	lift = func(e *plan.Expr) *plan.Expr {
+		if e == nil || e.Op == plan.OpConst {
+			return e
 		}
-		switch key := slices.IndexFunc(g.keys, e.Equal); {
-		case key >= 0:
-			lifted[i] = g.keyColumns[key].Ref()
-		case e.Op != plan.OpColumn:
-			lifted[i] = e.WithArgs(g.lift(e.Args, stray))
-		case plan.Position(g.callColumns, e.Column) < 0:
+		if key := slices.IndexFunc(g.keys, e.Equal); key >= 0 {
+			return g.keyColumns[key].Ref()
+		}
+		if e.Op != plan.OpColumn {
+			return e.WithArgs(mapExprs(e.Args, lift))
+		}
+		if below[e.Column] {
 			stray(e)
 		}
+		return e
 	}
-	return lifted
+	for _, s := range q.subqueries {
+		if !s.attached {
+			s.join.Right, s.join.Test = rewrite(s.join.Right, lift), lift(s.join.Test)
+		}
+	}
+	return lift
+}
+
+func mapExprs(exprs []*plan.Expr, f func(*plan.Expr) *plan.Expr) []*plan.Expr {
+	mapped := make([]*plan.Expr, len(exprs))
+	for i, e := range exprs {
+		mapped[i] = f(e)
+	}
+	return mapped
 }
 
 func (b *binder) notGrouped(column *plan.Expr) {
@@ -100,6 +141,12 @@ func (q *block) aggregate(c *ast.Call) *plan.Expr {
 
 // aggregateColumn returns the column that holds a call's result.
 func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
+	if q.over != nil {
+		return q.windowColumn(q.over.window, plan.WindowCall{Call: call, Frame: q.over.frame}, describeCall(call), aggregateType(call))
+	}
+	if q.readsOnlyOuter(call.Arg) {
+		return q.fail(sqlerr.Unsupported("An aggregate, in a subquery, of only an outer query's columns"))
+	}
 	q.aggregateUses++
 	g := &q.groups
 	i := slices.IndexFunc(g.calls, call.Equal)
@@ -109,6 +156,19 @@ func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
 		q.limitCount(len(g.calls), "aggregate calls")
 	}
 	return g.callColumns[i].Ref()
+}
+
+func (q *block) readsOnlyOuter(e *plan.Expr) bool {
+	if e == nil || len(q.outer) == 0 || !readsColumn(e) {
+		return false
+	}
+	only := true
+	e.EachColumn(func(id plan.ColumnID) { only = only && id <= q.before })
+	return only
+}
+
+func isAggregate(name string) bool {
+	return summaries[name].most > 0 || slices.Contains([]string{"count", "sum", "avg", "min", "max"}, name)
 }
 
 func describeCall(call plan.Call) string {

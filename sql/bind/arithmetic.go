@@ -10,13 +10,16 @@ const (
 	// A product or quotient stops gaining scale here, as in MySQL, so that
 	// digits remain before the point.
 	maxGrownScale = 30
+	// Past this scale, a quotient gains only the digits that its whole part can spare.
+	maxFreeScale = 14
 )
 
 func (b *binder) arithmetic(op plan.Op, left, right *plan.Expr) *plan.Expr {
 	left, right = adoptType(left, right)
 	left, right = b.number(left, "Arithmetic"), b.number(right, "Arithmetic")
 	integers := left.Type.IsInteger() && right.Type.IsInteger()
-	t := bigIntType
+	whole := integerResult(op, left.Type, right.Type)
+	t := whole
 	switch {
 	case !isExactNumber(left.Type) || !isExactNumber(right.Type) || integers && op == plan.OpDiv:
 		t, left, right = doubleType, cast(left, doubleType), cast(right, doubleType)
@@ -24,9 +27,22 @@ func (b *binder) arithmetic(op plan.Op, left, right *plan.Expr) *plan.Expr {
 		t = decimalResult(op, left.Type, right.Type)
 	}
 	if op == plan.OpIntDiv {
-		t = bigIntType
+		t = whole
 	}
 	return plan.Apply(op, t, left, right)
+}
+
+// integerResult is unsigned if an operand is, as in MySQL. A remainder has the
+// sign of its dividend.
+func integerResult(op plan.Op, left, right types.Type) types.Type {
+	switch {
+	case left.Kind == types.LargeInt || right.Kind == types.LargeInt:
+		return types.Of(types.LargeInt)
+	case left.Unsigned || right.Unsigned && op != plan.OpMod:
+		return unsignedType
+	default:
+		return bigIntType
+	}
 }
 
 // adoptType gives a bare NULL the type of the other operand.
@@ -42,8 +58,11 @@ func adoptType(left, right *plan.Expr) (l, r *plan.Expr) {
 
 func (b *binder) negate(e *plan.Expr) *plan.Expr {
 	negated := b.arithmetic(plan.OpSub, integer(0), e)
-	if e.Type.Kind == types.Decimal {
+	switch {
+	case e.Type.Kind == types.Decimal:
 		negated.Type = e.Type
+	case e.Type.Unsigned:
+		negated.Type = commonType(bigIntType, e.Type)
 	}
 	return negated
 }
@@ -55,7 +74,11 @@ func decimalResult(op plan.Op, left, right types.Type) types.Type {
 	case plan.OpMul:
 		return decimalType(leftWhole+rightWhole, min(leftScale+rightScale, max(maxGrownScale, leftScale, rightScale)))
 	case plan.OpDiv:
-		return decimalType(leftWhole+rightScale, min(leftScale+divisionDigits, max(maxGrownScale, leftScale)))
+		scale := leftScale + divisionDigits
+		if leftScale > maxFreeScale {
+			scale = max(leftScale, min(scale, maxGrownScale, types.MaxPrecision-leftWhole))
+		}
+		return decimalType(leftWhole+rightScale, scale)
 	case plan.OpMod:
 		return commonType(left, right)
 	default:
@@ -70,9 +93,4 @@ func decimalType(whole, scale int) types.Type {
 }
 
 // wholeDigits returns how many digits an exact number may have before its point.
-func wholeDigits(t types.Type) int {
-	if t.Kind == types.Decimal {
-		return int(t.Precision - t.Scale)
-	}
-	return [...]int{types.Boolean: 1, types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19}[t.Kind]
-}
+func wholeDigits(t types.Type) int { return t.Digits() - int(t.Scale) }

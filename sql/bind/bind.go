@@ -19,6 +19,10 @@ const (
 	// MaxColumns bounds the columns of a table or a result, and the keys and
 	// aggregate calls of a query.
 	MaxColumns = 4096
+	// MaxTables bounds the tables, views and CTEs that a statement names, those within views included.
+	MaxTables = 4096
+	// MaxViewDepth bounds views within views, which a cycle exceeds.
+	MaxViewDepth = 64
 	// MaxExpansion bounds the nodes that a statement gains by repeating operands.
 	MaxExpansion = 1 << 20
 )
@@ -72,11 +76,25 @@ func Constant(scope Scope, e ast.Expr) (*plan.Expr, error) {
 
 // binder is the state of one statement.
 type binder struct {
-	scope     Scope
-	lastID    plan.ColumnID
-	depth     int
-	expansion int
-	err       error
+	scope      Scope
+	lastID     plan.ColumnID
+	depth      int
+	expansion  int
+	tables     int
+	lastShared plan.SharedID
+	sight
+	err error
+}
+
+// sight is the names that a query can see beyond its own FROM clause.
+type sight struct {
+	database string // of the view being expanded, if any
+	views    int    // how many views enclose the query
+	ctes     []*commonTable
+	outer    []*relation // of the enclosing queries, innermost last
+	// lateral is the tables to the left in the FROM clause being bound.
+	lateral     []*relation
+	lateralUses int
 }
 
 func (b *binder) result(n plan.Node) (plan.Node, error) {

@@ -32,16 +32,22 @@ var forms = map[string]form{
 
 func (q *block) call(c *ast.Call) *plan.Expr {
 	switch c.Name {
-	case "count", "sum", "avg", "min", "max":
-		return q.aggregate(c)
-	case "array_agg", "collect_list", "collect_set", "grouping", "json_arrayagg", "json_objectagg":
+	case "grouping", "grouping_id":
+		return q.groupingCall(c)
+	case "array_agg", "collect_list", "collect_set", "json_arrayagg", "json_objectagg":
 		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
 	}
-	if _, ok := summaries[c.Name]; ok {
+	if isAggregate(c.Name) {
 		return q.aggregate(c)
+	}
+	if _, ok := windowFunctions[c.Name]; ok {
+		return q.badWindow("The window function %s needs OVER", strings.ToUpper(c.Name))
 	}
 	if c.Distinct {
 		return q.failf(sqlerr.Syntax, "DISTINCT belongs only in an aggregate function, not in %s", c.Name)
+	}
+	if strings.HasPrefix(c.Name, "$") { // the binder's own
+		return q.failf(sqlerr.UnknownFunction, "FUNCTION %s does not exist", c.Name)
 	}
 	if e := q.timeCall(c); e != nil {
 		return e
@@ -62,6 +68,9 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 
 // scalar calls a function of package function.
 func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
+	if e := b.overload(name, args); e != nil {
+		return e
+	}
 	params, result, err := function.Resolve(name, args)
 	if err != nil {
 		return b.fail(err)

@@ -5,19 +5,23 @@ import (
 
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/function"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 var (
-	nullType    = types.Of(types.Null)
-	booleanType = types.Of(types.Boolean)
-	bigIntType  = types.Of(types.BigInt)
-	doubleType  = types.Of(types.Double)
-	dateType    = types.Of(types.Date)
-	finestTime  = types.DateTimeOf(types.MaxTimeScale)
-	stringType  = types.Of(types.String)
+	nullType       = types.Of(types.Null)
+	booleanType    = types.Of(types.Boolean)
+	bigIntType     = types.Of(types.BigInt)
+	unsignedType   = types.UnsignedOf(types.BigInt)
+	doubleType     = types.Of(types.Double)
+	dateType       = types.Of(types.Date)
+	finestTime     = types.DateTimeOf(types.MaxTimeScale)
+	finestDuration = types.TimeOf(types.MaxTimeScale)
+	blobType       = types.Type{Kind: types.String, Binary: true}
+	stringType     = types.Of(types.String)
 )
 
 func cast(e *plan.Expr, to types.Type) *plan.Expr { return conversion(plan.OpCast, e, to, "") }
@@ -33,6 +37,8 @@ func conversion(op plan.Op, e *plan.Expr, to types.Type, column string) *plan.Ex
 		return e
 	case e.Type.Kind == types.Null || e.Op == plan.OpConst && e.Value.Null:
 		return null(to)
+	case isBits(e) && to.IsNumeric():
+		return conversion(op, bitsNumber(e), to, column)
 	case e.Op == plan.OpConst && fitsAsIs(e, to):
 		return plan.Const(to, e.Value)
 	default:
@@ -43,7 +49,7 @@ func conversion(op plan.Op, e *plan.Expr, to types.Type, column string) *plan.Ex
 // fitsAsIs reports whether a constant's value is also its value in another type.
 func fitsAsIs(e *plan.Expr, to types.Type) bool {
 	if to.Class() == types.Text {
-		return e.Type.Class() == types.Text && convert.CheckText(to, []byte(e.Value.Text)) == nil
+		return e.Type.Class() == types.Text && to.IsPlainText() && convert.CheckText(to, []byte(e.Value.Text)) == nil
 	}
 	return isExactNumber(e.Type) && isExactNumber(to) && e.Type.Scale == to.Scale && e.Value.Int.Within(to.Range())
 }
@@ -70,6 +76,11 @@ func (b *binder) number(e *plan.Expr, what string) *plan.Expr {
 	switch {
 	case e.Type.IsNumeric():
 		return e
+	case isBits(e):
+		return bitsNumber(e)
+	case e.Type.Kind == types.Time:
+		b.failf(sqlerr.WrongArguments, "%s takes numbers, not a TIME; use TIME_TO_SEC, ADDTIME or TIMEDIFF", what)
+		return null(doubleType)
 	case e.Type.IsTemporal():
 		b.failf(sqlerr.WrongArguments, "%s takes numbers, not a %s; for dates, use INTERVAL or DATEDIFF", what, e.Type.Kind)
 		return null(doubleType)
@@ -96,18 +107,50 @@ func commonType(s, t types.Type) types.Type {
 		s, t = t, s
 	}
 	switch {
-	case s == t || s.Kind == types.Null || s.IsInteger() && t.IsInteger():
+	case s == t || s.Kind == types.Null:
 		return t
+	case s.IsInteger() && t.IsInteger():
+		return commonInteger(s, t)
 	case isExactNumber(s) && isExactNumber(t):
 		return decimalType(max(wholeDigits(s), wholeDigits(t)), int(max(s.Scale, t.Scale)))
-	case t.IsNumeric():
+	case s.IsNumeric() && t.IsNumeric():
 		return doubleType
 	case s.IsTemporal() && t.IsTemporal():
 		return types.DateTimeOf(int(max(s.Scale, t.Scale)))
-	case s.Class() == types.Text && t.Kind != types.String:
+	case s.Kind == types.Time && t.Kind == types.Time:
+		return types.TimeOf(int(max(s.Scale, t.Scale)))
+	case s.Binary || t.Binary:
+		return blobType
+	case s.Length > 0 && t.Length > 0:
 		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length)}
 	default:
 		return stringType
+	}
+}
+
+// commonInteger returns the narrowest integer type that holds both.
+func commonInteger(s, t types.Type) types.Type {
+	for _, kind := range []types.Kind{types.TinyInt, types.SmallInt, types.MediumInt, types.Int, types.BigInt} {
+		for _, common := range []types.Type{types.Of(kind), types.UnsignedOf(kind)} {
+			if function.KeepsValues(s, common) && function.KeepsValues(t, common) {
+				return common
+			}
+		}
+	}
+	return types.Of(types.LargeInt)
+}
+
+// sortKey returns what sorts as e should, where e's own bytes do not.
+func sortKey(e *plan.Expr) *plan.Expr {
+	switch {
+	case e.Type.Kind == types.JSON:
+		return jsonKey(e)
+	case e.Type.Kind == types.Enum:
+		return cast(e, bigIntType)
+	case e.Type.Kind == types.Set:
+		return cast(e, unsignedType)
+	default:
+		return e
 	}
 }
 

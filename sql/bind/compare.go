@@ -18,16 +18,24 @@ func (b *binder) compare(op plan.Op, left, right *plan.Expr) *plan.Expr {
 // converts a constant and not a column, so that statistics still prune.
 func (b *binder) align(left, right *plan.Expr) (l, r *plan.Expr) {
 	left, right = adoptType(left, right)
+	if left.Type.Kind == types.JSON || right.Type.Kind == types.JSON {
+		return jsonKey(left), jsonKey(right)
+	}
 	left, right = b.readAs(left, right.Type), b.readAs(right, left.Type)
 	s, t := left.Type, right.Type
 	switch {
 	case s.Kind == types.Null:
 		return null(booleanType), null(booleanType)
-	case s.IsTemporal() && t.IsNumeric() || s.IsNumeric() && t.IsTemporal():
+	case s.IsTemporal() && t.IsNumeric() || s.IsNumeric() && t.IsTemporal(),
+		s.IsTemporal() && t.Kind == types.Time || s.Kind == types.Time && t.IsTemporal():
 		failed := b.failf(sqlerr.WrongArguments, "Cannot compare %s with %s", s.Kind, t.Kind)
 		return failed, failed
+	case (s.Kind == types.Time) != (t.Kind == types.Time):
+		return cast(left, finestDuration), cast(right, finestDuration)
 	case (s.IsTemporal() || t.IsTemporal()) && s.Kind != t.Kind:
 		return asDateTime(left), asDateTime(right)
+	case s.Class() == t.Class() && (s.Caseless || t.Caseless) && !s.Binary && !t.Binary:
+		return b.scalar("lower", left), b.scalar("lower", right)
 	case s.Class() == t.Class():
 		return left, right
 	default:
@@ -38,6 +46,10 @@ func (b *binder) align(left, right *plan.Expr) (l, r *plan.Expr) {
 // readAs reads a constant as what it is compared with, losing nothing.
 func (b *binder) readAs(e *plan.Expr, other types.Type) *plan.Expr {
 	switch {
+	case isBits(e) && other.IsNumeric():
+		return bitsNumber(e)
+	case other.Kind == types.Time && e.Op == plan.OpConst && !e.Value.Null && (e.Type.IsString() || e.Type.IsNumeric()):
+		return b.parse(finestDuration, convert.Format(e.Type, e.Value))
 	case other.IsTemporal():
 		e = b.moment(e)
 		if e.Op == plan.OpConst && e.Type.Kind == types.DateTime && other.Kind == types.Date && !e.Value.Null {

@@ -69,6 +69,8 @@ func (b *binder) checkName(code sqlerr.Code, what, name string, most int) {
 	switch {
 	case utf8.RuneCountInString(name) > most:
 		b.failf(sqlerr.NameTooLong, "Identifier name %s is too long: the limit for a %s is %d characters", excerpt(name), what, most)
+	case name == "":
+		b.failf(code, "Incorrect %s name '': it is empty", what)
 	case strings.HasSuffix(name, " ") || strings.ContainsFunc(name, unicode.IsControl):
 		b.failf(code, "Incorrect %s name %q: it ends with a space or holds a control character", what, name)
 	}
@@ -111,13 +113,18 @@ func (b *binder) defineColumn(id int32, def ast.ColumnDef) types.Column {
 func (b *binder) defineDefault(e ast.Expr, c *types.Column) *types.Default {
 	switch e := e.(type) {
 	case *ast.Literal:
-		if v := b.blockOver(noTable()).stored(e, c).Value; !v.Null {
+		if v := b.blockOver(noTable()).stored(e, c).Value; !utf8.ValidString(v.Text) {
+			b.fail(sqlerr.Unsupported("A DEFAULT whose bytes are not UTF-8"))
+		} else if !v.Null {
 			return &types.Default{Value: v}
 		}
 		return nil
 	case *ast.Call:
 		if t, ok := b.clockType(e); ok && !strings.HasPrefix(e.Name, "utc_") {
 			// A clock with no precision has the column's.
+			if t.Zoned = c.Type.Zoned && t.IsTemporal(); t.Kind == types.Time {
+				break
+			}
 			if t != c.Type && (t.Kind != types.DateTime || len(e.Args) > 0 || !c.Type.IsTemporal()) {
 				b.failf(sqlerr.InvalidDefault, "%s gives a %s, and the column is a %s", strings.ToUpper(e.Name), t, c.Type)
 			}

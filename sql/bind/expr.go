@@ -12,7 +12,7 @@ import (
 var operators = [...]plan.Op{
 	ast.Add: plan.OpAdd, ast.Sub: plan.OpSub, ast.Mul: plan.OpMul, ast.Div: plan.OpDiv, ast.IntDiv: plan.OpIntDiv, ast.Mod: plan.OpMod,
 	ast.Eq: plan.OpEq, ast.Ne: plan.OpNe, ast.Lt: plan.OpLt, ast.Le: plan.OpLe, ast.Gt: plan.OpGt, ast.Ge: plan.OpGe,
-	ast.And: plan.OpAnd, ast.Or: plan.OpOr,
+	ast.NullSafeEq: plan.OpSame, ast.And: plan.OpAnd, ast.Or: plan.OpOr,
 }
 
 func (q *block) expr(e ast.Expr) *plan.Expr {
@@ -44,15 +44,30 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 		arg := q.expr(e.Arg)
 		return plan.Predicate(plan.OpAnd, q.compare(plan.OpGe, arg, q.expr(e.Low)), q.compare(plan.OpLe, q.repeat(arg), q.expr(e.High)))
 	case *ast.In:
+		if isRow(e.Arg) {
+			return q.rowIn(e)
+		}
 		return q.in(q.expr(e.Arg), q.exprs(e.List))
 	case *ast.Like:
 		return like(q.expr(e.Arg), q.expr(e.Pattern), e.Escape)
 	case *ast.Case:
 		return q.caseExpr(e)
 	case *ast.Cast:
-		return cast(q.expr(e.Arg), e.Type)
+		return q.inZone(cast(q.expr(e.Arg), e.Type))
 	case *ast.Call:
 		return q.call(e)
+	case *ast.Over:
+		return q.overCall(e)
+	case *ast.Subquery:
+		return q.values(e.Query, 1)[0]
+	case *ast.Exists:
+		return q.mark(q.inner(e.Query, 0), nil)
+	case *ast.Quantified:
+		return q.quantified(e)
+	case *ast.Row:
+		return q.wrongWidth(1)
+	case *ast.GroupingSets:
+		return q.failf(sqlerr.Syntax, "WITH ROLLUP cannot follow ROLLUP, CUBE or GROUPING SETS")
 	case *ast.Interval:
 		return q.failf(sqlerr.Syntax, "An INTERVAL can only be added to a date or subtracted from one")
 	default:
@@ -84,14 +99,15 @@ func (q *block) binary(e *ast.Binary) *plan.Expr {
 	if interval, ok := e.Left.(*ast.Interval); ok && e.Op == ast.Add {
 		return q.shift(e.Right, interval, false)
 	}
+	if (isRow(e.Left) || isRow(e.Right)) && e.Op >= ast.Eq && e.Op <= ast.NullSafeEq {
+		left := q.row(e.Left, 0)
+		return q.compareRows(operators[e.Op], left, q.row(e.Right, len(left)))
+	}
 	left, right := q.expr(e.Left), q.expr(e.Right)
 	switch {
 	case e.Op == ast.Xor:
 		return plan.Predicate(plan.OpNe, truth(left), truth(right))
-	case e.Op == ast.NullSafeEq:
-		bothNull := plan.Predicate(plan.OpAnd, isNull(q.repeat(left)), isNull(q.repeat(right)))
-		return plan.Predicate(plan.OpCoalesce, q.compare(plan.OpEq, left, right), bothNull)
-	case operators[e.Op].IsComparison():
+	case e.Op >= ast.Eq && e.Op <= ast.NullSafeEq:
 		return q.compare(operators[e.Op], left, right)
 	default:
 		return q.arithmetic(operators[e.Op], left, right)
@@ -116,6 +132,12 @@ func (b *binder) unary(op ast.Op, arg *plan.Expr) *plan.Expr {
 func isNull(e *plan.Expr) *plan.Expr { return plan.Predicate(plan.OpIsNull, e) }
 
 func like(arg, pattern *plan.Expr, escape string) *plan.Expr {
+	switch {
+	case isBinary(arg) || isBinary(pattern):
+		arg, pattern = widened(arg), widened(pattern)
+	case arg.Type.Caseless:
+		arg, pattern = apply("lower", stringType, arg), apply("lower", stringType, asText(pattern))
+	}
 	e := plan.Predicate(plan.OpLike, asText(arg), asText(pattern))
 	e.Value.Text = escape
 	return e

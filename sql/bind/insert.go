@@ -17,6 +17,9 @@ func Insert(scope Scope, s *ast.Insert) (table *Table, rows plan.Node, err error
 	if table = b.table(s.Table); table == nil {
 		return nil, nil, b.err
 	}
+	if table.View != nil {
+		return nil, nil, sqlerr.New(sqlerr.NotInsertable, "'%s.%s' is a view, and only a table takes an INSERT", table.Database, table.Name)
+	}
 	if table.ID == 0 {
 		return nil, nil, sqlerr.New(sqlerr.DatabaseDenied, "Table '%s.%s' is read-only", table.Database, table.Name)
 	}
@@ -94,7 +97,7 @@ func (w *target) selected(input plan.Node) plan.Node {
 		if c := &w.columns[i]; at == omitted {
 			w.addOutput(project, c.Name, w.defaultOf(i))
 		} else {
-			w.addOutput(project, c.Name, assign(given[at].Ref(), c))
+			w.addOutput(project, c.Name, w.store(given[at].Ref(), c))
 		}
 	}
 	return project
@@ -149,10 +152,12 @@ func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
 	switch {
 	case given.Value.Null && !c.Nullable:
 		return q.failf(sqlerr.NullInNotNull, "Column '%s' cannot be null", c.Name)
+	case isBits(given) || given.Type.Class() == types.Text && !given.Type.IsString() || c.Type.Class() == types.Text && !c.Type.IsString():
+		// The value is not simply its text.
 	case !given.Value.Null && (given.Type.Class() == types.Text || c.Type.Class() == types.Text):
 		return q.storedText(convert.Format(given.Type, given.Value), c)
 	}
-	return q.fold(assign(given, c))
+	return q.fold(q.store(given, c))
 }
 
 // spellsValue reports whether a literal means the same when its text is read as t.
@@ -180,8 +185,13 @@ func (b *binder) storedText(text string, c *types.Column) *plan.Expr {
 		return b.failf(sqlerr.ColumnOutOfRange, "Out of range value for column '%s': %s does not fit %s", c.Name, excerpt(text), c.Type)
 	}
 	code := sqlerr.BadValue
-	if c.Type.IsTemporal() {
+	switch {
+	case c.Type.IsTemporal() || c.Type.Kind == types.Time:
 		code = sqlerr.BadTime
+	case c.Type.Kind == types.JSON:
+		code = sqlerr.BadJSON
+	case c.Type.IsList():
+		code = sqlerr.NotMember
 	}
 	return b.failf(code, "Incorrect %s value %s for column '%s': %v", c.Type, excerpt(text), c.Name, err)
 }

@@ -57,7 +57,9 @@ func (b *binder) keyColumns(schema *types.Schema, names []string) []int {
 	return positions
 }
 
-func canBeKey(t types.Type) bool { return t.Class() != types.Approximate && t.Kind != types.String }
+func canBeKey(t types.Type) bool {
+	return t.Class() != types.Approximate && t.Kind != types.String && t.Kind != types.JSON
+}
 
 // inferredKeys follows Doris: up to three columns or 36 bytes, ending after a
 // VARCHAR. Text may pass that size, since only its start is used.
@@ -86,7 +88,7 @@ func keyBytes(t types.Type) int {
 		return 1
 	case t.Kind == types.SmallInt:
 		return 2
-	case t.Kind == types.Int || t.Kind == types.Date || t.Kind == types.Decimal && t.Precision <= 9:
+	case t.Kind == types.MediumInt || t.Kind == types.Int || t.Kind == types.Date || t.Kind == types.Decimal && t.Precision <= 9:
 		return 4
 	default:
 		return 8

@@ -28,7 +28,14 @@ func (b *binder) literal(l *ast.Literal) *plan.Expr {
 		return null(nullType)
 	case ast.Bool:
 		return b.parse(booleanType, l.Text)
+	case ast.Bytes, ast.Bits:
+		return b.binaryLiteral(l)
+	case ast.Time:
+		return fewestDigits(b.parse(finestDuration, l.Text))
 	case ast.String:
+		if l.Parameter && !utf8.ValidString(l.Text) { // drivers send bytes as text
+			return b.binaryLiteral(l)
+		}
 		t := stringType
 		if n := utf8.RuneCountInString(l.Text); n <= types.MaxVarcharLength {
 			t = types.Type{Kind: types.Varchar, Length: uint32(max(n, 1))}
@@ -43,13 +50,38 @@ func (b *binder) literal(l *ast.Literal) *plan.Expr {
 	}
 }
 
+// bitsName marks a hexadecimal or bit literal, which is a number wherever one is wanted.
+const bitsName = "bits"
+
+func (b *binder) binaryLiteral(l *ast.Literal) *plan.Expr {
+	t := blobType
+	if len(l.Text) <= types.MaxVarcharLength {
+		t.Kind, t.Length = types.Varchar, uint32(max(len(l.Text), 1))
+	}
+	e := b.parse(t, l.Text)
+	if l.Kind == ast.Bits && len(l.Text) <= 8 {
+		e.Name = bitsName
+	}
+	return e
+}
+
+func isBits(e *plan.Expr) bool { return e.Op == plan.OpConst && e.Name == bitsName }
+
+func bitsNumber(e *plan.Expr) *plan.Expr {
+	var n types.Int128
+	for _, c := range []byte(e.Value.Text) {
+		n.Lo = n.Lo<<8 | uint64(c)
+	}
+	return plan.Const(unsignedType, types.Value{Int: n})
+}
+
 // parse returns the constant that text spells, or fails.
 func (b *binder) parse(t types.Type, text string) *plan.Expr {
 	v, err := b.parseValue(t, text)
 	if err == nil {
 		return plan.Const(t, v)
 	}
-	if t.IsTemporal() {
+	if t.IsTemporal() || t.Kind == types.Time {
 		return b.failf(sqlerr.BadTime, "Incorrect %s value %s: %v", t.Kind, excerpt(text), err)
 	}
 	return b.failf(sqlerr.BadValue, "Incorrect %s value %s: %v", t.Kind, excerpt(text), err)
@@ -57,7 +89,7 @@ func (b *binder) parse(t types.Type, text string) *plan.Expr {
 
 // parseValue reads a time with an offset into the session's zone.
 func (b *binder) parseValue(t types.Type, text string) (types.Value, error) {
-	if t.IsTemporal() && b.scope != nil {
+	if (t.IsTemporal() || t.Kind == types.Time) && b.scope != nil {
 		return convert.ParseIn(t, []byte(text), b.scope.Now().Location())
 	}
 	return convert.Parse(t, []byte(text))
@@ -84,12 +116,16 @@ func (b *binder) numeral(text string) *plan.Expr {
 	if !pointed && e.Value.Int.IsInt64() {
 		return integer(e.Value.Int.Int64())
 	}
+	if !pointed && e.Value.Int.Hi == 0 {
+		e.Type = unsignedType
+	}
 	return e
 }
 
 // dateTime returns the DATETIME that text spells, with the digits that it needs.
-func (b *binder) dateTime(text string) *plan.Expr {
-	e := b.parse(finestTime, text)
+func (b *binder) dateTime(text string) *plan.Expr { return fewestDigits(b.parse(finestTime, text)) }
+
+func fewestDigits(e *plan.Expr) *plan.Expr {
 	for micros := e.Value.Int.Int64(); e.Type.Scale > 0 && micros%10 == 0; micros /= 10 {
 		e.Type.Scale--
 	}

@@ -15,29 +15,43 @@ import (
 type clause string
 
 const (
-	valueList    clause = "value list"
-	fieldList    clause = "field list"
-	whereClause  clause = "where clause"
-	groupClause  clause = "group statement"
-	havingClause clause = "having clause"
-	orderClause  clause = "order clause"
+	valueList     clause = "value list"
+	fieldList     clause = "field list"
+	fromClause    clause = "from clause"
+	onClause      clause = "on clause"
+	qualifyClause clause = "qualify clause"
+	whereClause   clause = "where clause"
+	groupClause   clause = "group statement"
+	havingClause  clause = "having clause"
+	orderClause   clause = "order clause"
 )
 
-func (c clause) seesAliases() bool { return c == groupClause || c == havingClause || c == orderClause }
+func (c clause) seesAliases() bool {
+	return c == groupClause || c == havingClause || c == orderClause || c == qualifyClause
+}
+func (c clause) takesWindows() bool { return c == fieldList || c == qualifyClause || c == orderClause }
 
 func (c clause) takesAggregates() bool {
-	return c == fieldList || c == havingClause || c == orderClause
+	return c == havingClause || c.takesWindows()
 }
 
 // column resolves a name inside an expression. As in MySQL, a column hides an
 // alias, except in HAVING, where only a column that is grouped by does.
 func (q *block) column(c *ast.Column) *plan.Expr {
-	column := q.from.find(c)
+	if q.clause.seesAliases() && len(q.from.matches(c)) > 1 { // the select list may say which is meant
+		if e := q.alias(c); e != nil {
+			return e
+		}
+	}
+	column := q.find(q.from, c, q.clause)
 	aliasFirst := column == nil || q.clause == havingClause && !q.inAggregate && !slices.ContainsFunc(q.groups.keys, column.Equal)
 	if aliasFirst && q.clause.seesAliases() {
 		if e := q.alias(c); e != nil {
 			return e
 		}
+	}
+	for i := len(q.outer) - 1; i >= 0 && column == nil; i-- {
+		column = q.find(q.outer[i], c, q.clause)
 	}
 	if column == nil {
 		return q.unknownColumn(qualified(c.Table.Database, c.Table.Name, c.Name))
@@ -80,6 +94,8 @@ func (q *block) alias(c *ast.Column) *plan.Expr {
 
 func (q *block) useItem(it item) *plan.Expr {
 	switch {
+	case it.windowed && (q.inAggregate || q.inWindow || !q.clause.takesWindows()):
+		return q.badWindow("You cannot use the alias '%s' of a window function in this context", it.name)
 	case it.aggregated && q.clause == groupClause:
 		return q.failf(sqlerr.BadGroupKey, "Can't group on '%s'", it.name)
 	case it.aggregated && q.inAggregate:

@@ -21,6 +21,15 @@ type block struct {
 	groups        grouping
 	inAggregate   bool
 	aggregateUses int
+
+	before     plan.ColumnID // columns up to this id belong to enclosing queries
+	subqueries []*subquery
+
+	namedWindows []ast.NamedWindow
+	windows      []*window
+	over         *framed
+	inWindow     bool
+	windowUses   int
 }
 
 // item is a column of the result.
@@ -28,29 +37,52 @@ type item struct {
 	name       string
 	expr       *plan.Expr
 	aggregated bool // expr holds an aggregate call
+	windowed   bool // or a window function
 }
 
 func (b *binder) blockOver(from *relation) *block {
 	return &block{binder: b, from: from, clause: valueList, itemByName: map[string]int{}}
 }
 
+// query returns a plan whose output is the query's columns, in order.
 func (b *binder) query(s *ast.Select) plan.Node {
-	q := b.blockOver(b.from(s.From))
-	node := q.where(s.Where)
+	if b.err != nil || b.depth >= ast.MaxDepth {
+		b.fail(ast.ErrTooDeep)
+		return noTable().node
+	}
+	lateral := b.lateral
+	b.depth, b.lateral = b.depth+1, nil
+	defer func() { b.depth, b.lateral = b.depth-1, lateral }()
+	body := func() plan.Node {
+		if s.Set != nil {
+			return b.ordered(b.setOperation(s.Set), s)
+		}
+		before := b.lastID
+		q := b.blockOver(b.from(s.From))
+		q.before = before
+		return q.selectFrom(s)
+	}
+	if s.With != nil {
+		return b.with(s.With, body)
+	}
+	return body()
+}
 
-	q.clause = fieldList
+// ordered applies the ORDER BY and LIMIT of a set operation.
+func (b *binder) ordered(node plan.Node, s *ast.Select) plan.Node {
+	q := b.blockOver(b.relationOf(node, node.Output(), ast.TableName{}))
+	return q.selectFrom(&ast.Select{Items: []ast.SelectItem{{Star: &ast.TableName{}}}, OrderBy: s.OrderBy, Limit: s.Limit})
+}
+
+func (q *block) selectFrom(s *ast.Select) plan.Node {
+	node := q.where(s.Where)
+	q.clause, q.namedWindows = fieldList, s.Windows
 	for _, it := range s.Items {
 		q.selectItem(it)
 	}
 	q.clause = groupClause
-	q.limitCount(len(s.GroupBy), "keys in GROUP BY")
-	for _, e := range s.GroupBy {
-		q.addKey(&q.groups, q.key(e))
-	}
-	var having []*plan.Expr
-	if q.clause = havingClause; s.Having != nil {
-		having = []*plan.Expr{q.condition(s.Having)}
-	}
+	q.groupBy(s.GroupBy)
+	having, qualify := q.optional(havingClause, s.Having), q.optional(qualifyClause, s.Qualify)
 	// exprs is the select list, then the sort keys.
 	var exprs []*plan.Expr
 	for _, it := range q.items {
@@ -61,25 +93,37 @@ func (b *binder) query(s *ast.Select) plan.Node {
 	for _, o := range s.OrderBy {
 		exprs = append(exprs, q.key(o.Expr))
 	}
-	if b.err != nil {
+	if q.err != nil {
 		return node
 	}
 
-	if len(q.groups.keys)+len(q.groups.calls) > 0 {
-		node = q.groups.over(node)
-		exprs, having = q.groups.lift(exprs, q.notGrouped), q.groups.lift(having, q.notGrouped)
+	lift := func(e *plan.Expr) *plan.Expr { return e }
+	if g := &q.groups; len(g.keys)+len(g.calls)+len(g.sets)+len(g.groupings) > 0 {
+		grouped := q.group(g, node)
+		node, lift = grouped, q.lifter(g, node, q.notGrouped)
 	}
 	if having != nil { // split only now: the whole of an AND may be a key
-		node = filter(node, conjuncts(having[0]))
+		node = q.filter(node, conjuncts(lift(having)))
+	}
+	if node, exprs = q.overWindows(node, lift), mapExprs(exprs, lift); qualify != nil {
+		node = q.filter(node, conjuncts(lift(qualify)))
 	}
 	if s.Distinct {
 		var distinct grouping
 		for _, e := range exprs[:len(q.items)] {
 			q.addKey(&distinct, e)
 		}
-		node, exprs = distinct.over(node), distinct.lift(exprs, q.notSelected)
+		grouped := q.group(&distinct, node)
+		node, exprs = grouped, mapExprs(exprs, q.lifter(&distinct, node, q.notSelected))
 	}
 	return q.finish(node, exprs, s)
+}
+
+func (q *block) optional(c clause, condition ast.Expr) *plan.Expr {
+	if q.clause = c; condition == nil {
+		return nil
+	}
+	return q.condition(condition)
 }
 
 // where returns the rows of the FROM clause that pass a condition, which may be nil.
@@ -87,7 +131,7 @@ func (q *block) where(condition ast.Expr) plan.Node {
 	if q.clause = whereClause; condition == nil {
 		return q.from.node
 	}
-	return filter(q.from.node, conjuncts(q.condition(condition)))
+	return q.filter(q.from.node, conjuncts(q.condition(condition)))
 }
 
 func conjuncts(e *plan.Expr) []*plan.Expr {
@@ -118,9 +162,9 @@ func (q *block) selectItem(it ast.SelectItem) {
 		return
 	}
 	if it.Star == nil {
-		uses := q.aggregateUses
+		uses, windows := q.aggregateUses, q.windowUses
 		e := q.expr(it.Expr)
-		q.addItem(item{name: it.Name, expr: e, aggregated: q.aggregateUses > uses})
+		q.addItem(item{name: it.Name, expr: e, aggregated: q.aggregateUses > uses, windowed: q.windowUses > windows})
 		return
 	}
 	before := len(q.items)
@@ -141,7 +185,7 @@ func (q *block) selectItem(it ast.SelectItem) {
 // finish computes the select list, which exprs starts with, and sorts by the rest.
 func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.Node {
 	visible := len(q.items)
-	project := &plan.Project{Input: input}
+	project := &plan.Project{Input: q.attach(input, exprs...)}
 	for i, it := range q.items {
 		q.addOutput(project, it.name, exprs[i])
 	}
@@ -165,15 +209,13 @@ func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.
 	if node = limit(node, s.Limit); len(project.Columns) == visible {
 		return node
 	}
-	trimmed := &plan.Project{Input: node}
-	for _, c := range project.Columns[:visible] {
-		q.addOutput(trimmed, c.Name, c.Ref())
-	}
-	return trimmed
+	return q.project(node, project.Columns[:visible])
 }
 
-func (b *binder) addOutput(p *plan.Project, name string, e *plan.Expr) {
-	p.Columns, p.Exprs = append(p.Columns, b.newColumn(name, e.Type)), append(p.Exprs, e)
+func (b *binder) addOutput(p *plan.Project, name string, e *plan.Expr) plan.Column {
+	c := b.newColumn(name, e.Type)
+	p.Columns, p.Exprs = append(p.Columns, c), append(p.Exprs, e)
+	return c
 }
 
 // describe names a column that the statement gave no name.

@@ -35,6 +35,11 @@ const mostOperands = 4096
 var bitsType = types.UnsignedOf(types.BigInt)
 
 func (q *block) aggregateArgs(args ...ast.Expr) []*plan.Expr {
+	if over := q.over; over != nil { // a window's arguments may hold plain aggregates
+		q.over = nil
+		defer func() { q.over = over }()
+		return q.exprs(args)
+	}
 	q.inAggregate = true
 	defer func() { q.inAggregate = false }()
 	return q.exprs(args)

@@ -15,6 +15,7 @@ import (
 var clocks = map[string]types.Kind{
 	"now": types.DateTime, "current_timestamp": types.DateTime, "localtime": types.DateTime,
 	"localtimestamp": types.DateTime, "utc_timestamp": types.DateTime,
+	"curtime": types.Time, "current_time": types.Time, "utc_time": types.Time,
 	"curdate": types.Date, "current_date": types.Date, "utc_date": types.Date,
 }
 
@@ -53,7 +54,7 @@ func (b *binder) clockType(c *ast.Call) (t types.Type, isClock bool) {
 	}
 	if l, ok := c.Args[0].(*ast.Literal); ok && l.Kind == ast.Integer {
 		if scale, err := strconv.Atoi(l.Text); err == nil && scale >= 0 && scale <= types.MaxTimeScale {
-			return types.DateTimeOf(scale), true
+			return types.Type{Kind: kind, Scale: uint8(scale)}, true
 		}
 	}
 	b.failf(sqlerr.WrongArguments, "The precision of %s must be a number from 0 to %d", c.Name, types.MaxTimeScale)

@@ -97,9 +97,13 @@ func (p *parser) operators(floor precedence) ast.Expr {
 		default:
 			p.advance()
 			if prec == precCompare && p.is("ANY", "SOME", "ALL") && p.peek().key == "(" {
-				p.unsupported("A subquery")
+				if op == ast.NullSafeEq {
+					p.expected("a value")
+				}
+				left = &ast.Quantified{Arg: left, Op: op, All: p.advance().key == "ALL", Query: p.subquery()}
+			} else {
+				left = &ast.Binary{Op: op, Left: left, Right: p.operators(prec + 1)}
 			}
-			left = &ast.Binary{Op: op, Left: left, Right: p.operators(prec + 1)}
 		}
 		p.descend() // a+b+c is as deep as (a+b)+c
 	}
@@ -132,8 +136,22 @@ func (p *parser) prefix() ast.Expr {
 			return &ast.Literal{Kind: t.numeral, Text: "-" + t.value}
 		}
 		return &ast.Unary{Op: ast.Neg, Arg: p.operators(precUnary)}
+	case p.accept("BINARY"):
+		return &ast.Cast{Arg: p.operators(precUnary), Type: blobType}
 	default:
-		return p.operand()
+		return p.extraction(p.operand())
+	}
+}
+
+// extraction parses -> or ->> after an operand, if one follows.
+func (p *parser) extraction(doc ast.Expr) ast.Expr {
+	switch {
+	case p.accept("->"):
+		return callOf("json_extract", doc, stringLiteral(p.string()))
+	case p.accept("->>"):
+		return callOf("json_unquote", callOf("json_extract", doc, stringLiteral(p.string())))
+	default:
+		return doc
 	}
 }
 
@@ -167,9 +185,11 @@ func (p *parser) predicate(arg ast.Expr) ast.Expr {
 	switch {
 	case p.accept("IN"):
 		p.expect("(")
-		e := &ast.In{Arg: arg, List: list(p, p.expr)}
-		p.closeList()
-		return negateIf(negated, e)
+		query, values := p.parenthesised()
+		if query != nil {
+			return negateIf(negated, &ast.Quantified{Arg: arg, Op: ast.Eq, Query: query})
+		}
+		return negateIf(negated, &ast.In{Arg: arg, List: values})
 	case p.accept("BETWEEN"):
 		e := &ast.Between{Arg: arg, Low: p.operators(precBitOr)}
 		p.expect("AND")

@@ -31,23 +31,18 @@ func (p *parser) operand() ast.Expr {
 		return &ast.Literal{Kind: ast.Null}
 	case p.is("TRUE", "FALSE"):
 		return boolLiteral(p.advance().key == "TRUE")
-	case p.accept("("):
-		e := p.expr()
-		if p.is(",") {
-			p.unsupported("A row constructor")
-		}
-		p.expect(")")
-		return e
+	case p.accept("(") || p.acceptPair("ROW", "("):
+		return p.nested()
+	case p.accept("EXISTS"):
+		return &ast.Exists{Query: p.subquery()}
 	case p.is("@", "@@"):
 		return p.variable()
 	case p.accept("CASE"):
 		return p.caseExpr()
 	case p.accept("INTERVAL"):
 		return &ast.Interval{Count: p.expr(), Unit: p.unit()}
-	case p.atQuery():
-		p.unsupported("A subquery")
 	case p.tok.kind == bits:
-		p.unsupported("A hexadecimal or bit literal")
+		return p.bitsLiteral()
 	case p.atName() || reservedCalls[p.tok.key] || bareCalls[p.tok.key]:
 		return p.named()
 	}
@@ -65,6 +60,8 @@ func (p *parser) named() ast.Expr {
 		}
 	}
 	switch {
+	case next.kind == bits && p.accept("_BINARY"):
+		return &ast.Literal{Kind: ast.Bytes, Text: p.bitsLiteral().Text}
 	case next.key == "(":
 		return p.call()
 	case bareCalls[p.tok.key]:
@@ -84,8 +81,10 @@ func (p *parser) prefixedString(s token) ast.Expr {
 	case "TIMESTAMP", "DATETIME":
 		kind = ast.Timestamp
 	case "TIME":
-		p.unsupported("The type TIME")
-	case "_UTF8", "_UTF8MB3", "_UTF8MB4", "_BINARY":
+		kind = ast.Time
+	case "_BINARY":
+		kind = ast.Bytes
+	case "_UTF8", "_UTF8MB3", "_UTF8MB4":
 	case "_ASCII", "_LATIN1":
 		if strings.ContainsFunc(s.value, func(r rune) bool { return r >= utf8.RuneSelf }) {
 			p.unsupported("The character set " + p.tok.value[1:] + " beyond ASCII")
@@ -174,8 +173,11 @@ func (p *parser) call() ast.Expr {
 		p.arguments(c)
 	}
 	p.closeList()
-	if p.is("OVER") {
-		p.unsupported("A window function (OVER)")
+	if p.acceptPair("IGNORE", "NULLS") {
+		p.unsupported("IGNORE NULLS")
+	}
+	if p.acceptPair("RESPECT", "NULLS"); p.accept("OVER") {
+		return p.over(c)
 	}
 	if p.acceptPair("FILTER", "(") {
 		p.unsupported("FILTER")

@@ -6,40 +6,6 @@ import (
 	"github.com/cistern-db/cistern/sql/ast"
 )
 
-func (p *parser) atQuery() bool { return p.is("SELECT", "WITH") }
-
-// query parses a query with its ORDER BY and LIMIT.
-func (p *parser) query() *ast.Select {
-	defer func(depth int) { p.depth = depth }(p.depth)
-	p.descend()
-	if p.is("WITH") {
-		p.unsupported("WITH")
-	}
-	var s *ast.Select
-	if p.accept("(") {
-		s = p.query()
-		p.expect(")")
-		if p.is("ORDER", "LIMIT") && (s.OrderBy != nil || s.Limit != nil) {
-			s = &ast.Select{Items: []ast.SelectItem{{Star: &ast.TableName{}}}, From: &ast.Derived{Query: s}}
-		}
-	} else {
-		s = p.selectBlock()
-	}
-	if p.accept("ORDER") {
-		p.expect("BY")
-		s.OrderBy = list(p, p.orderItem)
-	}
-	if p.is("LIMIT") {
-		s.Limit = p.limit()
-	}
-	p.refuse("", unbuiltAfterQuery)
-	p.refuseInto()
-	if p.is("FOR") {
-		p.unsupported("A locking read (FOR UPDATE, FOR SHARE)")
-	}
-	return s
-}
-
 func (p *parser) refuseInto() {
 	if p.acceptPair("INTO", "OUTFILE") {
 		p.unsupported("INTO OUTFILE")
@@ -54,25 +20,29 @@ func (p *parser) selectBlock() *ast.Select {
 	if !p.accept("ALL") {
 		s.Distinct = p.accept("DISTINCT", "DISTINCTROW")
 	}
-	p.accept("SQL_NO_CACHE") // no result is ever cached
+	p.accept("STRAIGHT_JOIN") // only a hint
+	p.accept("SQL_NO_CACHE")  // no result is ever cached
 	p.refuse("", unbuiltSelectOptions)
 	s.Items = list(p, p.selectItem)
 	p.refuseInto()
 	if p.accept("FROM") && !p.accept("DUAL") {
-		s.From = p.relation()
+		s.From = p.relations()
 	}
 	if p.accept("WHERE") {
 		s.Where = p.expr()
 	}
 	if p.accept("GROUP") {
 		p.expect("BY")
-		s.GroupBy = list(p, p.groupItem)
-		if p.acceptPair("WITH", "ROLLUP") {
-			p.unsupported("WITH ROLLUP")
-		}
+		s.GroupBy = p.groupBy()
 	}
 	if p.accept("HAVING") {
 		s.Having = p.expr()
+	}
+	if p.accept("WINDOW") {
+		s.Windows = list(p, p.namedWindow)
+	}
+	if p.accept("QUALIFY") {
+		s.Qualify = p.expr()
 	}
 	return s
 }
@@ -101,7 +71,7 @@ func (p *parser) selectItem() ast.SelectItem {
 		}
 	}
 	item.Name = fmt.Sprintf("%.*s", ast.MaxColumnName, item.Name)
-	if p.accept("AS") || p.atName() || p.tok.kind == text {
+	if p.accept("AS") || p.atName() && !p.is("MINUS") || p.tok.kind == text {
 		if p.tok.kind == text {
 			item.Name = p.advance().value
 		} else {
@@ -109,55 +79,6 @@ func (p *parser) selectItem() ast.SelectItem {
 		}
 	}
 	return item
-}
-
-func (p *parser) relation() ast.Relation {
-	var r ast.Relation
-	if p.accept("(") {
-		if p.atName() {
-			p.unsupported("A table or JOIN in parentheses")
-		}
-		d := &ast.Derived{Query: p.query()}
-		p.expect(")")
-		p.accept("AS")
-		if !p.atName() {
-			p.expected("an alias for the derived table")
-		}
-		if d.Alias = p.name(); p.is("(") {
-			d.Columns = p.names()
-		}
-		r = d
-	} else {
-		t := &ast.Table{TableName: p.tableName()}
-		if p.is("(") {
-			p.unsupported("A table function")
-		}
-		if p.acceptPair("FOR", "VERSION") || p.acceptPair("FOR", "TIME") {
-			p.unsupported("FOR VERSION AS OF or FOR TIME AS OF")
-		}
-		if p.accept("AS") || p.atName() && !p.is("FULL", "FETCH") {
-			t.Alias = p.name()
-		}
-		r = t
-	}
-	if p.is(",") {
-		p.unsupported("A JOIN of several tables in FROM")
-	}
-	p.refuse("", unbuiltAfterTable)
-	return r
-}
-
-func (p *parser) groupItem() ast.Expr {
-	if p.is("ROLLUP", "CUBE") && p.peek().key == "(" {
-		p.unsupported(p.tok.key)
-	}
-	if p.acceptPair("GROUPING", "SETS") {
-		p.unsupported("GROUPING SETS")
-	}
-	if p.is("ALL") {
-		p.unsupported("GROUP BY ALL")
-	}
-	return p.expr()
 }
 
 func (p *parser) orderItem() ast.OrderItem {

@@ -57,15 +57,14 @@ var (
 		VIEWS, WARM UP JOB`)
 	unbuiltSettings = constructs("PASSWORD, PERSIST, PERSIST_ONLY, PROPERTY, ROLE, DEFAULT ROLE")
 
-	unbuiltSelectOptions = constructs("SQL_CALC_FOUND_ROWS, STRAIGHT_JOIN")
-	unbuiltAfterTable    = constructs(`JOIN, CROSS JOIN, INNER JOIN, LEFT JOIN, RIGHT JOIN, FULL JOIN, NATURAL JOIN,
-		STRAIGHT_JOIN, LATERAL VIEW, PARTITION in FROM, TABLESAMPLE, USE INDEX, FORCE INDEX, IGNORE INDEX`)
-	unbuiltAfterQuery = constructs(`UNION, INTERSECT, EXCEPT, WINDOW, QUALIFY, LOCK IN SHARE MODE, FETCH FIRST`)
-	unbuiltOperands   = unbuilt{
-		"~": "The operator ~", "[": "An ARRAY literal", "{": "A literal in braces",
-		"EXISTS": "A subquery", "BINARY": "BINARY", "DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES in an expression",
+	unbuiltSelectOptions = constructs("SQL_CALC_FOUND_ROWS")
+	unbuiltAfterTable    = constructs(`LATERAL VIEW, PARTITION in FROM, TABLESAMPLE, USE INDEX, FORCE INDEX, IGNORE INDEX`)
+	unbuiltAfterQuery    = constructs(`LOCK IN SHARE MODE, FETCH FIRST`)
+	unbuiltOperands      = unbuilt{
+		"[": "An ARRAY literal", "{": "A literal in braces",
+		"DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES in an expression",
 	}
-	unbuiltOperators = constructs(`&, |, ^, <<, >>, ->, ->>, :=, [ ], COLLATE, REGEXP, RLIKE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
+	unbuiltOperators = constructs(`:=, [ ], COLLATE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
 
 	unbuiltTableElements = constructs("PRIMARY KEY, UNIQUE KEY, INDEX, KEY as an index, FULLTEXT INDEX, FOREIGN KEY, CONSTRAINT, CHECK")
 	unbuiltColumnOptions = constructs(`PRIMARY KEY, UNIQUE KEY, AUTO_INCREMENT, GENERATED ALWAYS AS, AS for a generated column,
@@ -74,6 +73,5 @@ var (
 		GENERIC aggregation`)
 	unbuiltTableOptions = constructs(`UNIQUE KEY, AGGREGATE KEY, PRIMARY KEY, PARTITION BY, AUTO PARTITION BY, AUTO_INCREMENT,
 		CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP, ROW_FORMAT`)
-	unbuiltTypes = setOf(`AGG_STATE ARRAY BINARY BIT BITMAP BLOB ENUM GEOMETRY HLL IPV4 IPV6 JSON JSONB LARGEINT LONGBLOB MAP
-		MEDIUMBLOB MEDIUMINT QUANTILE_STATE SERIAL SET STRUCT TIME TIMESTAMP TINYBLOB UNSIGNED VARBINARY VARIANT YEAR ZEROFILL`)
+	unbuiltTypes = setOf(`AGG_STATE ARRAY BIT BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT YEAR ZEROFILL`)
 )
