@@ -152,11 +152,15 @@ func (b *binder) read(t *Table, alias string) *relation {
 	}
 	columns := make([]plan.Column, len(t.Schema.Columns))
 	ids := make([]int32, len(columns))
+	var notNull []plan.ColumnID
 	for i, c := range t.Schema.Columns {
-		columns[i], ids[i] = b.newColumn(c.Name, c.Type), c.ID
+		if columns[i], ids[i] = b.newColumn(c.Name, c.Type), c.ID; !c.Nullable {
+			notNull = append(notNull, columns[i].ID)
+		}
 	}
 	if t.ID != 0 {
-		return b.relationOf(&plan.Scan{Table: t.ID, Name: t.Database + "." + t.Name, Columns: columns, Fields: ids}, columns, name)
+		node := b.localised(&plan.Scan{Table: t.ID, Name: t.Database + "." + t.Name, Columns: columns, Fields: ids, NotNull: notNull})
+		return b.relationOf(node, node.Output(), name)
 	}
 	values := &plan.Values{Columns: columns, Rows: make([][]*plan.Expr, len(t.Rows))}
 	for i, row := range t.Rows {
