@@ -16,7 +16,7 @@ type arrangement struct {
 // arrangedRowBytes covers an arrangement and the scratch space for making it.
 const arrangedRowBytes = 20
 
-func (a *arrangement) reset() {
+func (a *arrangement) unarrange() {
 	a.rows, a.peers, a.partitions = a.rows[:0], a.peers[:0], a.partitions[:0]
 }
 

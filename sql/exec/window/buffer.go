@@ -103,7 +103,7 @@ func (b *Buffer) Reset() {
 		b.columns[i].Reset(e.Type)
 	}
 	b.len = 0
-	b.arrangement.reset()
+	b.unarrange()
 }
 
 // Size returns about how many bytes it takes to hold and compute b's rows.

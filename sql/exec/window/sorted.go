@@ -33,7 +33,7 @@ func (b *Buffer) AddSorted(ctx context.Context, batch *vector.Batch, push func(*
 		b.columns[i].AppendAll(rest.Vector())
 	}
 	b.len -= end
-	b.arrangement.reset()
+	b.unarrange()
 	b.mark()
 	return nil
 }
