@@ -27,7 +27,7 @@ func namesIn(root plan.Node) names {
 		table, exprs := "", []*plan.Expr(nil)
 		switch n := n.(type) {
 		case *plan.Scan:
-			table = n.Name
+			table = n.Name[strings.IndexByte(n.Name, '.')+1:] // without its database
 		case *plan.Read:
 			table = n.Name
 		case *plan.Project:

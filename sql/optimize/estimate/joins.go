@@ -33,6 +33,9 @@ type Joins struct {
 type key struct {
 	class  int
 	values Values
+	// reduced is what is left of values once the leaves of reducers are attached.
+	reduced  Values
+	reducers joingraph.Set
 }
 
 // test is the predicates that need the same leaves.
@@ -60,7 +63,7 @@ func (e *Estimator) Joins(g *joingraph.Graph) *Joins {
 		for _, m := range c.Members {
 			v := j.leaves[m.Leaf].Expr(m.Expr)
 			if keys := j.keys[m.Leaf]; len(keys) == 0 || keys[len(keys)-1].class != class {
-				j.keys[m.Leaf] = append(keys, key{class, v})
+				j.keys[m.Leaf] = append(keys, key{class: class, values: v})
 			}
 			if v.source != nil {
 				sizes[m.Leaf] = max(sizes[m.Leaf], v.source.rows)
@@ -74,7 +77,34 @@ func (e *Estimator) Joins(g *joingraph.Graph) *Joins {
 		}
 	}
 	j.addTests()
+	for leaf := range g.Leaves {
+		j.reduce(leaf)
+	}
 	return j
+}
+
+// reduce notes the subqueries that filter one leaf alone. They thin its keys as its own filters do.
+func (j *Joins) reduce(leaf int) {
+	own, share := joingraph.Only(leaf), 1.0
+	var reducers, scalars joingraph.Set
+	for i, l := range j.graph.Leaves {
+		switch {
+		case l.Attach != nil && l.Attach.Kind == plan.Semi && l.Needs == own:
+			reducers, share = reducers|joingraph.Only(i), share*j.factors[i]
+		case i != leaf && (j.leaves[i].Rows == 1 && len(j.keys[i]) == 0 || l.Attach != nil && l.Attach.Kind == plan.Single):
+			scalars |= joingraph.Only(i)
+		}
+	}
+	for _, t := range j.tests {
+		if t.needs.Has(leaf) && (own | scalars).Covers(t.needs) {
+			reducers, share = reducers|t.needs, share*t.share
+		}
+	}
+	rows := j.leaves[leaf].Rows
+	for i := range j.keys[leaf] {
+		k := &j.keys[leaf][i]
+		k.reduced, k.reducers = k.values.thinned(rows, rows*share).within(rows), reducers
+	}
 }
 
 func (j *Joins) attach(leaf int, join *plan.Join) {
@@ -133,7 +163,7 @@ func (j *Joins) Rows(s joingraph.Set) float64 {
 	rows := 1.0
 	for _, leaf := range j.bySize {
 		if s.Has(leaf) {
-			rows = min(rows*j.factors[leaf]*j.add(leaf), maxRows)
+			rows = min(rows*j.factors[leaf]*j.add(leaf, s), maxRows)
 		}
 	}
 	for _, t := range j.tests {
@@ -146,7 +176,7 @@ func (j *Joins) Rows(s joingraph.Set) float64 {
 
 // add returns the share of pairs that are left by the equalities between a leaf
 // and those seen before. The ones that it has with a single other leaf are a composite key.
-func (j *Joins) add(leaf int) float64 {
+func (j *Joins) add(leaf int, s joingraph.Set) float64 {
 	var once, twice joingraph.Set
 	for i := range j.keys[leaf] {
 		others := j.seen[j.keys[leaf][i].class].leaves
@@ -157,17 +187,20 @@ func (j *Joins) add(leaf int) float64 {
 	j.pairs = j.pairs[:0]
 	for i := range j.keys[leaf] {
 		k := &j.keys[leaf][i]
-		seen := &j.seen[k.class]
+		seen, values := &j.seen[k.class], &k.values
+		if s.Covers(k.reducers) {
+			values = &k.reduced
+		}
 		switch {
 		case seen.leaves == 0:
-			seen.values = &k.values
+			seen.values = values
 		case seen.leaves&partner != 0:
-			j.pairs = append(j.pairs, pair{*seen.values, k.values})
+			j.pairs = append(j.pairs, pair{*seen.values, *values})
 		default:
-			share *= present(seen.values, &k.values) / domain(seen.values, &k.values)
+			share *= present(seen.values, values) / domain(seen.values, values)
 		}
-		if seen.leaves |= joingraph.Only(leaf); seen.leaves != j.graph.Classes[k.class].Leaves && seen.values != &k.values {
-			j.commons[k.class] = common(*seen.values, k.values)
+		if seen.leaves |= joingraph.Only(leaf); seen.leaves != j.graph.Classes[k.class].Leaves && seen.values != values {
+			j.commons[k.class] = common(*seen.values, *values)
 			seen.values = &j.commons[k.class]
 		}
 	}

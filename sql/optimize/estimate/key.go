@@ -23,7 +23,13 @@ func (v *Values) spread(smallest float64) float64 {
 
 // domain returns n such that one in n pairs of values is equal.
 func domain(v, w *Values) float64 {
-	smallest := min(v.domain, w.domain)
+	if w.domain < v.domain {
+		v, w = w, v
+	}
+	smallest := v.domain
+	if v.bounded && w.bounded && w.hi > w.lo { // v may skip values, as weekly facts skip days
+		smallest = max(smallest, w.domain*min((v.hi-v.lo)/(w.hi-w.lo), 1))
+	}
 	return max(v.spread(smallest), w.spread(smallest))
 }
 

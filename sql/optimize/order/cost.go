@@ -31,7 +31,7 @@ type search struct {
 	estimates *estimate.Joins
 	rows      map[joingraph.Set]float64
 	attached  joingraph.Set
-	hashed    joingraph.Set      // the attached leaves whose joins have keys
+	hashed    joingraph.Set      // the attached leaves that a row finds without a loop
 	sides     [][2]joingraph.Set // of the equalities that are in no class
 }
 
@@ -46,7 +46,7 @@ func newSearch(g *joingraph.Graph, estimates *estimate.Joins) *search {
 		if j := leaf.Attach; j != nil {
 			only := joingraph.Only(i)
 			s.attached |= only
-			if j.Test != nil || len(withKeys(j, s.within(^only), s.within(only)).Keys) > 0 {
+			if j.Test != nil || j.Kind == plan.Single && len(j.Conditions) == 0 || len(withKeys(j, s.within(^only), s.within(only)).Keys) > 0 {
 				s.hashed |= only
 			}
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
-// mostFound is the share of a scan's rows above which a key's filter costs more than it saves.
-const mostFound = 0.7
+// mostFound is the share of a scan's rows above which a key's filter is not worth making.
+// It is high because estimates err, and a scan sets aside a filter that drops little.
+const mostFound = 0.9
 
 // Dynamic returns root with the dynamic filters that are legal and likely to drop rows.
 func Dynamic(root plan.Node, stats estimate.Tables) plan.Node {
