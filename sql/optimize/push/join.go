@@ -6,12 +6,15 @@ import (
 	"github.com/cistern-db/cistern/sql/optimize/fact"
 	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 func (p pusher) join(n *plan.Join, conditions []*plan.Expr) plan.Node {
 	switch j := p.narrow(n, conditions); j.Kind {
 	case plan.Inner:
 		return p.inner(j, conditions)
+	case plan.LeftOuter:
+		return p.leftOuter(j, conditions)
 	case plan.Mark:
 		return p.mark(j, conditions)
 	default:
@@ -37,19 +40,45 @@ func (p pusher) narrow(n *plan.Join, conditions []*plan.Expr) *plan.Join {
 	} else if j.Kind == plan.FullOuter && rejected(j.Right) {
 		j.Kind = plan.RightOuter
 	}
-	switch {
-	case j.Kind == plan.LeftOuter && rejected(j.Right), j.Kind == plan.RightOuter && rejected(j.Left):
+	if j.Kind == plan.LeftOuter && rejected(j.Right) || j.Kind == plan.RightOuter && rejected(j.Left) {
 		j.Kind = plan.Inner
-	case j.Kind == plan.Single && len(j.Conditions) == 0 && !isOneRow(j.Left) && rejected(j.Right):
-		// Checked on its own, the one row can be joined to whichever table it filters.
-		j.Kind, j.Right = plan.Inner, &plan.Join{Kind: plan.Single, Left: &plan.Values{Rows: [][]*plan.Expr{{}}}, Right: j.Right}
 	}
 	return &j
 }
 
-func isOneRow(n plan.Node) bool {
-	values, ok := n.(*plan.Values)
-	return ok && len(values.Rows) == 1
+// leftOuter makes an Anti join of one whose matched rows are all dropped. It may change j.
+func (p pusher) leftOuter(j *plan.Join, conditions []*plan.Expr) plan.Node {
+	matched := scalar.Columns{}
+	scalar.EachRequired(j.Conditions, matched.Add)
+	right := fact.Output(j.Right)
+	if !slices.ContainsFunc(conditions, func(e *plan.Expr) bool {
+		return e.Op == plan.OpIsNull && e.Args[0].Op == plan.OpColumn &&
+			matched[e.Args[0].Column] && plan.Position(right, e.Args[0].Column) >= 0
+	}) {
+		return p.sided(j, conditions)
+	}
+	nulls := make([]*plan.Expr, len(right))
+	for i, c := range right {
+		nulls[i] = plan.Const(c.Type, types.NullValue())
+	}
+	j.Kind = plan.Anti
+	return p.withConstants(j, conditions, right, nulls)
+}
+
+// withConstants is sided for a join that no longer yields some columns, whose values are known.
+func (p pusher) withConstants(j *plan.Join, conditions []*plan.Expr, columns []plan.Column, values []*plan.Expr) plan.Node {
+	known := scalar.Bind(columns, values)
+	var rest []*plan.Expr
+	for _, e := range conditions {
+		if simpler := known.Apply(e); simpler != e {
+			rest = append(rest, scalar.Conjuncts(simpler)...)
+		} else {
+			rest = append(rest, e)
+		}
+	}
+	n := p.sided(j, rest)
+	kept := fact.Output(n)
+	return &plan.Project{Input: n, Columns: slices.Concat(kept, columns), Exprs: append(scalar.Refs(kept), values...)}
 }
 
 // mark makes a Semi or Anti join of one whose mark is a condition. It may change j.
@@ -71,17 +100,7 @@ func (p pusher) mark(j *plan.Join, conditions []*plan.Expr) plan.Node {
 		j.Conditions = append(j.Conditions, scalar.Conjuncts(j.Test)...)
 	}
 	j.Mark, j.Test = plan.Column{}, nil
-	value := scalar.Bool(j.Kind == plan.Semi)
-	rest, known := slices.Clone(conditions), scalar.Bindings{mark.ID: value}
-	for i, e := range rest {
-		if rest[i] = known.Apply(e); rest[i] != e {
-			rest[i] = scalar.Fold(rest[i])
-		}
-	}
-	rest = slices.DeleteFunc(rest, scalar.Bool(true).Equal)
-	n := p.sided(j, rest)
-	kept := fact.Output(n)
-	return &plan.Project{Input: n, Columns: append(kept, mark), Exprs: append(scalar.Refs(kept), value)}
+	return p.withConstants(j, conditions, []plan.Column{mark}, []*plan.Expr{scalar.Bool(j.Kind == plan.Semi)})
 }
 
 // isTwoValued reports whether a test is never NULL for rows of j that pass conditions.
@@ -132,7 +151,7 @@ func (p pusher) sided(j *plan.Join, conditions []*plan.Expr) plan.Node {
 			on, toOther = append(on, e), append(toOther, scalar.Implied(e, others.Lacks)...)
 		}
 	}
-	for _, e := range transitive(slices.Concat(toMain, on, toOther)) {
+	for _, e := range transitive(slices.Concat(filtersOf(*main), toMain, on, toOther)) {
 		if !scalar.Reads(e, others.Lacks) {
 			toOther = append(toOther, e)
 		}
@@ -145,6 +164,21 @@ func (p pusher) sided(j *plan.Join, conditions []*plan.Expr) plan.Node {
 	scalar.EachRequired(on, p.required.Add)
 	*other, j.Conditions = p.node(*other, toOther), on
 	return filter(j, above)
+}
+
+// filtersOf returns conditions that are known to hold of n, looking past a few joins.
+func filtersOf(n plan.Node) (known []*plan.Expr) {
+	for range 8 {
+		if f, ok := n.(*plan.Filter); ok {
+			n, known = f.Input, append(known, f.Conditions...)
+		}
+		j, ok := n.(*plan.Join)
+		if !ok || j.Kind != plan.Mark && j.Kind != plan.Single && j.Kind != plan.LeftOuter {
+			break
+		}
+		n = j.Left
+	}
+	return known
 }
 
 func isJoin(n plan.Node) bool {

@@ -94,17 +94,33 @@ func passed(n plan.Node) scalar.Bindings {
 	case *plan.Aggregate:
 		values = scalar.Bind(n.Columns, n.Keys)
 	case *plan.Window:
-		for _, c := range fact.Output(n.Input) {
-			if slices.Contains(n.Partition, c.ID) {
-				values[c.ID] = c.Ref()
-			}
-		}
+		values = partitionColumns(n)
 	case *plan.Expand:
 		values = scalar.Unvaried(n)
 	}
 	for id, e := range values {
 		if scalar.Size(e) > maxRepeated || scalar.CanFail(e) {
 			delete(values, id)
+		}
+	}
+	return values
+}
+
+// partitionColumns returns the columns that n is partitioned by, and their copies.
+func partitionColumns(n *plan.Window) scalar.Bindings {
+	source := n.Input
+	for w, ok := source.(*plan.Window); ok; w, ok = source.(*plan.Window) {
+		source = w.Input
+	}
+	var definitions scalar.Bindings
+	if p, ok := source.(*plan.Project); ok {
+		definitions = scalar.Bind(p.Columns, p.Exprs)
+	}
+	values := scalar.Bindings{}
+	for _, c := range fact.Output(source) {
+		own := definitions[c.ID]
+		if slices.ContainsFunc(n.Partition, func(id plan.ColumnID) bool { return id == c.ID || own != nil && own.Equal(definitions[id]) }) {
+			values[c.ID] = c.Ref()
 		}
 	}
 	return values
@@ -172,9 +188,9 @@ func (p pusher) read(n *plan.Read, conditions []*plan.Expr) plan.Node {
 	return filter(n, conditions)
 }
 
-// maxSharedFilter bounds the condition that a With takes from its readers,
+// maxSharedFilter bounds the terms that a With takes from its readers,
 // which could otherwise double along a chain of them.
-const maxSharedFilter = 1024
+const maxSharedFilter = 256
 
 // with computes only the rows that some reader keeps.
 func (p pusher) with(n *plan.With, conditions []*plan.Expr) plan.Node {
@@ -182,9 +198,13 @@ func (p pusher) with(n *plan.With, conditions []*plan.Expr) plan.Node {
 	if c.Input = p.node(n.Input, conditions); len(p.readers[n.ID]) == 0 {
 		return c.Input
 	}
-	wanted := slices.DeleteFunc(scalar.Conjuncts(scalar.Or(p.readers[n.ID])), func(e *plan.Expr) bool {
-		return scalar.Size(e) > maxSharedFilter
-	})
+	var wanted []*plan.Expr
+	room := maxSharedFilter
+	for _, e := range scalar.Conjuncts(scalar.Or(p.readers[n.ID])) {
+		if size := scalar.Size(e); size <= room {
+			wanted, room = append(wanted, e), room-size
+		}
+	}
 	c.Definition = p.fresh(n.Definition, wanted)
 	return &c
 }

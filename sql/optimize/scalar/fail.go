@@ -13,7 +13,8 @@ import (
 // total lists functions that have a result for all arguments.
 var total = strings.Fields(`length char_length character_length octet_length substring substr mid left right
 	upper ucase lower lcase trim ltrim rtrim reverse instr locate ascii starts_with ends_with sign
-	year quarter month day dayofmonth dayofweek dayofyear weekday hour minute second date datediff`)
+	year quarter month day dayofmonth dayofweek dayofyear weekday hour minute second date to_date datediff
+	dayname monthname weekofyear substring_index strcmp find_in_set crc32 md5`)
 
 // CanFail reports whether some row could make e raise an error. It errs towards yes.
 func CanFail(e *plan.Expr) bool {
@@ -35,7 +36,8 @@ func isTotal(e *plan.Expr) bool {
 		return function.KeepsValues(from, to) || to.Kind == types.Boolean && from.IsNumeric() ||
 			from.Kind == types.Date && to.Kind == types.DateTime || from.IsNumeric() && to.IsNumeric() && fits(e)
 	case plan.OpCall:
-		return slices.Contains(total, e.Name)
+		// A bad pattern that is constant fails on every row alike, so nothing guards it.
+		return slices.Contains(total, e.Name) || e.Name == "regexp_like" && !slices.ContainsFunc(e.Args[1:], varies)
 	default:
 		return false
 	}
@@ -43,7 +45,7 @@ func isTotal(e *plan.Expr) bool {
 
 // fits reports whether a number is always within its type, by a margin that covers rounding.
 func fits(e *plan.Expr) bool {
-	return e.Type.IsNumeric() && magnitude(e, maxDepth)*(1+1e-9) < largest(e.Type)
+	return e.Type.IsNumeric() && !e.Type.Unsigned && magnitude(e, maxDepth)*(1+1e-9) < largest(e.Type)
 }
 
 // maxDepth is how far below an operation its operands' bounds are sought.
