@@ -39,13 +39,14 @@ func (q *query) aggregate(ctx context.Context, n *plan.Aggregate, c consumer) er
 func (q *query) sort(ctx context.Context, n *plan.Sort, c consumer) error {
 	var runs []*sorter.Run
 	defer func() {
+		q.board.Publish(n.Dynamic, nil)
 		for _, run := range runs {
 			run.Close()
 		}
 	}()
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {
 		run, next := sorter.NewRun(n, q.Memory, q.Disk), uint64(0)
-		runs = append(runs, run)
+		run.Board, runs = q.board, append(runs, run)
 		return collector(func(morsel int, b *vector.Batch) error {
 			position := max(next, uint64(morsel)<<36)
 			next = position + uint64(b.Len)

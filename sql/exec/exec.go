@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -45,7 +46,7 @@ func Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*v
 // nil if root has no scan.
 func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	o.Workers, o.BatchRows = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.BatchRows, vector.BatchRows)
-	q := &query{Options: o, tables: tables}
+	q := &query{Options: o, tables: tables, board: new(dynamic.Board)}
 	if o.Profile != nil {
 		o.Profile.start(q, root)
 	}
@@ -58,6 +59,7 @@ type query struct {
 	operator *operator // whose work this is; nil without a Profile
 	scope    *shared
 	tables   source.Tables
+	board    *dynamic.Board
 }
 
 // A sink is one worker's instance of an operator and those above it.
@@ -106,6 +108,8 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 		return q.sort(ctx, n, c)
 	case *plan.Limit:
 		return q.limit(ctx, n, c)
+	case *plan.Join:
+		return q.join(ctx, n, c)
 	case *plan.Window:
 		return q.window(ctx, n, c)
 	case *plan.Union:

@@ -4,25 +4,23 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/prune"
 	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
 func (q *query) scan(ctx context.Context, n *plan.Scan, c consumer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	req := source.Request{Table: n.Table, Columns: n.Fields}
-	if len(n.Filters) > 0 {
-		req.Keep = prune.Compile(n.Filters, n.Columns)
-	}
+	req := source.Request{Table: n.Table, Columns: n.Fields, Keep: q.board.Prune(n.Filters, n.Dynamic, n.Columns)}
 	scan, err := q.tables.Scan(ctx, req)
 	if err != nil {
 		return err
 	}
-	return q.drive(ctx, scan.Morsels(), func() reader { return newScanner(n, scan, q.BatchRows).read }, c)
+	return q.drive(ctx, scan.Morsels(), func() reader { return q.newScanner(n, scan).read }, c)
 }
 
 // A scanner applies the filters one by one, and asks for a column only when a
@@ -31,7 +29,10 @@ type scanner struct {
 	scan      source.Scan
 	batchRows int
 	filters   []scanFilter
-	output    []int
+	// The first cheap filters come before the sieve, and the costly ones after.
+	cheap  int
+	sieve  *dynamic.Sieve
+	output []int
 
 	morsel  source.Morsel
 	whole   []*vector.Vector // the morsel's columns; nil until needed
@@ -45,10 +46,10 @@ type scanFilter struct {
 	columns []int
 }
 
-func newScanner(n *plan.Scan, scan source.Scan, batchRows int) *scanner {
+func (q *query) newScanner(n *plan.Scan, scan source.Scan) *scanner {
 	width := len(n.Columns)
 	s := &scanner{
-		scan: scan, batchRows: batchRows,
+		scan: scan, batchRows: q.BatchRows, sieve: q.board.Sieve(n.Dynamic, n.Columns),
 		whole: make([]*vector.Vector, width), windows: make([]vector.Window, width),
 		view: vector.Batch{Columns: make([]*vector.Vector, width)},
 	}
@@ -62,7 +63,9 @@ func newScanner(n *plan.Scan, scan source.Scan, batchRows int) *scanner {
 				f.columns = append(f.columns, at)
 			}
 		})
-		s.filters = append(s.filters, f)
+		if s.filters = append(s.filters, f); s.cheap == len(s.filters)-1 && isCheap(e) {
+			s.cheap++
+		}
 	}
 	return s
 }
@@ -72,6 +75,7 @@ func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch)
 		return err
 	}
 	clear(s.whole)
+	s.sieve.Refresh()
 	for from, rows := 0, s.morsel.Rows(); from < rows; from += s.batchRows {
 		clear(s.view.Columns)
 		s.view.Len = min(s.batchRows, rows-from)
@@ -92,7 +96,22 @@ func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch)
 
 func (s *scanner) filter(ctx context.Context, from int) (passed bool, err error) {
 	s.mask = s.mask.Assign(nil, s.view.Len)
-	for _, f := range s.filters {
+	if passed, err := s.pass(ctx, s.filters[:s.cheap], from); !passed {
+		return false, err
+	}
+	if err := s.sieve.Keep(&s.view, s.mask, func(columns []int) error { return s.show(ctx, columns, from) }); err != nil || !s.mask.Any() {
+		return false, err
+	}
+	return s.pass(ctx, s.filters[s.cheap:], from)
+}
+
+// isCheap reports whether e compares numbers or times as they are stored.
+func isCheap(e *plan.Expr) bool {
+	return e.Op.IsComparison() && e.Args[0].Type.Class() != types.Text && len(e.Args[0].Args)+len(e.Args[1].Args) == 0
+}
+
+func (s *scanner) pass(ctx context.Context, filters []scanFilter, from int) (passed bool, err error) {
+	for _, f := range filters {
 		if err := s.show(ctx, f.columns, from); err != nil {
 			return false, err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/exec/rowset"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
@@ -73,7 +74,29 @@ func (q *query) read(ctx context.Context, n *plan.Read, c consumer) error {
 	if s.err != nil {
 		return s.err
 	}
+	if len(n.Dynamic) > 0 {
+		c = c.after(func(next sink) sink { return &sifter{sink: next, sieve: q.board.Sieve(n.Dynamic, n.Columns)} })
+	}
 	return q.replay(ctx, s.rows, c.picking(s.columns, n.From))
+}
+
+type sifter struct {
+	sink
+	sieve *dynamic.Sieve
+	selection
+}
+
+func (s *sifter) begin(ctx context.Context) {
+	s.sieve.Refresh()
+	s.sink.begin(ctx)
+}
+
+func (s *sifter) push(morsel int, b *vector.Batch) error {
+	s.mask = s.mask.Assign(b.Live, b.Len)
+	if err := s.sieve.Keep(b, s.mask, nil); err != nil || !s.mask.Any() {
+		return err
+	}
+	return s.sink.push(morsel, s.apply(b.Columns, b.Len))
 }
 
 // replay gives c the rows of a finished set.

@@ -99,3 +99,21 @@ func (b Bitmap) AppendRows(rows []int32) []int32 {
 	}
 	return rows
 }
+
+// List returns the set rows among the n of b, which is not nil, in scratch
+// unless they are all of a batch. Nobody may change them.
+func (b Bitmap) List(scratch *[]int32, n int) []int32 {
+	count := b.Count(n)
+	if count == n && n <= BatchRows {
+		return Ascending(n)
+	}
+	*scratch = Resize(*scratch, count)
+	rows, k := *scratch, 0
+	for i, w := range b {
+		for first := int32(i << 6); w != 0; w &= w - 1 {
+			rows[k] = first + int32(bits.TrailingZeros64(w))
+			k++
+		}
+	}
+	return rows
+}

@@ -37,10 +37,14 @@ func builtIn(function string) func(*sql.DB) ([]query, error) {
 	}
 }
 
-var quotedName = regexp.MustCompile(`"([^"']*)"`)
+var quotedName, addedDays = regexp.MustCompile(`"([^"']*)"`), regexp.MustCompile(`(_date \+) (\d+)`)
 
-// inOurDialect respells standard quoted names, which MySQL's dialect reads as strings.
-func inOurDialect(text string) string { return quotedName.ReplaceAllString(text, "`$1`") }
+// inOurDialect respells what MySQL's dialect lacks: names in double quotes, days
+// added without INTERVAL, and a table's alias in another letter case.
+func inOurDialect(text string) string {
+	text = strings.ReplaceAll(quotedName.ReplaceAllString(text, "`$1`"), ") CATALOG", ") catalog")
+	return addedDays.ReplaceAllString(text, "$1 INTERVAL $2 DAY")
+}
 
 // prepare gives the suite's tables to all three: a database in Cistern, a schema
 // of DuckDB's own tables, and one of views on Parquet files that DuckDB writes.

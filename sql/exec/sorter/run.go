@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -18,6 +19,9 @@ import (
 
 // Run is some of a sort's input.
 type Run struct {
+	// Board, if set, is told the bound of a sort with a Top.
+	Board *dynamic.Board
+
 	node    *plan.Sort
 	columns []plan.Column
 	keys    []int // positions in columns
@@ -125,7 +129,11 @@ func (r *Run) cut(ctx context.Context) error {
 	for _, c := range r.columns[:r.keys[0]+1] {
 		ReadColumn(&out, c.Type, records)
 	}
-	admitted := expr.CompileCondition(notAfter(r.node.Keys[0], r.columns[r.keys[0]], out.Vector().Value(0)), r.columns)
+	first, bound := r.columns[r.keys[0]], out.Vector().Value(0)
+	if r.Board != nil && r.node.Dynamic != 0 {
+		r.Board.Bound(r.node.Dynamic, r.node.Keys[0], first.Type, bound)
+	}
+	admitted := expr.CompileCondition(notAfter(r.node.Keys[0], first, bound), r.columns)
 	r.admitted = &admitted
 	return nil
 }

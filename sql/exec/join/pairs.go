@@ -1,0 +1,106 @@
+package join
+
+import (
+	"context"
+	"math"
+
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// A span is the right rows that a left row has yet to meet: part of an index's order.
+type span struct{ row, entry, from, to int32 }
+
+// A pairVisitor takes up to a batch of pairs, and may change r. If more is set,
+// the last left row has further pairs.
+type pairVisitor func(l, r []int32, more bool) error
+
+// eachPairs pairs left rows with the right rows of their entries, as finder.list
+// gave them. The entry none gives one pair, with none.
+//
+// If done is not nil, a left row needs no more pairs once it is set there. Rows
+// then take turns, with more pairs in each, so a row costs a small multiple of
+// the pairs that it needed.
+func (p *Prober) eachPairs(ctx context.Context, x *index, rows, entries []int32, done vector.Bitmap, visit pairVisitor) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if x.isUnique() {
+		return visit(rows, entries, false)
+	}
+	p.spans = vector.Resize(p.spans, len(rows))
+	spans := p.spans
+	for k, e := range entries {
+		if spans[k] = (span{row: rows[k], entry: e}); e != none {
+			spans[k].from, spans[k].to = x.starts[e], x.starts[e+1]
+		}
+	}
+	if done == nil {
+		return p.turn(ctx, x, spans, math.MaxInt32, visit)
+	}
+	for quota := 2; len(spans) > 0; quota *= 4 {
+		if err := p.turn(ctx, x, spans, int32(min(quota, math.MaxInt32)), visit); err != nil {
+			return err
+		}
+		n := 0
+		for _, s := range spans {
+			if s.from < s.to && !done.Has(int(s.row)) {
+				spans[n], n = s, n+1
+			}
+		}
+		spans = spans[:n]
+	}
+	return nil
+}
+
+// turn visits up to quota pairs of each span, and moves it past them.
+func (p *Prober) turn(ctx context.Context, x *index, spans []span, quota int32, visit pairVisitor) error {
+	p.l, p.r = vector.Resize(p.l, p.BatchRows), vector.Resize(p.r, p.BatchRows)
+	l, r, n := p.l, p.r[:len(p.l)], 0
+	flush := func(n int, more bool) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return visit(l[:n], r[:n], more)
+	}
+	for i := range spans {
+		s := &spans[i]
+		if x.skipped != nil {
+			p.table.skipSeen(x, s)
+		}
+		right := padding[:]
+		if s.entry != none {
+			right = x.order[s.from:][:min(s.to-s.from, quota)]
+			s.from += int32(len(right))
+		}
+		for len(right) > 0 {
+			take := min(len(right), len(l)-n)
+			for k, row := range right[:take] {
+				l[n+k], r[n+k] = s.row, row
+			}
+			if n, right = n+take, right[take:]; n == len(l) {
+				if err := flush(n, len(right) > 0); err != nil {
+					return err
+				}
+				n = 0
+			}
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	return flush(n, false)
+}
+
+var padding = [1]int32{none}
+
+// skipSeen moves s past its leading rows that have had a match.
+func (t *Table) skipSeen(x *index, s *span) {
+	known := &x.skipped[s.entry]
+	start, from := s.from, s.from+known.Load()
+	for s.from = from; s.from < s.to && t.hasSeen(x.order[s.from]); {
+		s.from++
+	}
+	if s.from > from {
+		known.Store(s.from - start)
+	}
+}
