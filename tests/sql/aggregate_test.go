@@ -66,6 +66,11 @@ func TestAggregatesThatMySQLLacks(t *testing.T) {
 			t.Errorf("%s: %v", m.name, err)
 		}
 	}
+	rows, _, err := e.query(modes[0], `SELECT median(x) OVER w, percentile(x, 1) OVER w, group_concat(n ORDER BY y DESC) OVER w
+		FROM s WINDOW w AS (PARTITION BY g) ORDER BY g LIMIT 1`)
+	if err != nil || strings.Join(rows[0], " ") != "4 10 e,d,b,a,f" {
+		t.Errorf("over a partition: %q, %v", rows, err)
+	}
 	for calls, code := range map[string]sqlerr.Code{
 		"percentile(x, 1.5)": sqlerr.WrongArguments, "percentile(x, y)": sqlerr.WrongArguments, "percentile(x, NULL)": sqlerr.WrongArguments,
 		"corr(x)": sqlerr.ArgumentCount, "group_concat()": sqlerr.ArgumentCount, "std(sum(x))": sqlerr.BadAggregateUse,

@@ -109,15 +109,15 @@ func ReadColumn(out *vector.Builder, t types.Type, records [][]byte) {
 	}
 	out.Reset(t)
 	for i, r := range records {
-		switch tag, r := r[0], r[1:]; {
-		case tag == tagNull:
+		switch tag, r := r[0], r[1:]; tag {
+		case tagNull:
 			out.AppendNull()
 			records[i] = r
-		case tag == tagText:
+		case tagText:
 			end := 4 + binary.LittleEndian.Uint32(r)
 			out.AppendText(r[4:end])
 			records[i] = r[end:]
-		case tag == tagWide:
+		case tagWide:
 			out.AppendWide(types.Int128{Lo: binary.LittleEndian.Uint64(r), Hi: int64(binary.LittleEndian.Uint64(r[8:]))})
 			records[i] = r[16:]
 		default:
