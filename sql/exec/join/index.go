@@ -98,7 +98,7 @@ func (x *indexer) blocks(ctx context.Context, mask vector.Bitmap, open func(int)
 }
 
 func (x *indexer) encode(ctx context.Context, keys []*vector.Vector, mask vector.Bitmap) (err error) {
-	if !x.collide {
+	if !x.collide || len(keys) == 0 {
 		x.packing = packingOf(keys, x.nullsEqual)
 	}
 	switch {
