@@ -109,11 +109,11 @@ func (q *block) attach(node plan.Node, exprs ...*plan.Expr) plan.Node {
 	return node
 }
 
-// filter tests the conditions without a subquery first, so that the others see fewer rows.
+// filter tests the leading conditions without a subquery first, so that the others see fewer rows.
 func (q *block) filter(node plan.Node, conditions []*plan.Expr) plan.Node {
 	var plain, later []*plan.Expr
 	for _, e := range conditions {
-		waits := false
+		waits := later != nil // an earlier condition may be its guard
 		e.EachColumn(func(id plan.ColumnID) { waits = waits || q.pending(id) != nil })
 		if waits {
 			later = append(later, e)
