@@ -190,7 +190,7 @@ func (p pusher) read(n *plan.Read, conditions []*plan.Expr) plan.Node {
 
 // maxSharedFilter bounds the terms that a With takes from its readers,
 // which could otherwise double along a chain of them.
-const maxSharedFilter = 256
+const maxSharedFilter = 128
 
 // with computes only the rows that some reader keeps.
 func (p pusher) with(n *plan.With, conditions []*plan.Expr) plan.Node {
