@@ -110,7 +110,7 @@ func (l *csvLane) convert(rows int) {
 // value converts any field. A literal one was quoted or escaped, which keeps it
 // from being NULL in a column of text.
 func (l *csvLane) value(c *types.Column, text []byte, literal bool) (types.Value, error) {
-	if c.Type.Class() != types.Text {
+	if !c.Type.IsString() && !takesEmpty(c.Type, text) {
 		if text := bytes.TrimSpace(text); len(text) == 0 || string(text) == nullMarker {
 			return null(c)
 		}
@@ -118,6 +118,15 @@ func (l *csvLane) value(c *types.Column, text []byte, literal bool) (types.Value
 		return null(c)
 	}
 	return l.mapping.value(c, text)
+}
+
+// takesEmpty reports whether text is empty, and that is a value of an ENUM or a SET.
+func takesEmpty(t types.Type, text []byte) bool {
+	if !t.IsList() || len(text) > 0 {
+		return false
+	}
+	_, ok := convert.MemberNumber(t, text)
+	return ok
 }
 
 // describe returns the first fault of the run, or "".

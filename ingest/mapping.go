@@ -115,9 +115,9 @@ func (m *mapping) value(c *types.Column, text []byte) (types.Value, error) {
 	switch {
 	case err == nil || !m.lenient:
 		return v, err
-	case errors.Is(err, convert.ErrTooLong) && c.Type.Kind != types.String:
-		return convert.Parse(c.Type, convert.Cut(text, int(c.Type.Length)))
-	case c.Nullable && c.Type.Class() != types.Text:
+	case errors.Is(err, convert.ErrTooLong) && c.Type.Length > 0:
+		return convert.Parse(c.Type, convert.Fit(c.Type, text))
+	case c.Nullable && !c.Type.IsString():
 		return types.NullValue(), nil
 	}
 	return v, err

@@ -25,12 +25,14 @@ const recordBytes = 1 << 20
 // the plan, so the Arrow type need say no more than how values are laid out.
 func wireForm(t types.Type) (vector.Layout, arrow.DataType) {
 	switch {
+	case t.Binary:
+		return vector.Bytes, arrow.BinaryTypes.Binary
 	case t.Class() == types.Text:
 		return vector.Bytes, arrow.BinaryTypes.String
 	case t.Class() == types.Approximate:
 		return vector.Float64, arrow.PrimitiveTypes.Float64
 	case t.IsWide():
-		return vector.Int128, &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+		return vector.Int128, &arrow.Decimal128Type{Precision: int32(t.Digits()), Scale: int32(t.Scale)}
 	default:
 		return vector.Int64, arrow.PrimitiveTypes.Int64
 	}

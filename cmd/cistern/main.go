@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	_ "github.com/cistern-db/cistern/sql/function/compat" // the functions that have no kernel
 )
 
 const version = "0.1.0-dev"

@@ -57,6 +57,9 @@ func adoptType(left, right *plan.Expr) (l, r *plan.Expr) {
 }
 
 func (b *binder) negate(e *plan.Expr) *plan.Expr {
+	if isBits(e) {
+		e = bitsNumber(e)
+	}
 	negated := b.arithmetic(plan.OpSub, integer(0), e)
 	switch {
 	case e.Type.Kind == types.Decimal:

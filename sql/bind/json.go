@@ -15,6 +15,7 @@ func init() {
 	forms["json_array"] = form{0, math.MaxInt, (*binder).jsonArray}
 	forms["json_object"] = form{0, math.MaxInt, (*binder).jsonObject}
 	forms["json_merge_patch"] = form{2, mostJSONSteps, (*binder).jsonPatch}
+	forms["json_merge"] = form{2, math.MaxInt, func(b *binder, args []*plan.Expr) *plan.Expr { return b.scalar("json_merge_preserve", args...) }}
 	forms["json_value"] = form{2, 2, (*binder).jsonScalar}
 	for _, name := range []string{"json_set", "json_insert", "json_replace", "json_array_append", "json_array_insert"} {
 		forms[name] = form{3, 1 + 2*mostJSONSteps, func(b *binder, args []*plan.Expr) *plan.Expr { return b.jsonEdit(name, args) }}
@@ -82,7 +83,7 @@ func (b *binder) jsonEdit(name string, args []*plan.Expr) *plan.Expr {
 func (b *binder) jsonPatch(args []*plan.Expr) *plan.Expr {
 	doc := args[0]
 	for _, patch := range args[1:] {
-		isObject := b.compare(plan.OpEq, b.scalar("json_type", b.repeat(patch)), textConst("OBJECT"))
+		isObject := b.compare(plan.OpEq, b.scalar("json_type", b.repeat(patch)), textOf("OBJECT"))
 		doc = choose([]*plan.Expr{isObject}, []*plan.Expr{b.scalar("$json_merge_patch", doc, b.repeat(patch)), cast(patch, jsonType)})
 	}
 	return doc

@@ -16,12 +16,20 @@ var countingBytes = strings.Fields(`char_length character_length concat concat_w
 
 var secondsIn = map[string]int64{"hours_add": 3600, "minutes_add": 60, "seconds_add": 1}
 
+func init() {
+	forms["timestamp"] = form{1, 2, func(b *binder, args []*plan.Expr) *plan.Expr {
+		t := b.inZone(asDateTime(b.moment(args[0])))
+		if len(args) == 2 {
+			return b.scalar("addtime", t, args[1])
+		}
+		return t
+	}}
+}
+
 // apply calls a function whose arguments need no cast.
 func apply(name string, result types.Type, args ...*plan.Expr) *plan.Expr {
 	return &plan.Expr{Op: plan.OpCall, Type: result, Args: args, Name: name}
 }
-
-func textConst(text string) *plan.Expr { return plan.Const(stringType, types.Value{Text: text}) }
 
 func isBinary(e *plan.Expr) bool { return e.Type.Binary }
 

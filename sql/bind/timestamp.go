@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"time"
 
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
@@ -10,24 +9,19 @@ import (
 
 // A table holds a TIMESTAMP in UTC, and a query sees it on the session's clock.
 
-func (b *binder) sessionZone() *time.Location {
-	if b.scope == nil {
-		return time.UTC
-	}
-	return b.scope.Now().Location()
-}
+func (b *binder) inUTC() bool { return b.zoneName() == "" || b.zoneName() == "UTC" }
 
 // localised returns a table's rows as the session sees them.
 func (b *binder) localised(scan plan.Node) plan.Node {
 	columns := scan.Output()
-	if !slices.ContainsFunc(columns, func(c plan.Column) bool { return c.Type.Zoned }) || b.sessionZone() == time.UTC {
+	if !slices.ContainsFunc(columns, func(c plan.Column) bool { return c.Type.Zoned }) || b.inUTC() {
 		return scan
 	}
 	project := &plan.Project{Input: scan}
 	for _, c := range columns {
 		e := c.Ref()
 		if c.Type.Zoned {
-			e = apply("convert_tz", c.Type, e, textConst("UTC"), textConst(b.sessionZone().String()))
+			e = apply("convert_tz", c.Type, e, textOf("UTC"), textOf(b.zoneName()))
 		}
 		b.addOutput(project, c.Name, e)
 	}
@@ -36,10 +30,10 @@ func (b *binder) localised(scan plan.Node) plan.Node {
 
 // store returns what a column holds when it is given e.
 func (b *binder) store(e *plan.Expr, c *types.Column) *plan.Expr {
-	if !c.Type.Zoned || e.Type.Class() == types.Text || b.sessionZone() == time.UTC {
+	if !c.Type.Zoned || e.Type.Class() == types.Text || b.inUTC() {
 		return b.inZone(assign(e, c))
 	}
 	local := *c
 	local.Type.Zoned = false
-	return apply("convert_tz", c.Type, b.inZone(assign(e, &local)), textConst(b.sessionZone().String()), textConst("UTC"))
+	return apply("convert_tz", c.Type, b.inZone(assign(e, &local)), textOf(b.zoneName()), textOf("UTC"))
 }

@@ -71,6 +71,14 @@ func (c *Column) Reset(t types.Type, rows int) {
 // that a format may mean as NULL: empty text, and text that starts with a backslash.
 func (c *Column) Append(text []byte, spans []Span, other func(i int) types.Value) {
 	first := c.out.Len
+	if c.out.Layout == vector.Bytes && !c.out.Type.IsPlainText() {
+		for i := range spans {
+			c.set(first+i, other(i))
+			c.offsets[first+i+1] = int32(len(c.text))
+		}
+		c.out.Len += len(spans)
+		return
+	}
 	if c.out.Layout == vector.Bytes {
 		// No plain text starts inside a character, so all are valid if their concatenation is.
 		c.appendTexts(text, spans, other, maxChars(c.out.Type))
@@ -92,6 +100,8 @@ func (c *Column) Append(text []byte, spans []Span, other func(i int) types.Value
 // before it met an unusual one.
 func (c *Column) plain(at int, text []byte, spans []Span) int {
 	switch t := c.out.Type; {
+	case t.Kind == types.Time || t.Zoned: // only the caller knows the zone
+		return 0
 	case t.Kind == types.Date:
 		return plainDates(c.ints[at:], text, spans)
 	case t.Kind == types.DateTime:
@@ -102,7 +112,11 @@ func (c *Column) plain(at int, text []byte, spans []Span) int {
 		return plainScaled(c.ints[at:], int(t.Scale), c.out.Lo, c.out.Hi, text, spans)
 	default:
 		c.ints = resized(c.ints, len(spans))
-		n := plainScaled(c.ints, int(t.Scale), math.MinInt64, math.MaxInt64, text, spans)
+		least := int64(math.MinInt64)
+		if t.Unsigned {
+			least = 0
+		}
+		n := plainScaled(c.ints, int(t.Scale), least, math.MaxInt64, text, spans)
 		for i, v := range c.ints[:n] {
 			c.wides[at+i] = types.Wide(v)
 		}

@@ -34,11 +34,17 @@ func syntax(text string) error { return &reason{ErrSyntax, text} }
 // Parse returns the value that text spells. A time with an offset becomes UTC.
 func Parse(t types.Type, text []byte) (types.Value, error) { return ParseIn(t, text, time.UTC) }
 
-// ParseIn is Parse with another zone for times that carry an offset.
+// ParseIn is Parse with another zone, which a time with an offset is converted
+// to. For a TIMESTAMP, it is the zone of a time that has none.
 func ParseIn(t types.Type, text []byte, zone *time.Location) (v types.Value, err error) {
 	switch t.Class() {
 	case types.Text:
-		if err = CheckText(t, text); err == nil {
+		if t.IsPlainText() {
+			err = CheckText(t, text)
+		} else {
+			text, err = AppendHeld(nil, t, text)
+		}
+		if err == nil {
 			v.Text = string(text)
 		}
 	case types.Approximate:
@@ -51,7 +57,7 @@ func ParseIn(t types.Type, text []byte, zone *time.Location) (v types.Value, err
 
 // Append parses text into a new row of b. It appends nothing on error.
 func Append(b *vector.Builder, t types.Type, text []byte) error {
-	if t.Class() == types.Text {
+	if t.IsPlainText() {
 		err := CheckText(t, text)
 		if err == nil {
 			b.AppendText(text)
@@ -71,6 +77,9 @@ func parseExact(t types.Type, text []byte, zone *time.Location) (types.Int128, e
 	case t.IsTemporal():
 		n, err := parseTemporal(t, text, zone)
 		return types.Wide(n), err
+	case t.Kind == types.Time:
+		n, err := parseTime(t, text, zone)
+		return types.Wide(n), err
 	case t.Kind == types.Boolean:
 		return parseBoolean(text)
 	default:
@@ -87,10 +96,16 @@ func DefaultOf(c types.Column, now time.Time) (v types.Value, ok bool) {
 	case !c.Default.Now:
 		return c.Default.Value, true
 	}
+	if c.Type.Zoned {
+		now = now.UTC()
+	}
 	_, offset := now.Zone()
 	days, micros := types.SplitDateTime(now.UnixMicro() + int64(offset)*microsPerSecond)
 	if c.Type.Kind == types.Date {
 		return types.IntValue(days), true
+	}
+	if c.Type.Kind == types.Time {
+		days = 0
 	}
 	return types.IntValue(days*types.MicrosPerDay + micros - micros%tick(c.Type)), true
 }

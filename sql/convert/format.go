@@ -42,9 +42,14 @@ func appendExact(dst []byte, t types.Type, n types.Int128) []byte {
 		return appendDate(dst, n.Int64())
 	case types.DateTime:
 		return appendDateTime(dst, t, n.Int64())
+	case types.Time:
+		return appendTime(dst, t, n.Int64())
 	case types.Decimal:
 		return appendDecimal(dst, n, int(t.Scale))
 	default:
+		if !n.IsInt64() {
+			return appendDecimal(dst, n, 0)
+		}
 		return strconv.AppendInt(dst, n.Int64(), 10)
 	}
 }

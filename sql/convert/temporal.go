@@ -84,8 +84,12 @@ func parseTemporal(t types.Type, text []byte, zone *time.Location) (int64, error
 		if !ok || len(c) > 0 {
 			return 0, errNotTime
 		}
-		_, local := time.Unix(seconds-offset, 0).In(zone).Zone()
-		seconds += int64(local) - offset
+		if seconds -= offset; !t.Zoned {
+			_, local := time.Unix(seconds, 0).In(zone).Zone()
+			seconds += int64(local)
+		}
+	} else if t.Zoned {
+		seconds = time.Date(1970, 1, 1, 0, 0, int(seconds), 0, zone).Unix()
 	}
 	micros := seconds * microsPerSecond
 	if t.Kind == types.DateTime {

@@ -31,6 +31,7 @@ type Call struct {
 	ints      []int64
 	floats    []float64
 	lastRegex lastRegex
+	jsonPaths *paths
 	lastZones [3]*time.Location // by argument
 }
 

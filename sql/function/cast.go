@@ -1,12 +1,16 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"math"
+	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/decimal"
+	"github.com/cistern-db/cistern/sql/jsondoc"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -15,18 +19,29 @@ import (
 // KeepsValues reports whether a cast changes nothing but the type's name.
 func KeepsValues(from, to types.Type) bool {
 	switch {
-	case from.Class() != to.Class() || from.IsTemporal() != to.IsTemporal():
+	case from.Class() != to.Class() || from.IsTemporal() != to.IsTemporal() || (from.Kind == types.Time) != (to.Kind == types.Time):
 		return false
 	case to.Class() == types.Text:
-		return to.Kind == types.String || from.Kind != types.String && from.Length <= to.Length
+		return keepsText(from, to)
 	case to.Class() == types.Approximate:
 		return from.Kind <= to.Kind
-	case to.IsTemporal():
+	case to.IsTemporal() || to.Kind == types.Time:
 		return from.Kind == to.Kind && from.Scale <= to.Scale
 	default:
 		lo, hi := to.Range()
 		least, most := from.Range()
 		return from.Scale == to.Scale && least.Within(lo, hi) && most.Within(lo, hi)
+	}
+}
+
+func keepsText(from, to types.Type) bool {
+	switch {
+	case !to.IsString() || to.Binary && to.Kind == types.Char:
+		return from == to
+	case to.Kind == types.String:
+		return to.Binary || !from.Binary
+	default:
+		return from.Binary == to.Binary && from.Length > 0 && from.Length <= to.Length
 	}
 }
 
@@ -42,6 +57,8 @@ func castKernel(e *plan.Expr) Kernel {
 	k.zone, _ = convert.Zone(e.Value.Text) // the session has checked it
 	if e.Op == plan.OpAssign {
 		k.column = e.Name
+	} else {
+		k.to.Zoned = false // only a table holds UTC
 	}
 	kernel := k.pick()
 	if k.column == "" {
@@ -58,8 +75,18 @@ func castKernel(e *plan.Expr) Kernel {
 
 func (k caster) pick() Kernel {
 	switch {
+	case k.to.Kind == types.JSON && (k.from.Class() != types.Text || k.from.Binary):
+		return toJSON
 	case k.to.Class() == types.Text:
 		return k.toText
+	case k.from.IsList() && k.to.IsNumeric():
+		return k.fromMember
+	case k.to.Kind == types.Time && (k.from.IsTemporal() || k.from.Kind == types.Time):
+		return toDuration
+	case k.from.Kind == types.Time && k.to.IsTemporal():
+		return func(*Call) error { return sqlerr.Unsupported("A TIME in place of a date") }
+	case k.to.Kind == types.Time:
+		return k.parse
 	case k.from.Class() == types.Text || k.to.IsTemporal() && !k.from.IsTemporal():
 		return k.parse
 	case k.to.IsTemporal():
@@ -86,6 +113,9 @@ func (k caster) pick() Kernel {
 // numberOf reads a time as the digits YYYYMMDD or YYYYMMDDhhmmss.
 func numberOf(c *Call, row int) decimal.Number {
 	from := c.Args[0].Type
+	if from.Kind == types.Time {
+		return durationDigits(c.Args[0].Int(row))
+	}
 	if !from.IsTemporal() {
 		return c.Number(0, row)
 	}
@@ -121,8 +151,12 @@ func toDouble(c *Call) error {
 func fromFloat(c *Call) error {
 	return c.Exact(func(row int) (types.Int128, bool) {
 		x := c.Args[0].Float(row)
+		if c.Type.IsInteger() && math.Abs(x) < 1<<63 {
+			return types.Wide(int64(math.RoundToEven(x))), true
+		}
 		if c.Type.IsInteger() {
-			return types.Wide(int64(math.RoundToEven(x))), x >= -(1<<63) && x < 1<<63
+			n, _ := big.NewFloat(x).Int(nil)
+			return types.FromBig(n)
 		}
 		return decimal.FromFloat(x, int(c.Type.Scale))
 	})
@@ -139,18 +173,58 @@ func retime(c *Call) error {
 }
 
 func (k caster) toText(c *Call) error {
-	return c.Texts(func(dst []byte, row int) []byte {
-		start := len(dst)
-		dst = convert.AppendText(dst, c.Args[0], row)
-		if k.column != "" {
-			if err := convert.CheckText(k.to, dst[start:]); err != nil {
-				c.fail(k.refuse(dst[start:], err))
-			}
-		} else if k.to.Kind != types.String {
-			dst = dst[:start+len(convert.Cut(dst[start:], int(k.to.Length)))]
+	var text []byte
+	return c.Texts(func(dst []byte, row int) (held []byte) {
+		if text = convert.AppendText(text[:0], c.Args[0], row); k.column == "" {
+			text = convert.Fit(k.to, text)
+		}
+		var err error
+		if k.to.IsList() && k.from.IsInteger() && c.Args[0].Wide(row).Hi == 0 {
+			held, err = convert.AppendMembers(dst, k.to, c.Args[0].Wide(row).Lo)
+		} else {
+			held, err = convert.AppendHeld(dst, k.to, text)
+		}
+		switch {
+		case err == nil:
+			return held
+		case k.column != "":
+			c.fail(k.refuse(text, err))
+		case k.to.Kind == types.JSON:
+			c.fail(badDocument(text, err))
+		default:
+			c.Rows.Clear(row)
 		}
 		return dst
 	})
+}
+
+// fromMember casts an ENUM's place or a SET's bits.
+func (k caster) fromMember(c *Call) error {
+	number := func(row int) uint64 {
+		n, _ := convert.MemberNumber(k.from, c.Args[0].Text(row))
+		return n
+	}
+	if k.to.Class() == types.Approximate {
+		return c.Floats(func(row int) float64 { return float64(number(row)) })
+	}
+	return c.Exact(func(row int) (types.Int128, bool) {
+		if k.to.Kind == types.Boolean {
+			return types.Wide(boolInt(number(row) != 0)), true
+		}
+		return decimal.Number{Int: types.Int128{Lo: number(row)}}.Rescale(int(k.to.Scale))
+	})
+}
+
+// scalarText spells a JSON value so that a cast reads it as MySQL does.
+func (k caster) scalarText(d jsondoc.Doc) []byte {
+	switch {
+	case d[0] == 't' || d[0] == 'f':
+		return strconv.AppendInt(d[:0], boolInt(d[0] == 't'), 10)
+	case d.IsNumber() && k.to.IsInteger() && k.to.Kind != types.Boolean && bytes.ContainsAny(d, ".e"):
+		x, _ := strconv.ParseFloat(string(d), 64)
+		return strconv.AppendFloat(d[:0], x, 'f', 0, 64)
+	}
+	return d.Unquoted()
 }
 
 func (k caster) parse(c *Call) error {
@@ -162,6 +236,9 @@ func (k caster) parse(c *Call) error {
 			continue
 		}
 		text = convert.AppendText(text[:0], c.Args[0], row)
+		if k.from.Kind == types.JSON && len(text) > 0 {
+			text = k.scalarText(text)
+		}
 		value, err := convert.ParseIn(k.to, text, k.zone)
 		switch {
 		case err == nil:
@@ -186,6 +263,10 @@ func (k caster) parse(c *Call) error {
 func (k caster) lenient(text []byte) types.Value {
 	const scale = 18
 	n, err := convert.Parse(types.DecimalOf(types.MaxPrecision, scale), text)
+	if k.to.Kind == types.Time {
+		_, err = convert.Parse(dateType, text)
+		return types.Value{Null: err != nil} // a date alone means its midnight
+	}
 	switch {
 	case err != nil || !k.to.IsInteger():
 		return types.NullValue()
@@ -204,6 +285,10 @@ func (k caster) refuse(text []byte, reason error) error {
 		code = sqlerr.DataTooLong
 	case errors.Is(reason, convert.ErrRange):
 		code = sqlerr.ColumnOutOfRange
+	case k.to.Kind == types.JSON:
+		code = sqlerr.BadJSON
+	case k.to.IsList():
+		code = sqlerr.NotMember
 	}
 	return sqlerr.New(code, "Incorrect %s value %q for column '%s': %v", k.to, convert.Cut(text, 64), k.column, reason)
 }

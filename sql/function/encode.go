@@ -16,20 +16,20 @@ import (
 )
 
 var encodingFunctions = map[string]function{
-	"md5":       fixed(stringType, digest(map[int64]func() hash.Hash{0: md5.New}), text),
-	"sha1 sha":  fixed(stringType, digest(map[int64]func() hash.Hash{0: sha1.New}), text),
-	"sha2":      fixed(stringType, digest(sha2), text, integer),
-	"crc32":     fixed(bigIntType, measure(func(s []byte) int { return int(crc32.ChecksumIEEE(s)) }), text),
-	"to_base64": fixed(stringType, toBase64, text),
+	"md5":       fixed(stringType, digest(map[int64]func() hash.Hash{0: md5.New}), octets),
+	"sha1 sha":  fixed(stringType, digest(map[int64]func() hash.Hash{0: sha1.New}), octets),
+	"sha2":      fixed(stringType, digest(sha2), octets, integer),
+	"crc32":     fixed(bigIntType, measure(func(s []byte) int { return int(crc32.ChecksumIEEE(s)) }), octets),
+	"to_base64": fixed(stringType, toBase64, octets),
 	"hex":       fixed(stringType, inBase("%X"), integerOrText),
-	"oct":       fixed(stringType, inBase("%o"), integer),
-	"bin":       fixed(stringType, inBase("%b"), integer),
-	"ascii":     fixed(intType, measure(firstByte), text),
+	"oct":       fixed(stringType, inBase("%o"), word),
+	"bin":       fixed(stringType, inBase("%b"), word),
+	"ascii":     fixed(intType, measure(firstByte), octets),
 }
 
 var sha2 = map[int64]func() hash.Hash{0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New}
 
-func integerOrText(t types.Type) types.Type { return keepIf(!t.IsNumeric(), text(t), integer(t)) }
+func integerOrText(t types.Type) types.Type { return keepIf(!t.IsNumeric(), octets(t), word(t)) }
 
 func firstByte(s []byte) int {
 	if len(s) == 0 {
@@ -83,7 +83,7 @@ func inBase(verb string) Kernel {
 			if c.Args[0].Type.Class() == types.Text {
 				return fmt.Appendf(dst, verb, c.Args[0].Text(row))
 			}
-			return fmt.Appendf(dst, verb, uint64(c.Args[0].Int(row)))
+			return fmt.Appendf(dst, verb, c.Args[0].Wide(row).Lo)
 		})
 	}
 }

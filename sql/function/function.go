@@ -42,8 +42,10 @@ var (
 	stringType  = types.Of(types.String)
 )
 
-func text(t types.Type) types.Type    { return keepIf(t.Class() == types.Text, t, stringType) }
-func integer(t types.Type) types.Type { return keepIf(t.IsInteger(), t, bigIntType) }
+func text(t types.Type) types.Type {
+	return keepIf(t.Class() == types.Text && !t.Binary, t, stringType)
+}
+func integer(t types.Type) types.Type { return keepIf(t.IsInteger() && !t.IsWide(), t, bigIntType) }
 func double(types.Type) types.Type    { return doubleType }
 func temporal(t types.Type) types.Type {
 	return keepIf(t.IsTemporal(), t, types.DateTimeOf(types.MaxTimeScale))
@@ -75,6 +77,7 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, table := range []map[string]function{
 		textFunctions, textEditFunctions, regexFunctions, encodingFunctions, numberFunctions, timeFunctions, calendarFunctions, zoneFunctions,
+		jsonFunctions, binaryFunctions, durationFunctions, addressFunctions, thousandsFunctions,
 	} {
 		for names, f := range table {
 			for name := range strings.FieldsSeq(names) {

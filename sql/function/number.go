@@ -41,11 +41,11 @@ var numberFunctions = map[string]function{
 	"bitxor":          bitwise(func(x, y int64) int64 { return x ^ y }),
 	"bit_shift_left":  bitwise(func(x, y int64) int64 { return x << uint64(y) }),
 	"bit_shift_right": bitwise(func(x, y int64) int64 { return int64(uint64(x) >> uint64(y)) }),
-	"bit_count":       fixed(intType, bitCount, integer),
+	"bit_count":       fixed(intType, bitCount, word),
 }
 
 func absType(params []types.Type, _ []*plan.Expr) (types.Type, error) {
-	return keepIf(!params[0].IsInteger(), params[0], bigIntType), nil
+	return keepIf(!params[0].IsInteger() || params[0].IsWide(), params[0], bigIntType), nil
 }
 
 func abs(c *Call) error {
@@ -64,7 +64,7 @@ func roundType(params []types.Type, args []*plan.Expr) (types.Type, error) {
 	scale := 0
 	if len(args) > 1 {
 		scale = int(t.Scale)
-		if digits := args[1]; digits.Op == plan.OpConst && digits.Type.IsInteger() {
+		if digits := args[1]; digits.Op == plan.OpConst && digits.Type.IsInteger() && !digits.Type.IsWide() {
 			scale = int(min(max(digits.Value.Int.Int64(), 0), int64(scale)))
 		}
 	}
@@ -171,11 +171,22 @@ func logInBase(c *Call) error {
 
 // bitwise results are signed, as in Doris.
 func bitwise(f func(x, y int64) int64) function {
-	return fixed(bigIntType, func(c *Call) error {
-		return c.Ints(func(row int) int64 { return f(c.Args[0].Int(row), c.Args[1].Int(row)) })
-	}, integer, integer)
+	return function{params: []param{word, word}, result: wordType, kernel: func(c *Call) error {
+		of := func(row int) int64 { return f(c.Args[0].Wide(row).Int64(), c.Args[1].Wide(row).Int64()) }
+		if c.Type.Unsigned {
+			return c.Exact(func(row int) (types.Int128, bool) { return types.Int128{Lo: uint64(of(row))}, true })
+		}
+		return c.Ints(of)
+	}}
+}
+
+// word takes 64 bits, with or without a sign.
+func word(t types.Type) types.Type { return keepIf(t.Unsigned, t, integer(t)) }
+
+func wordType(params []types.Type, _ []*plan.Expr) (types.Type, error) {
+	return keepIf(params[0].Unsigned || params[1].Unsigned, types.UnsignedOf(types.BigInt), bigIntType), nil
 }
 
 func bitCount(c *Call) error {
-	return c.Ints(func(row int) int64 { return int64(bits.OnesCount64(uint64(c.Args[0].Int(row)))) })
+	return c.Ints(func(row int) int64 { return int64(bits.OnesCount64(c.Args[0].Wide(row).Lo)) })
 }

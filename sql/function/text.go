@@ -11,9 +11,9 @@ import (
 )
 
 var textFunctions = map[string]function{
-	"length octet_length":          fixed(intType, measure(func(s []byte) int { return len(s) }), text),
+	"length octet_length":          fixed(intType, measure(func(s []byte) int { return len(s) }), octets),
 	"char_length character_length": fixed(intType, measure(characters), text),
-	"bit_length":                   fixed(intType, measure(func(s []byte) int { return 8 * len(s) }), text),
+	"bit_length":                   fixed(intType, measure(func(s []byte) int { return 8 * len(s) }), octets),
 	"upper ucase":                  fixed(stringType, mapRunes(unicode.ToUpper), text),
 	"lower lcase":                  fixed(stringType, mapRunes(unicode.ToLower), text),
 	"trim":                         fixed(stringType, trim(true, true), text, text).withOptional(1),

@@ -15,7 +15,7 @@ var textEditFunctions = map[string]function{
 	"rpad":            fixed(stringType, pad(false), text, integer, text),
 	"reverse":         fixed(stringType, reverse, text),
 	"insert":          fixed(stringType, insert, text, integer, integer, text),
-	"strcmp":          fixed(intType, strcmp, text, text),
+	"strcmp":          fixed(intType, strcmp, octets, octets),
 	"find_in_set":     fixed(intType, findInSet, text, text),
 }
 

@@ -56,6 +56,7 @@ const (
 	SubqueryRows        Code = 1242
 	UnknownStatement    Code = 1243
 	ColumnOutOfRange    Code = 1264
+	DuplicateMember     Code = 1291
 	BadTime             Code = 1292
 	NotPreparable       Code = 1295
 	UnknownFunction     Code = 1305
@@ -71,6 +72,7 @@ const (
 	TooDeep             Code = 1436
 	TooManyPrepared     Code = 1461
 	ViewRecursion       Code = 1462
+	NotMember           Code = 1265
 	NotInsertable       Code = 1471
 	InTransaction       Code = 1568
 	ArgumentCount       Code = 1582
@@ -79,6 +81,11 @@ const (
 	ReadOnlyTransaction Code = 1792
 	QueryTimeout        Code = 3024
 	OrderNotSelected    Code = 3065
+	BadJSON             Code = 3140
+	BadJSONArgument     Code = 3141
+	BadJSONPath         Code = 3143
+	WildJSONPath        Code = 3149
+	NullJSONName        Code = 3158
 	BadWindowUse        Code = 3593
 	RecursionDepth      Code = 3636
 	BadRegex            Code = 3685

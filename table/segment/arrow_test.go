@@ -19,6 +19,12 @@ func arrowType(t types.Type) string {
 	if t.Kind == types.Decimal {
 		return fmt.Sprintf("decimal(%d, %d)", t.Precision, t.Scale)
 	}
+	if name, ok := map[string]string{
+		"MEDIUMINT": "int32", "TINYINT UNSIGNED": "int32", "SMALLINT UNSIGNED": "int32", "INT UNSIGNED": "int64", "TIME(6)": "int64",
+		"BIGINT UNSIGNED": "decimal(20, 0)", "LARGEINT": "decimal(38, 0)", "BLOB": "binary", "TIMESTAMP(6)": "timestamp[us, tz=UTC]",
+	}[t.String()]; ok {
+		return name
+	}
 	return map[types.Kind]string{
 		types.Boolean: "bool", types.TinyInt: "int8", types.SmallInt: "int16", types.Int: "int32", types.BigInt: "int64",
 		types.Float: "float32", types.Double: "float64", types.Date: "date32", types.DateTime: "timestamp[us]",
@@ -47,6 +53,8 @@ func arrowValue(a arrow.Array, i int) types.Value {
 		return types.IntValue(int64(a.Value(i)))
 	case *array.Decimal128:
 		return types.Value{Int: types.Int128{Lo: a.Value(i).LowBits(), Hi: a.Value(i).HighBits()}}
+	case *array.Binary:
+		return types.Value{Text: a.ValueString(i)}
 	case *array.Float32:
 		return types.Value{Float: float64(a.Value(i))}
 	case *array.Float64:

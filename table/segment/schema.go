@@ -53,14 +53,28 @@ var decimalBytes = func() (widths [types.MaxPrecision + 1]int) {
 	return widths
 }()
 
+// signed returns a signed type that holds t, since Iceberg has no other integers.
+func signed(t types.Type) types.Type {
+	switch {
+	case t.IsWide() && t.Kind != types.Decimal:
+		return t.AsDecimal()
+	case t.Unsigned && t.Kind == types.Int:
+		return types.Of(types.BigInt)
+	case t.Unsigned || t.Kind == types.MediumInt:
+		return types.Of(types.Int)
+	default:
+		return t
+	}
+}
+
 // physical returns how t is stored, and the bytes of a value if that is fixed.
 func physical(t types.Type) (kind format.Type, width int) {
-	switch t.Kind {
+	switch t = signed(t); t.Kind {
 	case types.Boolean:
 		return format.Boolean, 1
 	case types.TinyInt, types.SmallInt, types.Int, types.Date:
 		return format.Int32, 4
-	case types.BigInt, types.DateTime:
+	case types.BigInt, types.DateTime, types.Time: // Parquet's own TIME lies within one day
 		return format.Int64, 8
 	case types.Float:
 		return format.Float, 4
@@ -102,7 +116,7 @@ func elementOf(c types.Column) format.SchemaElement {
 		e.LogicalType.Value = logical
 		e.ConvertedType.Set(converted)
 	}
-	switch t := c.Type; t.Kind {
+	switch t := signed(c.Type); t.Kind {
 	case types.TinyInt:
 		annotate(&format.IntType{BitWidth: 8, IsSigned: true}, deprecated.Int8)
 	case types.SmallInt:
@@ -114,11 +128,14 @@ func elementOf(c types.Column) format.SchemaElement {
 	case types.Date:
 		annotate(&format.DateType{}, deprecated.Date)
 	case types.DateTime:
-		// No converted type: TIMESTAMP_MICROS would say that it is adjusted to UTC.
-		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
-	case types.Char, types.Varchar, types.String:
-		annotate(&format.StringType{}, deprecated.UTF8)
+		e.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: t.Zoned, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
+		if t.Zoned { // the converted type says that it is adjusted to UTC
+			e.ConvertedType.Set(deprecated.TimestampMicros)
+		}
 	default:
+		if t.Class() == types.Text && !t.Binary {
+			annotate(&format.StringType{}, deprecated.UTF8)
+		}
 	}
 	return e
 }

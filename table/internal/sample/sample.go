@@ -21,6 +21,9 @@ func Columns() []types.Column {
 	} {
 		all = append(all, types.Of(k))
 	}
+	all = append(all, types.Of(types.MediumInt), types.Of(types.LargeInt), types.TimeOf(6),
+		types.Type{Kind: types.DateTime, Scale: 6, Zoned: true}, types.Type{Kind: types.String, Binary: true},
+		types.UnsignedOf(types.TinyInt), types.UnsignedOf(types.SmallInt), types.UnsignedOf(types.Int), types.UnsignedOf(types.BigInt))
 	for _, p := range []int{2, 9, 10, 18, 19, 21, 22, 30, 36, 38} {
 		all = append(all, types.DecimalOf(p, 2))
 	}
@@ -68,6 +71,9 @@ func source(r *rand.Rand, t types.Type) func() types.Value {
 	switch t.Class() {
 	case types.Text:
 		alphabet := []string{"a", "b", "z", "\x00", "\x7f", "é", "語", "\ud7ff", "\ufffd", "\U0010ffff"}
+		if t.Binary {
+			alphabet = append(alphabet, "\xff", "\x80", "\xc3")
+		}
 		prefix := strings.Repeat(alphabet[r.IntN(len(alphabet))], []int{0, 0, 5, 22, 70}[r.IntN(5)])
 		longest := []int{1, 4, 30}[r.IntN(3)]
 		return func() types.Value {
