@@ -188,3 +188,19 @@ func TestRowsThatCannotSpill(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestReadTakesDynamicFilters(t *testing.T) {
+	g := seeded(1)
+	table, id := g.table(500), g.Shared()
+	read, key := g.reader(id, table)().Node.(*plan.Read), g.Column("k", bigint)
+	read.Dynamic = []plan.DynamicUse{{ID: 1, Column: read.Columns[0].ID}}
+	root := &plan.With{ID: id, Definition: table.Node, Input: &plan.Join{
+		Kind: plan.Semi, Left: read, Right: &plan.Values{Columns: []plan.Column{key}, Rows: [][]*plan.Expr{{number(0)}}},
+		Keys: []plan.JoinKey{{Left: read.Columns[0].Ref(), Right: key.Ref(), Dynamic: 1}},
+	}}
+	var profile exec.Profile
+	got, err := exectest.Collect(exec.Options{Profile: &profile}, root, g)
+	if want := below(table, 1).rows; err != nil || !slices.EqualFunc(got, want, slices.Equal) || profile.Operators()[3].Rows != int64(len(want)) {
+		t.Errorf("%d rows, want %d: %+v, %v", len(got), len(want), profile.Operators(), err)
+	}
+}
