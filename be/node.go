@@ -103,7 +103,20 @@ func (n *Node) Close() {
 }
 
 // Query implements api.Node.
-func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
+func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) error {
+	return n.query(ctx, exec.Options{}, req, emit)
+}
+
+// Profile implements api.Node.
+func (n *Node) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.OperatorProfile, error) {
+	var profile exec.Profile
+	if err := n.query(ctx, exec.Options{Profile: &profile}, req, func(*vector.Batch) error { return nil }); err != nil {
+		return nil, err
+	}
+	return profile.Operators(), nil
+}
+
+func (n *Node) query(ctx context.Context, options exec.Options, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
 	defer contain(&err)
 	n.queries.Add(1)
 	defer n.queries.Add(-1)
@@ -111,7 +124,7 @@ func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vect
 	if err != nil {
 		return err
 	}
-	return n.run(ctx, exec.Options{}, req.Plan, state, emit)
+	return n.run(ctx, options, req.Plan, state, emit)
 }
 
 var errPanic = errors.New("internal error")

@@ -71,9 +71,8 @@ func (to target) find(state *catalog.State) (*catalog.Table, error) {
 	return nil, catalog.ErrNoTable
 }
 
-func (to target) change(segments []catalog.Segment, group string) catalog.Change {
+func (to target) change(rows *catalog.Append, group string) catalog.Change {
 	c := catalog.Change{Label: to.label, User: to.user, Group: group}
-	rows := &catalog.Append{Table: to.table, Segments: segments}
 	if t := to.create; t != nil {
 		c.CreateTable = &catalog.CreateTable{Database: t.Name.Database, Name: t.Name.Name, Schema: t.Schema, Rows: rows}
 	} else {
@@ -153,10 +152,7 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 
 	// A write with no rows commits too: it takes its label.
 	began, mayBeCommitted = time.Now(), true
-	err = commit(ctx, txn, catalog.Change{
-		Append: &catalog.Append{Table: t.ID, Segments: segments, Stats: w.Stats().Beyond(t.Stats())},
-		Label:  to.label, User: to.user, Group: n.config.Group,
-	})
+	err = commit(ctx, txn, to.change(&catalog.Append{Table: t.ID, Segments: segments, Stats: w.Stats().Beyond(t.Stats())}, n.config.Group))
 	result.CommitTime = time.Since(began)
 	if errors.Is(err, meta.ErrRejected) {
 		mayBeCommitted = false

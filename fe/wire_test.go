@@ -106,8 +106,6 @@ func TestOtherCommands(t *testing.T) {
 	if reply := command(conn, protocol.COM_DEBUG); reply[0] != protocol.ERR_HEADER {
 		t.Errorf("unknown command: %q", reply)
 	}
-	_, err := c.connect("").PrepareContext(t.Context(), "SELECT ?")
-	wantError(t, err, 1295, "prepared statements")
 
 	// Only the headers matter: the refusal comes before the excess is read.
 	socket := conn.Conn.Conn

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/ingest"
+	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -31,6 +34,8 @@ type Node interface {
 	// Query calls emit serially, with batches that last until emit returns.
 	// An error from emit ends the query and is returned.
 	Query(ctx context.Context, req *QueryRequest, emit func(*vector.Batch) error) error
+	// Profile runs a query, discards its rows, and tells what each operator did.
+	Profile(ctx context.Context, req *QueryRequest) ([]exec.OperatorProfile, error)
 	// Insert commits the rows of a plan. The result is valid on error too.
 	Insert(ctx context.Context, req *InsertRequest) (LoadResult, error)
 	// Load commits the rows of a body, if it ends with io.EOF. The result is
@@ -52,9 +57,17 @@ type QueryRequest struct {
 // InsertRequest appends the rows of an optimised plan, which yields every
 // column of the table, in order and of exactly its type.
 type InsertRequest struct {
-	Seq, Table  uint64
+	Seq, Table uint64
+	// Create stands in for Table. That table and its rows are then one commit.
+	Create      *NewTable
 	Plan        plan.Node
 	Label, User string
+}
+
+// NewTable defines a table that does not exist yet.
+type NewTable struct {
+	Name   catalog.Name
+	Schema types.Schema
 }
 
 // LoadRequest appends the rows of a body.

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -46,17 +47,28 @@ func (c *client) Load(ctx context.Context, req *api.LoadRequest, body io.Reader)
 	return c.write(ctx, &request{Load: req}, body)
 }
 
+func (c *client) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.OperatorProfile, error) {
+	out, err := c.ask(ctx, &request{Profile: req})
+	return out.Profile, err
+}
+
 func (c *client) Status(ctx context.Context) (api.Status, error) {
-	call, err := c.begin(ctx, &request{})
+	out, err := c.ask(ctx, &request{})
+	return out.Status, err
+}
+
+// ask makes a call that has only a reply.
+func (c *client) ask(ctx context.Context, req *request) (reply, error) {
+	call, err := c.begin(ctx, req)
 	if err != nil {
-		return api.Status{}, err
+		return reply{}, err
 	}
 	defer call.end()
 	out, err := call.finish()
 	if err != nil {
-		return api.Status{}, err
+		return reply{}, err
 	}
-	return out.Status, out.err()
+	return out, out.err()
 }
 
 func (c *client) write(ctx context.Context, req *request, body io.Reader) (api.LoadResult, error) {

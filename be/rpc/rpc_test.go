@@ -30,6 +30,7 @@ import (
 var secret, otherSecret = bytes.Repeat([]byte{1}, 32), bytes.Repeat([]byte{2}, 32)
 
 type fakeNode struct {
+	api.Node
 	query    func(context.Context, func(*vector.Batch) error) error
 	insert   func(*api.InsertRequest) (api.LoadResult, error)
 	load     func(context.Context, io.Reader) (api.LoadResult, error)

@@ -77,6 +77,8 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 	switch {
 	case req.Query != nil:
 		err = s.node.Query(ctx, req.Query, newBatchSender(stream, req.Query.Plan.Output()).send)
+	case req.Profile != nil:
+		out.Profile, err = s.node.Profile(ctx, req.Profile)
 	case req.Insert != nil:
 		// The end mark is the caller's leave to commit.
 		if _, err = io.Copy(io.Discard, &bodyReceiver{stream: stream}); err == nil {

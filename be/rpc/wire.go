@@ -23,12 +23,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
 // protocol changes whenever a peer could misread a message. That includes new
 // fields of a plan, which gob would drop in silence.
-const protocol = "cistern/1"
+const protocol = "cistern/2"
 
 const (
 	// maxMessage bounds a plan, and one row of a result.
@@ -64,15 +65,17 @@ func markOf(m *flight.FlightData) byte {
 // request has at most one pointer set. With none it asks for the status.
 type request struct {
 	// Group guards against a stale address that a node of another group has taken.
-	Group  string
-	Query  *api.QueryRequest
-	Insert *api.InsertRequest
-	Load   *api.LoadRequest
+	Group   string
+	Query   *api.QueryRequest
+	Profile *api.QueryRequest
+	Insert  *api.InsertRequest
+	Load    *api.LoadRequest
 }
 
 type reply struct {
 	Result  api.LoadResult
 	Status  api.Status
+	Profile []exec.OperatorProfile
 	Failure *failure
 }
 

@@ -127,10 +127,14 @@ func findTable(state *catalog.State, database, name string) (*catalog.Table, err
 	if d == nil {
 		return nil, fmt.Errorf("unknown database '%s'", database)
 	}
-	if t := d.Table(name); t != nil {
+	switch t := d.Table(name); {
+	case t == nil:
+		return nil, fmt.Errorf("unknown table '%s.%s'", database, name)
+	case t.View != nil:
+		return nil, fmt.Errorf("'%s.%s' is a view, and only a table takes a load", database, name)
+	default:
 		return t, nil
 	}
-	return nil, fmt.Errorf("unknown table '%s.%s'", database, name)
 }
 
 func replyTo(name string, result api.LoadResult, err error) loadReply {

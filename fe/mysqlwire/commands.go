@@ -2,10 +2,12 @@ package mysqlwire
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
+	"github.com/go-mysql-org/go-mysql/stmt"
 
 	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/fe/system"
@@ -20,13 +22,11 @@ type client struct {
 	// Both are nil until the password has been checked.
 	conn    *server.Conn
 	session *session.Session
+
+	prepared map[*stmt.PreparedStmt]*session.Prepared
 }
 
 var _ server.MultiResultHandler = (*client)(nil)
-
-// Drivers that know this code fall back to sending the statement as text.
-var errPrepared = mysql.NewError(mysql.ER_UNSUPPORTED_PS,
-	"server-side prepared statements are not supported; let the driver interpolate parameters")
 
 // wireError gives err its MySQL number and SQLSTATE.
 func wireError(err error) error {
@@ -47,7 +47,9 @@ func (c *client) UseDB(target string) error {
 func (c *client) HandleMultiQuery(text string, more func(*mysql.Result) error) (*mysql.Result, error) {
 	defer c.socket.watch()()
 	for {
-		result, rest, err := c.execute(text)
+		result, rest, err := c.answer(appendTextRow, func(rows session.Rows) (session.Result, error) {
+			return c.session.Execute(c.ctx, text, c.conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS), rows)
+		})
 		if err != nil || rest == "" {
 			return result, err
 		}
@@ -58,11 +60,11 @@ func (c *client) HandleMultiQuery(text string, more func(*mysql.Result) error) (
 	}
 }
 
-// execute runs the first statement and sends its rows. The result is the packet that ends them.
-func (c *client) execute(text string) (_ *mysql.Result, rest string, _ error) {
-	rows := rowWriter{conn: c.conn}
+// answer runs a statement and sends its rows. The result is the packet that ends them.
+func (c *client) answer(encode rowEncoder, run func(session.Rows) (session.Result, error)) (_ *mysql.Result, rest string, _ error) {
+	rows := rowWriter{conn: c.conn, socket: c.socket, encode: encode}
 	database := c.session.Database()
-	done, err := c.session.Execute(c.ctx, text, c.conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS), &rows)
+	done, err := run(&rows)
 	c.copyStatus()
 	if err != nil {
 		return nil, "", wireError(err)
@@ -118,19 +120,20 @@ func (c *client) HandleFieldList(table, pattern string) ([]*mysql.Field, error) 
 	return fields, nil
 }
 
-func (*client) HandleStmtPrepare(string) (params, columns int, _ any, _ error) {
-	return 0, 0, nil, errPrepared
-}
-
-func (*client) HandleStmtExecute(any, string, []any) (*mysql.Result, error) { return nil, errPrepared }
-
-func (*client) HandleStmtClose(any) error { return nil }
-
 func (c *client) HandleOtherCommand(command byte, data []byte) error {
 	switch command {
 	case mysql.COM_RESET_CONNECTION:
 		defer c.copyStatus()
+		if err := c.conn.ResetStmts(); err != nil {
+			return err
+		}
 		return wireError(c.session.Reset())
+	case mysql.COM_PROCESS_KILL: // what mysql_kill() and older drivers send
+		if len(data) != 4 {
+			return mysql.NewDefaultError(mysql.ER_MALFORMED_PACKET)
+		}
+		_, err := c.session.Execute(c.ctx, fmt.Sprint("KILL ", binary.LittleEndian.Uint32(data)), false, nil)
+		return wireError(err)
 	case mysql.COM_SET_OPTION:
 		switch string(data) {
 		case "\x00\x00":

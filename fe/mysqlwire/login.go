@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/binary"
 	"errors"
 	"log/slog"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
 
+	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
 )
@@ -22,6 +24,8 @@ import (
 const (
 	headerLength = 4
 	saltLength   = 20
+	// refusalTime is the part of a login's time that is kept for saying why it failed.
+	refusalTime = time.Second
 )
 
 // login is one handshake. The library checks only clear-text passwords and
@@ -32,21 +36,43 @@ const (
 type login struct {
 	ctx      context.Context
 	client   *client
+	id       uint32 // of the connection
+	idErr    error  // why it has none
 	received []byte // all that the client has sent
 	sent     []byte // the last packet to the client
 }
 
 func (c *client) logIn(protocol *server.Server) error {
 	deadline := time.Now().Add(variable.LoginTimeout)
-	ctx, cancel := context.WithDeadline(c.ctx, deadline)
+	ctx, cancel := context.WithDeadline(c.ctx, deadline.Add(-refusalTime))
 	defer cancel()
 	if err := c.socket.SetDeadline(deadline); err != nil {
 		return err
 	}
 	c.socket.login = &login{ctx: ctx, client: c}
+	c.socket.login.id, c.socket.login.idErr = c.host.NewID(ctx)
 	_, err := protocol.NewCustomizedConn(c.socket, c.socket.login, c)
 	c.socket.login = nil
 	return err
+}
+
+// sending notes a packet to the client and returns what to send for it. In the
+// greeting, our id replaces the library's, which every process counts for itself.
+func (l *login) sending(packet []byte) []byte {
+	greeting := l.sent == nil
+	l.sent = append(l.sent[:0], packet...)
+	if greeting {
+		_, afterVersion, _ := bytes.Cut(l.sent[headerLength:], []byte{0})
+		binary.LittleEndian.PutUint32(afterVersion, l.id)
+	}
+	return l.sent
+}
+
+func (l *login) account(name string) (*catalog.Account, error) {
+	if l.idErr != nil {
+		return nil, l.idErr
+	}
+	return l.client.host.Account(l.ctx, name)
 }
 
 // GetCredential chooses the method: caching_sha2_password for a client that
@@ -91,7 +117,7 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 			return err
 		}
 	}
-	account, err := l.client.host.Account(l.ctx, conn.GetUser())
+	account, err := l.account(conn.GetUser())
 	if err != nil {
 		slog.Warn("cannot check a login", "error", err)
 		return errors.New("cannot check the password: the catalog is unavailable")
@@ -114,7 +140,9 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 		}
 	}
 	l.client.conn = conn
-	l.client.session = l.client.host.Open(conn.ConnectionID(), account.Name, host)
+	l.client.session = l.client.host.Open(session.Client{
+		ID: l.id, User: account.Name, Address: conn.RemoteAddr().String(), HangUp: l.client.socket.hangUp,
+	})
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package mysqlwire
 
 import (
+	"context"
+	"math"
 	"slices"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -28,9 +30,21 @@ const (
 // row, so a statement that fails before then is a plain error to every driver.
 type rowWriter struct {
 	conn    *server.Conn
+	socket  *socket
+	encode  rowEncoder
 	set     *mysql.Resultset // nil for a statement without rows
 	started bool
 	packet  []byte
+}
+
+// rowEncoder appends one row to a packet.
+type rowEncoder func(packet []byte, fields []*mysql.Field, columns []*vector.Vector, row int) []byte
+
+func appendTextRow(packet []byte, _ []*mysql.Field, columns []*vector.Vector, row int) []byte {
+	for _, v := range columns {
+		packet = appendCell(packet, v, row)
+	}
+	return packet
 }
 
 func (w *rowWriter) Describe(columns []plan.Column) {
@@ -49,15 +63,19 @@ func (w *rowWriter) start() error {
 	return w.conn.WriteValue(&mysql.Result{Resultset: w.set})
 }
 
-func (w *rowWriter) Write(b *vector.Batch) error {
+func (w *rowWriter) Write(ctx context.Context, b *vector.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	defer w.socket.waitUntil(ctx)()
 	if err := w.start(); err != nil {
 		return err
 	}
 	for row := range b.Len {
-		w.packet = w.packet[:headerLength]
-		for _, v := range b.Columns {
-			w.packet = appendCell(w.packet, v, row)
+		if w.socket.behind != nil {
+			return ctx.Err()
 		}
+		w.packet = w.encode(w.packet[:headerLength], w.set.Fields, b.Columns, row)
 		if err := w.conn.WritePacket(w.packet); err != nil {
 			return err
 		}
@@ -96,20 +114,26 @@ var wireTypes = [...]struct {
 	code  uint8
 	width uint32
 }{
-	types.Null:     {mysql.MYSQL_TYPE_NULL, 0},
-	types.Boolean:  {mysql.MYSQL_TYPE_TINY, 1},
-	types.TinyInt:  {mysql.MYSQL_TYPE_TINY, 4},
-	types.SmallInt: {mysql.MYSQL_TYPE_SHORT, 6},
-	types.Int:      {mysql.MYSQL_TYPE_LONG, 11},
-	types.BigInt:   {mysql.MYSQL_TYPE_LONGLONG, 20},
-	types.Float:    {mysql.MYSQL_TYPE_FLOAT, 12},
-	types.Double:   {mysql.MYSQL_TYPE_DOUBLE, 22},
-	types.Decimal:  {mysql.MYSQL_TYPE_NEWDECIMAL, 0},
-	types.Date:     {mysql.MYSQL_TYPE_DATE, 10},
-	types.DateTime: {mysql.MYSQL_TYPE_DATETIME, 19},
-	types.Char:     {mysql.MYSQL_TYPE_STRING, 0},
-	types.Varchar:  {mysql.MYSQL_TYPE_VAR_STRING, 0},
-	types.String:   {mysql.MYSQL_TYPE_BLOB, (types.MaxTextBytes - 1) * bytesPerChar}, // as MEDIUMTEXT
+	types.Null:      {mysql.MYSQL_TYPE_NULL, 0},
+	types.Boolean:   {mysql.MYSQL_TYPE_TINY, 1},
+	types.TinyInt:   {mysql.MYSQL_TYPE_TINY, 4},
+	types.SmallInt:  {mysql.MYSQL_TYPE_SHORT, 6},
+	types.Int:       {mysql.MYSQL_TYPE_LONG, 11},
+	types.BigInt:    {mysql.MYSQL_TYPE_LONGLONG, 20},
+	types.MediumInt: {mysql.MYSQL_TYPE_INT24, 9},
+	types.LargeInt:  {mysql.MYSQL_TYPE_NEWDECIMAL, 1 + types.MaxPrecision},
+	types.Float:     {mysql.MYSQL_TYPE_FLOAT, 12},
+	types.Double:    {mysql.MYSQL_TYPE_DOUBLE, 22},
+	types.Decimal:   {mysql.MYSQL_TYPE_NEWDECIMAL, 0},
+	types.Date:      {mysql.MYSQL_TYPE_DATE, 10},
+	types.DateTime:  {mysql.MYSQL_TYPE_DATETIME, 19},
+	types.Time:      {mysql.MYSQL_TYPE_TIME, 10},
+	types.JSON:      {mysql.MYSQL_TYPE_JSON, math.MaxUint32},
+	types.Enum:      {mysql.MYSQL_TYPE_STRING, 0},
+	types.Set:       {mysql.MYSQL_TYPE_STRING, 0},
+	types.Char:      {mysql.MYSQL_TYPE_STRING, 0},
+	types.Varchar:   {mysql.MYSQL_TYPE_VAR_STRING, 0},
+	types.String:    {mysql.MYSQL_TYPE_BLOB, (types.MaxTextBytes - 1) * bytesPerChar}, // as MEDIUMTEXT
 }
 
 // field describes a column as MySQL does; drivers derive precision from the length.
@@ -119,18 +143,33 @@ func field(name string, t types.Type) *mysql.Field {
 		Name: []byte(name), Type: wire.code, ColumnLength: wire.width, Decimal: t.Scale,
 		Charset: binaryCollation, Flag: mysql.BINARY_FLAG,
 	}
+	if t.Unsigned {
+		f.Flag, f.ColumnLength = f.Flag|mysql.UNSIGNED_FLAG, uint32(t.Digits())
+	}
 	point := uint32(min(t.Scale, 1))
 	switch t.Kind {
 	case types.Float, types.Double:
 		f.Decimal = floatingScale
 	case types.Decimal:
 		f.ColumnLength = 1 + uint32(t.Precision) + point // the 1 is the sign
-	case types.DateTime:
+	case types.JSON:
+		f.Flag |= mysql.BLOB_FLAG
+	case types.Enum:
+		f.Charset, f.Flag, f.ColumnLength = textCollation, mysql.ENUM_FLAG, t.LongestList()*bytesPerChar
+	case types.Set:
+		f.Charset, f.Flag, f.ColumnLength = textCollation, mysql.SET_FLAG, t.LongestList()*bytesPerChar
+	case types.DateTime, types.Time:
 		f.ColumnLength += point + uint32(t.Scale)
 	case types.Char, types.Varchar:
 		f.Charset, f.Flag, f.ColumnLength = textCollation, 0, t.Length*bytesPerChar
 	case types.String:
 		f.Charset, f.Flag = textCollation, mysql.BLOB_FLAG
+	}
+	switch {
+	case t.Binary:
+		f.Charset, f.Flag, f.ColumnLength = binaryCollation, f.Flag|mysql.BINARY_FLAG, f.ColumnLength/bytesPerChar
+	case t.Zoned:
+		f.Type = mysql.MYSQL_TYPE_TIMESTAMP
 	}
 	return f
 }

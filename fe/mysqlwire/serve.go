@@ -1,5 +1,5 @@
 // Package mysqlwire speaks MySQL's client protocol for sessions: login,
-// commands and text result sets. It knows no SQL.
+// commands, prepared statements and result sets. It knows no SQL.
 package mysqlwire
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
+	"github.com/go-mysql-org/go-mysql/stmt"
 
 	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/fe/variable"
@@ -33,6 +34,7 @@ func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
 
 	protocol := server.NewServerWithAuth(host.Version(), textCollation, mysql.AUTH_NATIVE_PASSWORD, nil, nil, passwordChecker{})
 	protocol.MaxAllowedPacket = maxLoginPacket
+	protocol.SetCursorsEnabled(false) // its cursors hold a whole result; clients then take the rows as they stream
 	if err := errors.Join(
 		protocol.SetCapability(mysql.CLIENT_MULTI_STATEMENTS),
 		protocol.SetInitialStatus(mysql.SERVER_STATUS_AUTOCOMMIT),
@@ -69,7 +71,7 @@ func serveClient(ctx context.Context, protocol *server.Server, host *session.Hos
 		}
 	}()
 
-	c := &client{ctx: ctx, host: host, socket: &socket{Conn: raw, hangUp: hangUp}}
+	c := &client{ctx: ctx, host: host, socket: &socket{Conn: raw, hangUp: hangUp}, prepared: map[*stmt.PreparedStmt]*session.Prepared{}}
 	defer func() {
 		if c.session != nil {
 			c.session.Close()

@@ -1,9 +1,11 @@
 package mysqlwire
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,8 +22,10 @@ type socket struct {
 	hangUp       func() // ends the connection and its statement
 	login        *login // sees all traffic until the client is in
 	writeTimeout time.Duration
-	muted        bool   // drops writes
-	ahead        []byte // read by a watch, and not yet by the library
+	muted        bool        // drops writes
+	ahead        []byte      // read by a watch, and not yet by the library
+	behind       []byte      // taken from the library, and not yet sent
+	stopped      atomic.Bool // writes must not wait
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -42,13 +46,46 @@ func (s *socket) Write(p []byte) (int, error) {
 	case s.muted:
 		return len(p), nil
 	case s.login != nil:
-		s.login.sent = append(s.login.sent[:0], p...)
-	default:
-		if err := s.SetWriteDeadline(time.Now().Add(s.writeTimeout)); err != nil {
+		return s.Conn.Write(s.login.sending(p))
+	}
+	unsent := p
+	if s.behind != nil {
+		unsent, s.behind = append(s.behind, p...), nil
+	}
+	if err := s.SetWriteDeadline(time.Now().Add(s.writeTimeout)); err != nil {
+		return 0, err
+	}
+	// Checked after the deadline is set, which could otherwise undo waitUntil's.
+	if !s.stopped.Load() {
+		n, err := s.Conn.Write(unsent)
+		if err == nil {
+			return len(p), nil
+		}
+		if !s.stopped.Load() || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return 0, err
 		}
+		unsent = unsent[n:]
 	}
-	return s.Conn.Write(p)
+	s.behind = append([]byte{}, unsent...)
+	return len(p), nil
+}
+
+// waitUntil makes writes wait for the client only while ctx lasts, up to the
+// call of done. What they cannot send goes before the next write, so a query
+// that is stopped lets go of its memory at once, and the connection stays sound.
+func (s *socket) waitUntil(ctx context.Context) (done func()) {
+	fired := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(fired)
+		s.stopped.Store(true)
+		_ = s.SetWriteDeadline(time.Unix(1, 0))
+	})
+	return func() {
+		if !stop() {
+			<-fired
+			s.stopped.Store(false)
+		}
+	}
 }
 
 // watch hangs up if the client does, which only a read can tell. Nothing else

@@ -11,10 +11,10 @@ import (
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
-// These statements never look before they commit. The commit alone decides
-// what exists, so IF [NOT] EXISTS holds against other front ends too.
+// The commit alone decides what exists, so IF [NOT] EXISTS holds against other front ends too.
 
 func (st *statement) createDatabase(c *ast.CreateDatabase) error {
 	if err := bind.CreateDatabase(c); err != nil {
@@ -49,16 +49,45 @@ func (st *statement) createTable(c *ast.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	schema, err := bind.CreateTable(c)
+	name := catalog.Name{Database: database, Name: c.Table.Name}
+	var schema types.Schema
+	switch {
+	case c.Query != nil:
+		return st.createTableAs(name, c)
+	case c.Like != nil:
+		schema, err = st.schemaLike(c)
+	default:
+		schema, err = bind.CreateTable(c)
+	}
 	if err != nil {
 		return err
 	}
-	err = st.commit(catalog.Change{CreateTable: &catalog.CreateTable{Database: database, Name: c.Table.Name, Schema: schema}})
+	err = st.commit(catalog.Change{CreateTable: &catalog.CreateTable{Database: database, Name: name.Name, Schema: schema}})
+	return st.created(name, c.IfNotExists, err)
+}
+
+func (st *statement) schemaLike(c *ast.CreateTable) (types.Schema, error) {
+	snapshot, database, err := st.in(c.Like.Database)
+	if err != nil {
+		return types.Schema{}, err
+	}
+	t, err := snapshot.Definition(database, c.Like.Name)
+	if err != nil {
+		return types.Schema{}, err
+	}
+	if t.View != nil {
+		return types.Schema{}, sqlerr.New(sqlerr.WrongObject, "'%s.%s' is not BASE TABLE", t.Database, t.Name)
+	}
+	return t.Schema, bind.TableName(c.Table.Name)
+}
+
+// created words the outcome of creating a table or a view.
+func (st *statement) created(name catalog.Name, ifNotExists bool, err error) error {
 	switch {
 	case errors.Is(err, catalog.ErrNoDatabase):
-		return system.UnknownDatabase(database)
-	case errors.Is(err, catalog.ErrTableExists):
-		return st.unless(c.IfNotExists, sqlerr.New(sqlerr.TableExists, "Table '%s' already exists", c.Table.Name))
+		return system.UnknownDatabase(name.Database)
+	case errors.Is(err, catalog.ErrTableExists) || sqlerr.CodeOf(err) == sqlerr.TableExists: // the second is a node's
+		return st.unless(ifNotExists, sqlerr.New(sqlerr.TableExists, "Table '%s' already exists", name.Name))
 	}
 	return err
 }
@@ -113,7 +142,7 @@ func notView(name catalog.Name) error {
 
 func (st *statement) commit(change catalog.Change) error {
 	st.transaction = transaction{} // in MySQL too, DDL commits all that came before it
-	change.User = st.user
+	change.User = st.User
 	err := st.host.warehouse.Commit(st.ctx, change)
 	if errors.Is(err, meta.ErrUnknown) {
 		return fmt.Errorf("the statement may or may not have taken effect, so look before you repeat it: %w", err)

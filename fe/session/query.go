@@ -48,11 +48,17 @@ func (st *statement) stream(root plan.Node) error {
 	emit := func(b *vector.Batch) error { return st.rows.Write(st.ctx, b) }
 	table := st.largestTable(root)
 	if table == 0 {
-		return exec.Run(st.ctx, root, nil, emit)
+		return st.runHere(exec.Options{}, root, emit)
 	}
 	return st.onNode(table, func(node api.Node) error {
 		return node.Query(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Plan: root}, emit)
 	})
+}
+
+func (st *statement) runHere(options exec.Options, root plan.Node, emit func(*vector.Batch) error) error {
+	options.Memory = st.host.pool.Open()
+	defer options.Memory.Close()
+	return options.Run(st.ctx, root, nil, emit)
 }
 
 // largestTable returns the table of a plan whose cache matters most, or 0 if it reads none.

@@ -25,18 +25,30 @@ func (st *statement) Table(database, name string) (*bind.Table, error) {
 	return c.Table(database, name)
 }
 
+// definitions is the scope for binding what will not run. System tables have no
+// rows in it, which also lets a view read the table that lists its own columns.
+type definitions struct{ *statement }
+
+func (d definitions) Table(database, name string) (*bind.Table, error) {
+	c, err := d.catalog()
+	if err != nil {
+		return nil, err
+	}
+	return c.Definition(database, name)
+}
+
 func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
 	switch name {
 	case "database", "schema":
 		return textOrNull(st.database), true, nil
 	case "user", "session_user", "system_user":
-		return variable.Text(st.user + "@" + st.address), true, nil
+		return variable.Text(st.User + "@" + st.hostName()), true, nil
 	case "current_user":
-		return variable.Text(st.user + "@%"), true, nil
+		return variable.Text(st.User + "@%"), true, nil
 	case "version":
 		return variable.Text(st.host.version), true, nil
 	case "connection_id":
-		return variable.Int(int64(st.id)), true, nil
+		return variable.Int(int64(st.ID)), true, nil
 	case "current_catalog":
 		return variable.Text("internal"), true, nil
 	case "current_compute_group", "current_cluster":

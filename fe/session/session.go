@@ -7,15 +7,18 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/fe/variable"
+	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/sql/like"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -33,9 +36,8 @@ const (
 
 // Session is one client's state. It runs one statement at a time.
 type Session struct {
-	host          *Host
-	id            uint32
-	user, address string
+	host *Host
+	*process
 
 	database    string
 	group       string // "" until chosen or needed
@@ -43,13 +45,15 @@ type Session struct {
 	transaction transaction
 	conditions  []system.Condition // of the last statement that did not list them
 	questions   int64
+	prepared    preparedSet
 }
 
 // Rows receives a result set.
 type Rows interface {
 	// Describe is called once, before any Write, if the statement has a result set.
 	Describe([]plan.Column)
-	Write(*vector.Batch) error
+	// Write must not wait for the client once ctx has ended.
+	Write(ctx context.Context, b *vector.Batch) error
 }
 
 // Result is the outcome of a statement that succeeded.
@@ -60,7 +64,11 @@ type Result struct {
 }
 
 // Close ends the session.
-func (s *Session) Close() { s.host.connected.Add(-1) }
+func (s *Session) Close() {
+	s.host.mu.Lock()
+	defer s.host.mu.Unlock()
+	delete(s.host.processes, s.ID)
+}
 
 // Database returns the current database, or "".
 func (s *Session) Database() string { return s.database }
@@ -70,18 +78,40 @@ func (s *Session) Variables() *variable.Set { return s.variables }
 
 // Reset clears all but the database and group. It implies ROLLBACK, and fails as that would.
 func (s *Session) Reset() error {
-	s.variables, s.conditions = variable.New(s.host.version), nil
+	s.variables, s.conditions, s.prepared = variable.New(s.host.version), nil, preparedSet{}
 	return s.transaction.rollBack()
 }
 
 // Execute runs the first statement of text. Unless several is set, text that has
 // more is an error, and nothing runs. An error may follow some of the rows.
-func (s *Session) Execute(ctx context.Context, text string, several bool, rows Rows) (result Result, err error) {
+func (s *Session) Execute(ctx context.Context, text string, several bool, rows Rows) (Result, error) {
+	var rest string
+	result, err := s.perform(ctx, rows, func(st *statement) error {
+		parsed, after, err := parse.Statement(text)
+		if err != nil {
+			return err
+		}
+		if rest = after; rest != "" && !several {
+			return sqlerr.New(sqlerr.Syntax, "the text has several statements, but the client has not turned on multi-statements")
+		}
+		s.showText(parsed, strings.TrimSpace(text[:len(text)-len(rest)]))
+		return st.run(parsed)
+	})
+	result.Rest = rest
+	return result, err
+}
+
+// perform does work as one statement, which others can see and stop.
+func (s *Session) perform(ctx context.Context, rows Rows, work func(*statement) error) (_ Result, err error) {
 	s.questions++
 	s.host.questions.Add(1)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	st := s.begin(ctx)
-	st.rows = rows
+	st.rows, st.cancel = rows, cancel
+	s.process.show(s.database, cancel)
 	defer func() {
+		s.process.show(s.database, nil)
 		if p := recover(); p != nil {
 			slog.Error("statement failed", "panic", p, "stack", string(debug.Stack()))
 			err = sqlerr.New(sqlerr.Unknown, "internal error: %v", p)
@@ -93,15 +123,12 @@ func (s *Session) Execute(ctx context.Context, text string, several bool, rows R
 			s.conditions = st.raised
 		}
 	}()
-	parsed, rest, err := parse.Statement(text)
-	if err != nil {
-		return result, err
+	err = work(st)
+	// Why it was stopped matters more than how it noticed, but less than a write in doubt.
+	if err != nil && ctx.Err() != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !errors.Is(err, meta.ErrUnknown) {
+		err = context.Cause(ctx)
 	}
-	if rest != "" && !several {
-		return result, sqlerr.New(sqlerr.Syntax, "the text has several statements, but the client has not turned on multi-statements")
-	}
-	err = st.run(parsed)
-	return Result{AffectedRows: st.affected, Warnings: len(st.raised), Rest: rest}, err
+	return Result{AffectedRows: st.affected, Warnings: len(st.raised)}, err
 }
 
 // Use changes the database, the group or both, given as db, @group or db@group.
@@ -110,6 +137,7 @@ func (s *Session) Use(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
+	defer func() { s.process.show(s.database, nil) }()
 	return s.begin(ctx).use(use)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/fe/system"
+	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/sqlerr"
@@ -34,7 +35,11 @@ func (st *statement) listing(s *ast.Show) (*bind.Table, error) {
 			return nil, err
 		}
 		return c.Databases(), nil
-	case ast.ShowTables, ast.ShowTableStatus, ast.ShowColumns:
+	case ast.ShowProcesses:
+		return system.Processes(st.processes(), s.Full), nil
+	case ast.ShowRoutines:
+		return system.Routines(), nil
+	case ast.ShowTables, ast.ShowTableStatus, ast.ShowColumns, ast.ShowIndex, ast.ShowTriggers:
 		return st.tableListing(s)
 	case ast.ShowComputeGroups, ast.ShowClusters, ast.ShowBackends:
 		return st.computeListing(s.Listing)
@@ -75,6 +80,12 @@ func (st *statement) tableListing(s *ast.Show) (*bind.Table, error) {
 		return c.Tables(database, s.Full)
 	case s.Listing == ast.ShowTableStatus:
 		return c.TableStatus(database)
+	case s.Listing == ast.ShowIndex:
+		_, err := c.Definition(database, s.Table)
+		return system.Indexes(), err
+	case s.Listing == ast.ShowTriggers:
+		_, _, err := c.Database(database)
+		return system.Triggers(), err
 	default:
 		return c.Columns(database, s.Table, s.Full)
 	}
@@ -101,9 +112,16 @@ func (st *statement) showCreateTable(s *ast.ShowCreateTable) error {
 	if err != nil {
 		return err
 	}
+	name := catalog.Name{Database: database, Name: s.Table.Name}
+	if t := c.State.Table(name); t != nil && t.View != nil {
+		return st.showCreateView(t.Name, t.View)
+	}
 	schema, err := c.Schema(database, s.Table.Name)
 	if err != nil {
 		return err
+	}
+	if s.View {
+		return notView(name)
 	}
 	return st.list(&ast.Show{}, system.Pairs("Table", "Create Table", [2]string{s.Table.Name, bind.ShowCreate(s.Table.Name, schema)}))
 }

@@ -17,10 +17,11 @@ import (
 // statement is one statement while it runs.
 type statement struct {
 	*Session
-	ctx   context.Context
-	now   time.Time
-	rows  Rows
-	state *catalog.State // nil until needed
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	now    time.Time
+	rows   Rows
+	state  *catalog.State // nil until needed
 
 	affected        int64
 	raised          []system.Condition
@@ -31,6 +32,8 @@ func (st *statement) run(parsed ast.Statement) error {
 	switch p := parsed.(type) {
 	case *ast.Select:
 		return st.query(p)
+	case *ast.Explain:
+		return st.explain(p)
 	case *ast.Insert:
 		return st.insert(p)
 	case *ast.CreateDatabase:
@@ -39,6 +42,8 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.dropDatabase(p)
 	case *ast.CreateTable:
 		return st.createTable(p)
+	case *ast.CreateView:
+		return st.createView(p)
 	case *ast.DropTable:
 		return st.dropTables(p)
 	case *ast.Show:
@@ -47,6 +52,17 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.showCreateTable(p)
 	case *ast.ShowCreateDatabase:
 		return st.showCreateDatabase(p)
+	case *ast.Kill:
+		return st.kill(p)
+	case *ast.Prepare:
+		return st.prepareNamed(p)
+	case *ast.Execute:
+		return st.executeNamed(p)
+	case *ast.Deallocate:
+		if !st.deallocate(p.Name) {
+			return unknownPrepared(p.Name, "DEALLOCATE PREPARE")
+		}
+		return nil
 	case *ast.Use:
 		return st.use(p)
 	case *ast.Set:
@@ -77,7 +93,7 @@ func (st *statement) catalog() (system.Catalog, error) {
 		}
 		st.state = state
 	}
-	return system.Catalog{State: st.state, Zone: st.variables.Zone()}, nil
+	return system.Catalog{State: st.state, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes}, nil
 }
 
 // qualify returns the database that a statement names, or else the session's.

@@ -60,7 +60,7 @@ func (st *statement) writable(database string) (string, error) {
 	case st.transaction.access == ast.ReadOnly || st.transaction.access == ast.Unstated && st.variables.ReadOnly():
 		return "", sqlerr.New(sqlerr.ReadOnlyTransaction, "Cannot execute statement in a READ ONLY transaction.")
 	case system.IsReserved(database):
-		return "", sqlerr.New(sqlerr.DatabaseDenied, "Access denied for user '%s'@'%%' to database '%s'", st.user, database)
+		return "", sqlerr.New(sqlerr.DatabaseDenied, "Access denied for user '%s'@'%%' to database '%s'", st.User, database)
 	}
 	return database, nil
 }

@@ -15,13 +15,19 @@ import (
 type Catalog struct {
 	State *catalog.State
 	Zone  *time.Location // of the times in listings
+	// ViewColumns binds a view as things now stand.
+	ViewColumns func(catalog.Name) ([]types.Column, error)
+	// Processes returns the connections that the user may see.
+	Processes func() []Process
 }
 
-// entry is a stored table, or a view of information_schema, which has no ID.
+// entry is a stored table, a view, or a table of information_schema, which has no ID.
 type entry struct {
 	database string
 	*catalog.Table
 }
+
+func (e entry) isStored() bool { return e.ID != 0 && e.View == nil }
 
 // Database returns a database's name as the catalog spells it, and its properties.
 func (c Catalog) Database(name string) (string, map[string]string, error) {
@@ -39,24 +45,36 @@ func UnknownDatabase(name string) error {
 	return sqlerr.New(sqlerr.UnknownDatabase, "Unknown database '%s'", name)
 }
 
-// Table finds a table, with its rows if it is one of information_schema.
+// Table finds a table or a view, with its rows if it is one of information_schema.
 func (c Catalog) Table(database, name string) (*bind.Table, error) {
+	t, err := c.Definition(database, name)
+	if err == nil && t.Database == informationSchema {
+		t.Rows = c.systemTable(t.Name).Rows
+	}
+	return t, err
+}
+
+// Definition is Table without the rows.
+func (c Catalog) Definition(database, name string) (*bind.Table, error) {
 	e, err := c.find(database, name)
 	if err != nil {
 		return nil, err
 	}
 	t := &bind.Table{ID: e.ID, Database: e.database, Name: e.Name, Schema: e.Schema}
-	if e.ID == 0 {
-		t.Rows = c.viewRows(e.Name)
+	if e.View != nil {
+		t.View = &bind.View{Database: e.View.Database, Text: e.View.Text}
+		for _, column := range e.View.Columns {
+			t.View.Columns = append(t.View.Columns, column.Name)
+		}
 	}
 	return t, nil
 }
 
 func (c Catalog) find(database, name string) (entry, error) {
 	if IsReserved(database) {
-		for _, view := range views() {
-			if strings.EqualFold(view.Name, name) {
-				return view, nil
+		for _, e := range systemTables() {
+			if strings.EqualFold(e.Name, name) {
+				return e, nil
 			}
 		}
 	} else if d := c.State.Database(database); d == nil {
@@ -80,7 +98,7 @@ func (c Catalog) entries(databases ...string) []entry {
 	var all []entry
 	for _, name := range databases {
 		if name == informationSchema {
-			all = append(all, views()...)
+			all = append(all, systemTables()...)
 			continue
 		}
 		for _, t := range c.State.Database(name).Tables() {
@@ -92,7 +110,7 @@ func (c Catalog) entries(databases ...string) []entry {
 
 // Databases is SHOW DATABASES.
 func (c Catalog) Databases() *bind.Table {
-	return pick(view(schemataView, c.viewRows(schemataView)), [2]string{"SCHEMA_NAME", "Database"})
+	return pick(c.systemTable(schemataName), [2]string{"SCHEMA_NAME", "Database"})
 }
 
 // Tables is SHOW TABLES.
@@ -105,7 +123,7 @@ func (c Catalog) Tables(database string, full bool) (*bind.Table, error) {
 	if full {
 		columns = append(columns, [2]string{"TABLE_TYPE", "Table_type"})
 	}
-	return pick(view(tablesView, c.tableRows(c.entries(database))), columns...), nil
+	return pick(c.about(tablesName, c.entries(database)), columns...), nil
 }
 
 // TableStatus is SHOW TABLE STATUS.
@@ -114,7 +132,7 @@ func (c Catalog) TableStatus(database string) (*bind.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pick(view(tablesView, c.tableRows(c.entries(database))), [][2]string{
+	return pick(c.about(tablesName, c.entries(database)), [][2]string{
 		{"TABLE_NAME", "Name"}, {"ENGINE", "Engine"}, {"VERSION", "Version"}, {"ROW_FORMAT", "Row_format"},
 		{"TABLE_ROWS", "Rows"}, {"AVG_ROW_LENGTH", "Avg_row_length"}, {"DATA_LENGTH", "Data_length"},
 		{"MAX_DATA_LENGTH", "Max_data_length"}, {"INDEX_LENGTH", "Index_length"}, {"DATA_FREE", "Data_free"},
@@ -130,6 +148,12 @@ func (c Catalog) Columns(database, table string, full bool) (*bind.Table, error)
 	if err != nil {
 		return nil, err
 	}
+	schema, err := c.schemaOf(e)
+	if err != nil {
+		return nil, err
+	}
+	t := empty(columnsName)
+	addColumns(t, e, schema)
 	columns := [][2]string{
 		{"COLUMN_NAME", "Field"}, {"COLUMN_TYPE", "Type"}, {"IS_NULLABLE", "Null"},
 		{"COLUMN_KEY", "Key"}, {"COLUMN_DEFAULT", "Default"}, {"EXTRA", "Extra"},
@@ -138,14 +162,27 @@ func (c Catalog) Columns(database, table string, full bool) (*bind.Table, error)
 		columns = append(slices.Insert(columns, 2, [2]string{"COLLATION_NAME", "Collation"}),
 			[2]string{"PRIVILEGES", "Privileges"}, [2]string{"COLUMN_COMMENT", "Comment"})
 	}
-	return pick(view(columnsView, columnRows([]entry{e})), columns...), nil
+	return pick(t, columns...), nil
 }
 
-// Schema returns a table's definition, without the cost of a view's rows.
+// Schema returns the columns of a table or a view.
 func (c Catalog) Schema(database, table string) (*types.Schema, error) {
 	e, err := c.find(database, table)
 	if err != nil {
 		return nil, err
 	}
-	return &e.Schema, nil
+	return c.schemaOf(e)
+}
+
+func (c Catalog) schemaOf(e entry) (*types.Schema, error) {
+	if e.View == nil {
+		return &e.Schema, nil
+	}
+	columns, err := c.ViewColumns(catalog.Name{Database: e.database, Name: e.Name})
+	if len(columns) == len(e.View.Columns) {
+		for i := range columns {
+			columns[i].Comment = e.View.Columns[i].Comment
+		}
+	}
+	return &types.Schema{Columns: columns}, err
 }

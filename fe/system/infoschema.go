@@ -18,27 +18,56 @@ import (
 const (
 	informationSchema = "information_schema"
 	catalogName       = "def"
-
-	columnsView  = "COLUMNS"
-	schemataView = "SCHEMATA"
-	tablesView   = "TABLES"
 )
+
+// The tables of information_schema that can have rows.
+const (
+	charsetsName      = "CHARACTER_SETS"
+	collationsName    = "COLLATIONS"
+	applicabilityName = "COLLATION_CHARACTER_SET_APPLICABILITY"
+	columnsName       = "COLUMNS"
+	enginesName       = "ENGINES"
+	partitionsName    = "PARTITIONS"
+	processListName   = "PROCESSLIST"
+	schemataName      = "SCHEMATA"
+	tablesName        = "TABLES"
+	viewsName         = "VIEWS"
+)
+
+// systemNames are those, and the ones that list what Cistern has none of.
+var systemNames = []string{
+	charsetsName, "CHECK_CONSTRAINTS", collationsName, applicabilityName, columnsName, "COLUMN_PRIVILEGES",
+	"COLUMN_STATISTICS", enginesName, "EVENTS", "FILES", "KEY_COLUMN_USAGE", "PARAMETERS", partitionsName, processListName,
+	"REFERENTIAL_CONSTRAINTS", "ROUTINES", schemataName, "STATISTICS", tablesName, "TABLE_CONSTRAINTS", "TABLE_PRIVILEGES",
+	"TRIGGERS", viewsName,
+}
 
 // IsReserved reports whether a database is information_schema, whose name has no case.
 func IsReserved(database string) bool { return strings.EqualFold(database, informationSchema) }
 
-// views has the tables of information_schema, as go-mysql-server defines them.
-var views = sync.OnceValue(func() []entry {
+// isCaseless reports whether drivers may ask for a column's values in either case, as they can in MySQL.
+func isCaseless(column string) bool {
+	return strings.HasPrefix(column, "IS_") ||
+		slices.Contains([]string{"COLUMN_NAME", "EXTRA", "ENGINE", "SUPPORT", "CHARACTER_SET_NAME", "COLLATION_NAME"}, column)
+}
+
+// systemTables has the tables of information_schema, as go-mysql-server defines them.
+var systemTables = sync.OnceValue(func() []entry {
 	defined := information_schema.GetInformationSchemaTables()
 	var all []entry
-	for _, name := range []string{columnsView, schemataView, tablesView} {
+	for _, name := range systemNames {
 		var columns []types.Column
 		for _, c := range defined[strings.ToLower(name)].Schema(gms.NewEmptyContext()) {
 			t := textType
-			if gmstypes.IsInteger(c.Type) {
+			switch {
+			case gmstypes.IsInteger(c.Type):
 				t = types.Of(types.BigInt)
-			} else if gmstypes.IsTime(c.Type) {
+			case gmstypes.IsTime(c.Type):
 				t = types.DateTimeOf(0)
+			case isCaseless(c.Name):
+				t.Caseless = true
+			case c.Name == "VIEW_DEFINITION":
+				t = types.Of(types.String)
 			}
 			columns = append(columns, column(c.Name, t))
 		}
@@ -47,12 +76,12 @@ var views = sync.OnceValue(func() []entry {
 	return all
 })
 
-func view(name string, rows []row) *bind.Table {
-	i := slices.IndexFunc(views(), func(e entry) bool { return e.Name == name })
-	return &bind.Table{Schema: views()[i].Schema, Rows: rows}
+// empty returns a table of information_schema without its rows.
+func empty(name string) *bind.Table {
+	return &bind.Table{Schema: systemTables()[slices.Index(systemNames, name)].Schema}
 }
 
-// cells is a row by column name. What it leaves out is NULL.
+// cells is a row by column name. What it leaves out is NULL, and what the table lacks is dropped.
 type cells map[string]types.Value
 
 func (c cells) of(t *bind.Table) row {
@@ -67,102 +96,78 @@ func (c cells) of(t *bind.Table) row {
 	return r
 }
 
-func (c Catalog) viewRows(name string) []row {
+func (c cells) addTo(t *bind.Table) { t.Rows = append(t.Rows, c.of(t)) }
+
+// systemTable returns a table of information_schema with its rows.
+func (c Catalog) systemTable(name string) *bind.Table {
+	t := empty(name)
 	switch name {
-	case schemataView:
-		return schemaRows(c.databases())
-	case tablesView:
-		return c.tableRows(c.entries(c.databases()...))
-	default:
-		return columnRows(c.entries(c.databases()...))
+	case charsetsName:
+		return charsets()
+	case collationsName, applicabilityName:
+		return collations(name)
+	case enginesName:
+		t.Rows = Engines().Rows
+	case processListName:
+		return processTable(c.Processes(), fullText)
+	case schemataName:
+		for _, database := range c.databases() {
+			cells{
+				"CATALOG_NAME": text(catalogName), "SCHEMA_NAME": text(database), "DEFAULT_ENCRYPTION": text("NO"),
+				"DEFAULT_CHARACTER_SET_NAME": text(variable.Charset), "DEFAULT_COLLATION_NAME": text(variable.Collation),
+			}.addTo(t)
+		}
+	case tablesName, partitionsName, viewsName, columnsName:
+		return c.about(name, c.entries(c.databases()...))
 	}
+	return t
 }
 
-func schemaRows(databases []string) []row {
-	t := view(schemataView, nil)
-	for _, name := range databases {
-		t.Rows = append(t.Rows, cells{
-			"CATALOG_NAME": text(catalogName), "SCHEMA_NAME": text(name), "DEFAULT_ENCRYPTION": text("NO"),
-			"DEFAULT_CHARACTER_SET_NAME": text(variable.Charset), "DEFAULT_COLLATION_NAME": text(variable.Collation),
-		}.of(t))
-	}
-	return t.Rows
-}
-
-func (c Catalog) tableRows(entries []entry) []row {
-	t := view(tablesView, nil)
+// about returns what a table of information_schema says about some entries.
+func (c Catalog) about(name string, entries []entry) *bind.Table {
+	t := empty(name)
 	for _, e := range entries {
-		r := cells{
-			"TABLE_CATALOG": text(catalogName), "TABLE_SCHEMA": text(e.database), "TABLE_NAME": text(e.Name),
-			"TABLE_TYPE": either(e.ID == 0, "SYSTEM VIEW", "BASE TABLE"), "TABLE_COLLATION": text(variable.Collation),
-			"CREATE_OPTIONS": text(""), "TABLE_COMMENT": text(e.Schema.Comment),
-		}
-		if e.ID != 0 {
-			r["ENGINE"], r["TABLE_ROWS"], r["DATA_LENGTH"] = text(variable.Engine), number(e.Rows), number(e.Bytes)
-			r["AVG_ROW_LENGTH"], r["INDEX_LENGTH"] = number(e.Bytes/max(e.Rows, 1)), number(0)
-			r["CREATE_TIME"], r["UPDATE_TIME"] = moment(e.Created, c.Zone), moment(e.Updated, c.Zone)
-		}
-		t.Rows = append(t.Rows, r.of(t))
-	}
-	return t.Rows
-}
-
-func columnRows(entries []entry) []row {
-	t := view(columnsView, nil)
-	for _, e := range entries {
-		for i, c := range e.Schema.Columns {
-			r := cells{
-				"TABLE_CATALOG": text(catalogName), "TABLE_SCHEMA": text(e.database), "TABLE_NAME": text(e.Name),
-				"COLUMN_NAME": text(c.Name), "ORDINAL_POSITION": number(i + 1), "COLUMN_COMMENT": text(c.Comment),
-				"IS_NULLABLE": either(c.Nullable, "YES", "NO"), "COLUMN_KEY": either(i < e.Schema.Keys, "MUL", ""),
-				"EXTRA":      either(c.Default != nil && c.Default.Now, "DEFAULT_GENERATED", ""),
-				"PRIVILEGES": either(e.ID == 0, "select", "select,insert"), "GENERATION_EXPRESSION": text(""),
+		switch {
+		case name == columnsName:
+			// As in MySQL, a view that no longer binds has no columns.
+			if schema, err := c.schemaOf(e); err == nil {
+				addColumns(t, e, schema)
 			}
-			if value, ok := DefaultText(c); ok {
-				r["COLUMN_DEFAULT"] = text(value)
-			}
-			r.describe(c.Type)
-			t.Rows = append(t.Rows, r.of(t))
+		case name == viewsName && e.View != nil:
+			viewCells(e).addTo(t)
+		case name == tablesName, name == partitionsName && e.isStored(): // a table is its own one partition, which has no name
+			c.tableCells(e).addTo(t)
 		}
 	}
-	return t.Rows
+	return t
 }
 
-// DefaultText spells a column's default, if it has one that is not NULL.
-func DefaultText(c types.Column) (_ string, ok bool) {
-	if c.Default == nil || c.Default.Value.Null {
-		return "", false
-	}
-	return bind.DefaultText(c), true
+func (e entry) names() cells {
+	return cells{"TABLE_CATALOG": text(catalogName), "TABLE_SCHEMA": text(e.database), "TABLE_NAME": text(e.Name)}
 }
 
-var digits = map[types.Kind]int{
-	types.Boolean: 3, types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19, types.Float: 12, types.Double: 22,
+func (c Catalog) tableCells(e entry) cells {
+	r := e.names()
+	if e.View != nil {
+		r["TABLE_TYPE"], r["CREATE_TIME"] = text("VIEW"), moment(e.Created, c.Zone)
+		r["TABLE_COMMENT"] = either(e.View.Comment == "", "VIEW", e.View.Comment)
+		return r
+	}
+	r["TABLE_TYPE"], r["TABLE_COLLATION"] = either(e.isStored(), "BASE TABLE", "SYSTEM VIEW"), text(variable.Collation)
+	r["CREATE_OPTIONS"], r["TABLE_COMMENT"] = text(""), text(e.Schema.Comment)
+	if e.isStored() {
+		r["ENGINE"], r["TABLE_ROWS"], r["DATA_LENGTH"] = text(variable.Engine), number(e.Rows), number(e.Bytes)
+		r["AVG_ROW_LENGTH"], r["INDEX_LENGTH"] = number(e.Bytes/max(e.Rows, 1)), number(0)
+		r["CREATE_TIME"], r["UPDATE_TIME"] = moment(e.Created, c.Zone), moment(e.Updated, c.Zone)
+		r["PARTITION_COMMENT"], r["NODEGROUP"] = text(""), text("")
+	}
+	return r
 }
 
-// describe fills in a column's type under MySQL's names, which are the ones that drivers know.
-func (c cells) describe(t types.Type) {
-	name, length := strings.ToLower(t.String()), int64(t.Length)
-	octets := 4 * length
-	switch t.Kind {
-	case types.Boolean:
-		name = "tinyint(1)"
-	case types.String:
-		name, length, octets = "text", types.MaxTextBytes, types.MaxTextBytes
-	}
-	kind, _, _ := strings.Cut(name, "(")
-	c["COLUMN_TYPE"], c["DATA_TYPE"] = text(name), text(kind)
-	switch {
-	case t.Class() == types.Text:
-		c["CHARACTER_MAXIMUM_LENGTH"], c["CHARACTER_OCTET_LENGTH"] = number(length), number(octets)
-		c["CHARACTER_SET_NAME"], c["COLLATION_NAME"] = text(variable.Charset), text(variable.Collation)
-	case t.Kind == types.DateTime:
-		c["DATETIME_PRECISION"] = number(t.Scale)
-	case t.Kind == types.Decimal:
-		c["NUMERIC_PRECISION"], c["NUMERIC_SCALE"] = number(t.Precision), number(t.Scale)
-	case t.IsInteger():
-		c["NUMERIC_PRECISION"], c["NUMERIC_SCALE"] = number(digits[t.Kind]), number(0)
-	case t.IsNumeric():
-		c["NUMERIC_PRECISION"] = number(digits[t.Kind])
-	}
+func viewCells(e entry) cells {
+	r := e.names()
+	r["VIEW_DEFINITION"], r["DEFINER"] = text(e.View.Text), text(e.View.Definer+"@%")
+	r["CHECK_OPTION"], r["IS_UPDATABLE"], r["SECURITY_TYPE"] = text("NONE"), text("NO"), text("INVOKER")
+	r["CHARACTER_SET_CLIENT"], r["COLLATION_CONNECTION"] = text(variable.Charset), text(variable.Collation)
+	return r
 }

@@ -16,25 +16,29 @@ func integers(name string) []types.Column {
 	return []types.Column{column(name, types.Of(types.BigInt))}
 }
 
-func sorted(rows []row) []row {
-	slices.SortFunc(rows, func(a, b row) int { return strings.Compare(a[0].Text, b[0].Text) })
-	return rows
+func sorted(t *bind.Table) *bind.Table {
+	slices.SortFunc(t.Rows, func(a, b row) int { return strings.Compare(a[0].Text, b[0].Text) })
+	return t
 }
 
 // Collations is SHOW COLLATION: MySQL's whole list, from which drivers map numbers to names.
 func Collations() *bind.Table {
-	var rows []row
-	all := gms.NewCollationsIterator()
+	return pick(collations(collationsName), [][2]string{
+		{"COLLATION_NAME", "Collation"}, {"CHARACTER_SET_NAME", "Charset"}, {"ID", "Id"}, {"IS_DEFAULT", "Default"},
+		{"IS_COMPILED", "Compiled"}, {"SORTLEN", "Sortlen"}, {"PAD_ATTRIBUTE", "Pad_attribute"},
+	}...)
+}
+
+func collations(name string) *bind.Table {
+	t, all := empty(name), gms.NewCollationsIterator()
 	for c, ok := all.Next(); ok; c, ok = all.Next() {
-		rows = append(rows, row{
-			text(c.Name), text(c.CharacterSet.Name()), number(uint16(c.ID)),
-			either(c.Name == defaultCollation(c.CharacterSet), "Yes", ""), text(c.ID.IsCompiled()),
-			number(c.SortLength), text(c.PadAttribute),
-		})
+		cells{
+			"COLLATION_NAME": text(c.Name), "CHARACTER_SET_NAME": text(c.CharacterSet.Name()), "ID": number(uint16(c.ID)),
+			"IS_DEFAULT": either(c.Name == defaultCollation(c.CharacterSet), "Yes", ""), "IS_COMPILED": text(c.ID.IsCompiled()),
+			"SORTLEN": number(c.SortLength), "PAD_ATTRIBUTE": text(c.PadAttribute),
+		}.addTo(t)
 	}
-	return listing(slices.Concat(
-		texts("Collation", "Charset"), integers("Id"), texts("Default", "Compiled"), integers("Sortlen"), texts("Pad_attribute"),
-	), sorted(rows))
+	return sorted(t)
 }
 
 func defaultCollation(set gms.CharacterSetID) string {
@@ -46,12 +50,40 @@ func defaultCollation(set gms.CharacterSetID) string {
 
 // Charsets is SHOW CHARACTER SET.
 func Charsets() *bind.Table {
-	var rows []row
-	all := gms.NewCharacterSetsIterator()
+	return pick(charsets(), [][2]string{
+		{"CHARACTER_SET_NAME", "Charset"}, {"DESCRIPTION", "Description"}, {"DEFAULT_COLLATE_NAME", "Default collation"}, {"MAXLEN", "Maxlen"},
+	}...)
+}
+
+func charsets() *bind.Table {
+	t, all := empty(charsetsName), gms.NewCharacterSetsIterator()
 	for c, ok := all.Next(); ok; c, ok = all.Next() {
-		rows = append(rows, row{text(c.Name), text(c.Description), text(defaultCollation(c.ID)), number(c.MaxLength)})
+		cells{
+			"CHARACTER_SET_NAME": text(c.Name), "DESCRIPTION": text(c.Description),
+			"DEFAULT_COLLATE_NAME": text(defaultCollation(c.ID)), "MAXLEN": number(c.MaxLength),
+		}.addTo(t)
 	}
-	return listing(append(texts("Charset", "Description", "Default collation"), integers("Maxlen")...), sorted(rows))
+	return sorted(t)
+}
+
+// Indexes is SHOW INDEX. It has no rows: a table's key neither sorts nor indexes it.
+func Indexes() *bind.Table {
+	return listing(slices.Concat(
+		texts("Table"), integers("Non_unique"), texts("Key_name"), integers("Seq_in_index"), texts("Column_name", "Collation"),
+		integers("Cardinality"), integers("Sub_part"), texts("Packed", "Null", "Index_type", "Comment", "Index_comment", "Visible", "Expression"),
+	), nil)
+}
+
+// Triggers is SHOW TRIGGERS, of which there are none.
+func Triggers() *bind.Table {
+	return listing(texts("Trigger", "Event", "Table", "Statement", "Timing", "Created", "sql_mode", "Definer",
+		"character_set_client", "collation_connection", "Database Collation"), nil)
+}
+
+// Routines is SHOW PROCEDURE STATUS and SHOW FUNCTION STATUS, of which there are none.
+func Routines() *bind.Table {
+	return listing(texts("Db", "Name", "Type", "Definer", "Modified", "Created", "Security_type", "Comment",
+		"character_set_client", "collation_connection", "Database Collation"), nil)
 }
 
 // Engines is SHOW ENGINES.

@@ -78,3 +78,21 @@ func Pairs(first, second string, pairs ...[2]string) *bind.Table {
 	t.Schema.Columns[1].Type = types.Of(types.String) // a table's definition can be long
 	return t
 }
+
+// Record lists one row of text. Each pair is a column's name and its value.
+func Record(pairs ...[2]string) *bind.Table {
+	columns, values := make([]types.Column, len(pairs)), make(row, len(pairs))
+	for i, pair := range pairs {
+		columns[i], values[i] = column(pair[0], types.Of(types.String)), text(pair[1])
+	}
+	return listing(columns, []row{values})
+}
+
+// Lines lists one column of text.
+func Lines(name string, lines []string) *bind.Table {
+	rows := make([]row, len(lines))
+	for i, line := range lines {
+		rows[i] = row{text(line)}
+	}
+	return listing([]types.Column{column(name, types.Of(types.String))}, rows)
+}

@@ -33,6 +33,8 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 	all := map[string]*definition{
 		// Honoured.
 		"autocommit":            {accept: anyValue},
+		"insert_timeout":        seconds(14400),
+		"query_timeout":         seconds(900),
 		"max_execution_time":    {accept: notNegative},
 		"net_write_timeout":     {accept: anyValue},
 		"sql_select_limit":      {initial: unlimited(), accept: selectLimit},
@@ -86,7 +88,7 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"log_bin":                 {initial: Int(0)},
 		"lower_case_table_names":  {initial: Int(0)},
 		"max_allowed_packet":      {initial: Int(MaxPacket)},
-		"max_prepared_stmt_count": {initial: Int(0)},
+		"max_prepared_stmt_count": {initial: Int(MaxPrepared)},
 		"net_buffer_length":       {},
 		"performance_schema":      {initial: Int(0)},
 		"protocol_version":        {initial: Int(10)},
@@ -101,6 +103,9 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"version_compile_os":      {initial: Text(runtime.GOOS)},
 	}
 	for name, d := range all {
+		if d.kind != nil {
+			continue
+		}
 		registered, initial, _ := gms.SystemVariables.GetGlobal(name)
 		d.kind = registered.GetType()
 		if d.initial == nil {
@@ -109,6 +114,11 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 	}
 	return all
 })
+
+// seconds defines one of Doris's timeouts, which the registry lacks.
+func seconds(initial int64) *definition {
+	return &definition{initial: Int(initial), accept: notNegative, kind: gmstypes.Int64}
+}
 
 func unlimited() *plan.Expr {
 	return plan.Const(types.DecimalOf(20, 0), types.Value{Int: types.Int128{Lo: math.MaxUint64}})

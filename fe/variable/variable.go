@@ -23,6 +23,7 @@ import (
 // What every session is told, and is held to.
 const (
 	MaxPacket    = 64 << 20
+	MaxPrepared  = 16382 // statements of one session
 	LoginTimeout = 10 * time.Second
 	Charset      = "utf8mb4"
 	Collation    = "utf8mb4_0900_bin" // by bytes, without padding
@@ -187,6 +188,12 @@ func (s *Set) SelectLimit() (rows int64, ok bool) {
 func (s *Set) SelectTimeout() time.Duration {
 	return s.duration("max_execution_time", time.Millisecond)
 }
+
+// QueryTimeout is a second such bound, under Doris's name.
+func (s *Set) QueryTimeout() time.Duration { return s.duration("query_timeout", time.Second) }
+
+// InsertTimeout returns how long a statement that writes rows may run, or 0 for no bound.
+func (s *Set) InsertTimeout() time.Duration { return s.duration("insert_timeout", time.Second) }
 
 // IdleTimeout returns how long the client may take to send its next command.
 func (s *Set) IdleTimeout() time.Duration { return s.duration("wait_timeout", time.Second) }
