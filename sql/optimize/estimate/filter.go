@@ -12,6 +12,7 @@ import (
 const (
 	anyShare     = 0.5
 	rangeShare   = 1.0 / 3
+	topShare     = 0.05 // a threshold on totals is there to pick out the few large ones
 	equalShare   = 0.02
 	patternShare = 0.6 // for each character that a LIKE pattern fixes
 	leastPattern = 0.05
@@ -178,10 +179,14 @@ func (v *Values) keepLike(pattern *plan.Expr) float64 {
 
 func (v *Values) keepCompared(op plan.Op, constant Values) float64 {
 	if !v.bounded || !constant.bounded {
-		if op == plan.OpEq {
+		switch {
+		case op == plan.OpEq:
 			return v.keepSome(1)
+		case v.total && (op == plan.OpGt || op == plan.OpGe) && constant.lo > 1:
+			return v.keep(topShare)
+		default:
+			return v.keep(rangeShare)
 		}
-		return v.keep(rangeShare)
 	}
 	lo, hi, at := v.lo, v.hi, constant.lo
 	switch op {

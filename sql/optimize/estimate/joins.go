@@ -243,13 +243,26 @@ func (j *Joins) relation(s joingraph.Set) *Relation {
 		if !ok {
 			return v
 		}
-		thinned := v.thinned(j.leaves[leaf].Rows, rows).Distinct
+		thinned := v.thinned(j.leaves[leaf].Rows, min(rows, j.matched(leaf, s))).Distinct
 		for _, equal := range j.equals(id, leaf, s) {
 			v = common(v, equal)
 		}
 		v.Distinct = min(v.Distinct, thinned)
 		return v
 	})
+}
+
+// matched returns how many of a leaf's rows find their keys in the rest of s.
+func (j *Joins) matched(leaf int, s joingraph.Set) float64 {
+	share := 1.0
+	for _, k := range j.keys[leaf] {
+		for _, m := range j.graph.Classes[k.class].Members {
+			if m.Leaf != leaf && s.Has(m.Leaf) {
+				share = min(share, Found(k.values, j.leaves[m.Leaf].Expr(m.Expr)))
+			}
+		}
+	}
+	return j.leaves[leaf].Rows * share
 }
 
 // equals returns the values in s that a column of a leaf must be among.

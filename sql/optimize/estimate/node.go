@@ -156,6 +156,8 @@ func grouped(input *Relation, n *plan.Aggregate) *Relation {
 			v = keys[i]
 		} else if call := n.Calls[i-len(keys)]; call.Func == plan.Min || call.Func == plan.Max {
 			v = input.Expr(call.Arg)
+		} else {
+			v.total = true
 		}
 		v.source = from
 		return v
@@ -220,6 +222,8 @@ func (e *Estimator) fullJoin(n *plan.Join) *Relation {
 		}
 		return left.Column(id)
 	}
-	pairs := left.Rows * right.Rows * matching(newRelation(maxRows, column), right, isRight, joingraph.Conditions(n)).share
-	return newRelation(max(pairs, left.Rows)+max(right.Rows-pairs, 0), column)
+	both, conditions := newRelation(maxRows, column), joingraph.Conditions(n)
+	ofLeft := matching(both, right, isRight, conditions)
+	ofRight := matching(both, left, func(id plan.ColumnID) bool { return !isRight(id) }, conditions)
+	return newRelation(left.Rows*right.Rows*ofLeft.share+left.Rows*(1-ofLeft.found)+right.Rows*(1-ofRight.found), column)
 }

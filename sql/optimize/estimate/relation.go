@@ -55,6 +55,8 @@ type Values struct {
 	lo, hi, unit float64
 	// guessed means that Distinct may be far too high.
 	guessed bool
+	// total means that each value sums or counts a group.
+	total bool
 }
 
 type source struct{ rows float64 }
@@ -95,7 +97,7 @@ func position(t types.Type, v types.Value) float64 {
 	switch {
 	case t.Class() == types.Approximate:
 		return min(max(v.Float, -maxRows), maxRows)
-	case t.Kind == types.DateTime:
+	case t.Kind == types.DateTime || t.Kind == types.Time:
 		return float64(v.Int.Int64()) / types.MicrosPerDay
 	default:
 		return decimal.Number{Int: v.Int, Scale: int(t.Scale)}.Float()
@@ -106,7 +108,7 @@ func unit(t types.Type) float64 {
 	switch {
 	case t.Class() != types.Exact:
 		return 0
-	case t.Kind == types.DateTime:
+	case t.Kind == types.DateTime || t.Kind == types.Time:
 		return math.Pow10(6-int(t.Scale)) / types.MicrosPerDay
 	default:
 		return math.Pow10(-int(t.Scale))
