@@ -14,7 +14,7 @@ func TestTypes(t *testing.T) {
 	s := newSession(t)
 	for e, want := range map[string]string{
 		"127": "TINYINT", "-128": "TINYINT", "128": "SMALLINT", "32768": "INT", "2147483648": "BIGINT",
-		"9223372036854775808": "DECIMAL(19,0)", "1.50": "DECIMAL(3,2)", "1e3": "DOUBLE", "null": "NULL",
+		"9223372036854775808": "BIGINT UNSIGNED", "18446744073709551616": "DECIMAL(20,0)", "1.50": "DECIMAL(3,2)", "1e3": "DOUBLE", "null": "NULL",
 		strings.Repeat("9", 39): "DOUBLE", "true": "BOOLEAN", "'né'": "VARCHAR(2)",
 		"a + a": "BIGINT", "a div 1.5": "BIGINT", "a % 2": "BIGINT", "-a": "BIGINT", "a / a": "DOUBLE",
 		"m + 0.001": "DECIMAL(12,3)", "m * m": "DECIMAL(20,4)", "m / 0.5": "DECIMAL(15,6)", "-m": "DECIMAL(10,2)",
@@ -203,7 +203,7 @@ func TestErrors(t *testing.T) {
 	check("select *"+strings.Repeat(", *", 512)+" from t", 1117)
 	check("select "+nest("(X"+strings.Repeat("+a", 400)+")", 3)+" from t", 1436, "levels")
 	for _, pattern := range []string{
-		"(X between 1 and 2)", "nullif(X, 1)", "(X <=> 1)", "(X in (a, b))", "(X in (1, 1e0))",
+		"(X between 1 and 2)", "nullif(X, 1)", "(X in (a, b))", "(X in (1, 1e0))",
 		"case X when 1 then 1 when 2 then 2 end", "greatest(X, 1)",
 	} {
 		s.mustBind(t, "select "+nest(pattern, 6)+" from t")

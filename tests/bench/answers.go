@@ -72,15 +72,23 @@ func agree(ours, theirs [][]string) error {
 		// Rows that tie under ORDER BY may come in either order. Tests elsewhere check order.
 		at := slices.IndexFunc(theirs[i:], func(other []string) bool { return slices.EqualFunc(row, other, sameCell) })
 		if at < 0 {
-			return fmt.Errorf("row %d: Cistern has %q, DuckDB %q", i+1, row, theirs[i])
+			column := 0
+			for column < min(len(row), len(theirs[i])) && sameCell(row[column], theirs[i][column]) {
+				column++
+			}
+			return fmt.Errorf("row %d, from column %d: Cistern has %q, DuckDB %q", i+1, column+1, row[column:], theirs[i][column:])
 		}
 		theirs[i], theirs[i+at] = theirs[i+at], theirs[i]
 	}
 	return nil
 }
 
+// quotientError is what rounding quotients to six decimals, as MySQL does, can
+// grow to when a query multiplies them by 100 or adds a hundred of them.
+const quotientError = 5e-5
+
 // sameCell is exact, except against a DOUBLE: a sum of those depends on its
-// order, and an average of decimals is a DOUBLE in DuckDB but a rounded DECIMAL here.
+// order, and a quotient of decimals is a DOUBLE in DuckDB but a rounded DECIMAL here.
 func sameCell(ours, theirs string) bool {
 	if double, ok := strings.CutPrefix(theirs, approximate); ok {
 		digits, isDouble := strings.CutPrefix(ours, approximate)
@@ -88,7 +96,7 @@ func sameCell(ours, theirs string) bool {
 		y, errY := strconv.ParseFloat(double, 64)
 		tolerance := 1e-10 * math.Abs(y)
 		if _, fraction, _ := strings.Cut(digits, "."); !isDouble {
-			tolerance += 0.5 * math.Pow10(-len(fraction))
+			tolerance += max(0.5*math.Pow10(-len(fraction)), quotientError)
 		}
 		return errX == nil && errY == nil && math.Abs(x-y) <= tolerance
 	}
