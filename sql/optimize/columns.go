@@ -75,7 +75,9 @@ func (p *pruner) trim(n plan.Node) plan.Node {
 		}
 		return kept
 	}
-	branch := func(b plan.Branch) plan.Branch { return plan.Branch{Input: b.Input, From: needed(p, n.Output(), b.From)} }
+	branch := func(b plan.Branch) plan.Branch {
+		return plan.Branch{Input: b.Input, From: needed(p, n.Output(), b.From)}
+	}
 	switch n := n.(type) {
 	case *plan.Values:
 		if columns := keep(n.Columns); len(columns) < len(n.Columns) {

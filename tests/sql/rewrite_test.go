@@ -24,8 +24,9 @@ var rewritten = []string{
 	"SELECT a, b IN (SELECT count(*) FROM q WHERE a = p.a) FROM p",
 	"SELECT a, (SELECT max(x) FROM (SELECT p.a x UNION ALL SELECT p.b) u) FROM p",
 	"SELECT a, (SELECT sum(x) FROM ((SELECT b x FROM q WHERE a >= p.a ORDER BY b DESC LIMIT 3 OFFSET 1) LIMIT 1 OFFSET 1) u) FROM p",
-	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q WHERE a = p.a INTERSECT SELECT b FROM whole WHERE c <> p.c) u) FROM p",
-	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q EXCEPT ALL SELECT b FROM whole WHERE c <> p.c) u) FROM p",
+	// Both sides are nullable: here MySQL lets a NULL match the 0 of a NOT NULL column.
+	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q WHERE a = p.a INTERSECT SELECT a FROM r WHERE c <> p.c) u) FROM p",
+	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q EXCEPT ALL SELECT a FROM r WHERE c <> p.c) u) FROM p",
 	"SELECT a, (SELECT max(s) FROM (SELECT sum(q.c + p.b) OVER (PARTITION BY q.b) s FROM q WHERE a <> p.a) u) FROM p",
 	"SELECT p.a, l.* FROM p, LATERAL (SELECT b, count(*) n FROM q WHERE a < p.a GROUP BY b WITH ROLLUP) l WHERE p.a > 3",
 	"SELECT p.a, l.b FROM p LEFT JOIN LATERAL (SELECT b FROM q WHERE a = p.a ORDER BY b LIMIT 2) l ON l.b > 0",
@@ -98,6 +99,7 @@ func TestRewritesApply(t *testing.T) {
 	e := outlineEngine(t)
 	for _, c := range [][2]string{
 		{"SELECT a FROM p WHERE EXISTS (SELECT 1 FROM q WHERE a = p.a AND b <> p.b AND c > 1)", "Semi(p q*)"},
+		{"SELECT a FROM p WHERE EXISTS (SELECT 1 FROM q WHERE b = 1)", "Semi(p Limit(q*))"},
 		{"SELECT a FROM p WHERE a NOT IN (SELECT c FROM q)", "Filter(Mark(p q))"},
 		{"SELECT a FROM p WHERE c NOT IN (SELECT c FROM q)", "Anti(p q)"},
 		{"SELECT a FROM p WHERE a > 0 AND a NOT IN (SELECT a FROM q WHERE a IS NOT NULL)", "Anti(p* q**)"},

@@ -163,6 +163,9 @@ func (p pusher) sided(j *plan.Join, conditions []*plan.Expr) plan.Node {
 	p.required = scalar.Columns{}
 	scalar.EachRequired(on, p.required.Add)
 	*other, j.Conditions = p.node(*other, toOther), on
+	if exists := j.Kind == plan.Semi || j.Kind == plan.Anti || j.Kind == plan.Mark; exists && on == nil && j.Test == nil {
+		j.Right = &plan.Limit{Input: j.Right, Count: 1} // any row matches every left row
+	}
 	return filter(j, above)
 }
 

@@ -10,7 +10,7 @@ import (
 // ones: folded, split at AND, and with what all sides of an OR share taken out.
 func Conjuncts(conditions ...*plan.Expr) (all []*plan.Expr) {
 	for _, whole := range conditions {
-		for _, e := range operands(plan.OpAnd, Fold(whole)) {
+		for _, e := range split(Fold(whole)) {
 			if e.Op == plan.OpOr {
 				all = append(all, factor(e)...)
 			} else if !is(e, true) {
@@ -21,8 +21,8 @@ func Conjuncts(conditions ...*plan.Expr) (all []*plan.Expr) {
 	return Distinct(all)
 }
 
-func operands(op plan.Op, e *plan.Expr) []*plan.Expr {
-	if e.Op == op {
+func split(e *plan.Expr) []*plan.Expr {
+	if e.Op == plan.OpAnd {
 		return e.Args
 	}
 	return []*plan.Expr{e}
@@ -31,14 +31,14 @@ func operands(op plan.Op, e *plan.Expr) []*plan.Expr {
 // factor leaves a conjunct that can fail behind its guards.
 func factor(or *plan.Expr) (conjuncts []*plan.Expr) {
 	var candidates Set
-	for _, e := range operands(plan.OpAnd, or.Args[0]) {
+	for _, e := range split(or.Args[0]) {
 		if !CanFail(e) {
 			candidates.Add(e)
 		}
 	}
 	sides := make([]int, len(candidates.List)) // how many leading sides have each
 	for i, side := range or.Args {
-		for _, e := range operands(plan.OpAnd, side) {
+		for _, e := range split(side) {
 			if at := candidates.Find(e); at >= 0 && sides[at] == i {
 				sides[at]++
 			}
@@ -51,13 +51,13 @@ func factor(or *plan.Expr) (conjuncts []*plan.Expr) {
 	}
 	rest := make([]*plan.Expr, len(or.Args))
 	for i, side := range or.Args {
-		rest[i] = And(slices.DeleteFunc(slices.Clone(operands(plan.OpAnd, side)), func(e *plan.Expr) bool {
+		rest[i] = And(slices.DeleteFunc(slices.Clone(split(side)), func(e *plan.Expr) bool {
 			at := candidates.Find(e)
 			return at >= 0 && sides[at] == len(or.Args)
 		}))
 	}
 	if e := asList(Or(Distinct(rest))); !is(e, true) {
-		conjuncts = append(conjuncts, operands(plan.OpAnd, e)...)
+		conjuncts = append(conjuncts, split(e)...)
 	}
 	return conjuncts
 }

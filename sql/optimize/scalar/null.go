@@ -29,10 +29,10 @@ func IsNullWhen(e *plan.Expr, null func(plan.ColumnID) bool) bool {
 
 // RejectsNulls reports whether a condition is never true when the given columns are all NULL.
 func RejectsNulls(e *plan.Expr, null func(plan.ColumnID) bool) bool {
-	switch {
-	case e.Op == plan.OpAnd:
+	switch e.Op {
+	case plan.OpAnd:
 		return slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return RejectsNulls(arg, null) })
-	case e.Op == plan.OpOr:
+	case plan.OpOr:
 		return !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return !RejectsNulls(arg, null) })
 	default:
 		return IsNullWhen(required(e), null)
