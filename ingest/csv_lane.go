@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"fmt"
+	"time"
 
 	"github.com/cistern-db/cistern/ingest/csv"
 	"github.com/cistern-db/cistern/sql/convert"
@@ -90,6 +91,7 @@ func (l *csvLane) convert(rows int) {
 			continue
 		}
 		spans, c := l.splitter.Column(field), &l.mapping.columns[column]
+		l.columns[column].InUTC = l.mapping.zone == time.UTC
 		l.columns[column].Truncate(rows)
 		l.columns[column].Append(l.chunk.Text, spans, func(row int) types.Value {
 			if !l.good.Has(row) {

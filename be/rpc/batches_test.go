@@ -14,6 +14,7 @@ import (
 var columnTypes = []types.Type{
 	types.Of(types.Null), types.Of(types.Boolean), types.Of(types.TinyInt), types.Of(types.BigInt), types.Of(types.Date),
 	types.DateTimeOf(6), types.DecimalOf(10, 2), types.DecimalOf(38, 4), types.Of(types.Double), types.Of(types.String),
+	types.UnsignedOf(types.BigInt), types.Of(types.LargeInt), types.TimeOf(3), {Kind: types.String, Binary: true},
 }
 
 func randomValue(r *rand.Rand, t types.Type, nullOdds float64) types.Value {

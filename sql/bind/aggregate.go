@@ -116,6 +116,9 @@ func (q *block) aggregate(c *ast.Call) *plan.Expr {
 		return q.wrongArgumentCount(c)
 	}
 	arg := q.aggregateArgs(c.Args...)[0]
+	if by, ok := map[string]plan.AggregateFunc{"min": plan.MinBy, "max": plan.MaxBy}[c.Name]; ok && arg.Type.Kind == types.JSON {
+		return q.aggregateColumn(plan.Call{Func: by, Arg: arg, More: []*plan.Expr{jsonKey(q.repeat(arg))}})
+	}
 	switch c.Name {
 	case "min":
 		return q.aggregateColumn(plan.Call{Func: plan.Min, Arg: arg})
@@ -187,6 +190,9 @@ func aggregateType(call plan.Call) types.Type {
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
 		return bitsType
 	case plan.Concat:
+		if slices.ContainsFunc(call.Args()[:call.Operands()], isBinary) {
+			return blobType
+		}
 		return stringType
 	default:
 		if call.Func == plan.Sum && call.Arg.Type.Class() == types.Exact {

@@ -34,7 +34,9 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 	switch c.Name {
 	case "grouping", "grouping_id":
 		return q.groupingCall(c)
-	case "array_agg", "collect_list", "collect_set", "json_arrayagg", "json_objectagg":
+	case "json_search", "json_table", "json_schema_valid", "json_storage_size":
+		return q.fail(sqlerr.Unsupported(strings.ToUpper(c.Name)))
+	case "array_agg", "collect_list", "collect_set":
 		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
 	}
 	if isAggregate(c.Name) {

@@ -29,6 +29,9 @@ func textOf(s string) *plan.Expr { return plan.Const(stringType, types.Value{Tex
 
 // concatWith puts the separator before each value that is not NULL, and drops the first.
 func concatWith(b *binder, args []*plan.Expr) *plan.Expr {
+	if slices.ContainsFunc(args, isBinary) {
+		args[0] = cast(args[0], blobType) // so that its length counts bytes
+	}
 	var parts []*plan.Expr
 	for _, arg := range args[1:] {
 		parts = append(parts, coalesce(b, []*plan.Expr{b.scalar("concat", b.repeat(args[0]), arg), textOf("")}))
@@ -70,7 +73,7 @@ func (b *binder) zoneName() string {
 
 // inZone tells a cast from text to a time which zone an offset is converted to.
 func (b *binder) inZone(e *plan.Expr) *plan.Expr {
-	if (e.Op == plan.OpCast || e.Op == plan.OpAssign) && e.Type.IsTemporal() && e.Args[0].Type.Class() == types.Text {
+	if (e.Op == plan.OpCast || e.Op == plan.OpAssign) && (e.Type.IsTemporal() || e.Type.Kind == types.Time) && e.Args[0].Type.Class() == types.Text {
 		e = e.WithArgs(e.Args)
 		e.Value.Text = b.zoneName()
 	}

@@ -87,7 +87,10 @@ func (w *target) checkWidth(width, row int) bool {
 	return w.err == nil
 }
 
-func (w *target) selected(input plan.Node) plan.Node {
+func (w *target) selected(input plan.Node) plan.Node { return w.completed(input, w.store) }
+
+// completed converts the columns that input gives, and adds the others.
+func (w *target) completed(input plan.Node, convert func(*plan.Expr, *types.Column) *plan.Expr) plan.Node {
 	given := input.Output()
 	if !w.checkWidth(len(given), 1) {
 		return nil
@@ -97,7 +100,7 @@ func (w *target) selected(input plan.Node) plan.Node {
 		if c := &w.columns[i]; at == omitted {
 			w.addOutput(project, c.Name, w.defaultOf(i))
 		} else {
-			w.addOutput(project, c.Name, w.store(given[at].Ref(), c))
+			w.addOutput(project, c.Name, convert(given[at].Ref(), c))
 		}
 	}
 	return project
@@ -140,7 +143,7 @@ func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 	for k, i := range given {
 		w.source[i] = k
 	}
-	return w.selected(values)
+	return w.completed(values, assign) // they are as stored already
 }
 
 // stored returns the constant that a column holds when it is given e.

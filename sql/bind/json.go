@@ -93,3 +93,11 @@ func (b *binder) jsonPatch(args []*plan.Expr) *plan.Expr {
 func (b *binder) jsonScalar(args []*plan.Expr) *plan.Expr {
 	return b.scalar("json_unquote", b.nullIf(b.scalar("json_extract", args...), jsonConst("null")))
 }
+
+// jsonAggregate binds JSON_ARRAYAGG and JSON_OBJECTAGG as a GROUP_CONCAT of documents.
+func (q *block) jsonAggregate(name string, call plan.Call, args []*plan.Expr) *plan.Expr {
+	if call.Arg, call.Separator = jsonElement(args[0]), ", "; len(args) == 2 {
+		call.Arg = q.jsonObject(args)
+	}
+	return apply("$"+name, jsonType, q.aggregateColumn(call))
+}

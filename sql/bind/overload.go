@@ -11,7 +11,7 @@ import (
 )
 
 // countingBytes are the functions of text that count bytes in a binary string, and return one.
-var countingBytes = strings.Fields(`char_length character_length concat concat_ws ends_with insert instr left locate lpad ltrim
+var countingBytes = strings.Fields(`char_length character_length concat ends_with insert instr left locate lpad ltrim
 	mid repeat replace reverse right rpad rtrim split_part starts_with substr substring substring_index trim`)
 
 var secondsIn = map[string]int64{"hours_add": 3600, "minutes_add": 60, "seconds_add": 1}

@@ -26,6 +26,7 @@ var summaries = map[string]summary{
 	"median": {plan.Percentile, 1, 1}, "percentile": {plan.Percentile, 2, 2}, "percentile_approx": {plan.Percentile, 2, 3},
 	"bit_and": {plan.BitAnd, 1, 1}, "bit_or": {plan.BitOr, 1, 1}, "bit_xor": {plan.BitXor, 1, 1},
 	"approx_count_distinct": {plan.ApproxDistinct, 1, 1}, "ndv": {plan.ApproxDistinct, 1, 1},
+	"json_arrayagg": {plan.Concat, 1, 1}, "json_objectagg": {plan.Concat, 2, 2},
 	"group_concat": {plan.Concat, 1, mostOperands},
 }
 
@@ -54,7 +55,13 @@ func (q *block) summary(s summary, c *ast.Call) *plan.Expr {
 	switch s.function {
 	case plan.Min, plan.MinBy, plan.MaxBy, plan.ApproxDistinct:
 		call.Distinct = false // repeats do not change these
+		if len(args) == 2 {
+			args[1] = sortKey(args[1])
+		}
 	case plan.Concat:
+		if c.Name != "group_concat" {
+			return q.jsonAggregate(c.Name, call, args)
+		}
 		args = q.concatArgs(&call, c, args)
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
 		if call.Arg = q.number(args[0], name); !call.Arg.Type.IsInteger() {
@@ -110,7 +117,7 @@ func (q *block) concatArgs(call *plan.Call, c *ast.Call, args []*plan.Expr) []*p
 		if c.Distinct && q.err == nil && !slices.ContainsFunc(args, key.Equal) {
 			q.fail(sqlerr.Unsupported("GROUP_CONCAT(DISTINCT ...) with an ORDER BY that is not one of its arguments"))
 		}
-		all, call.Order = append(all, key), append(call.Order, plan.SortKey{Descending: item.Descending, NullsFirst: item.NullsFirst})
+		all, call.Order = append(all, sortKey(key)), append(call.Order, plan.SortKey{Descending: item.Descending, NullsFirst: item.NullsFirst})
 	}
 	return all
 }

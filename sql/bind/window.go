@@ -126,7 +126,7 @@ func (q *block) resolveWindow(w ast.Window) ast.Window {
 func (q *block) windowOf(spec ast.Window) *window {
 	w := &window{keys: q.exprs(spec.Partition)}
 	for _, o := range spec.Order {
-		w.keys, w.node.Order = append(w.keys, q.expr(o.Expr)), append(w.node.Order, plan.SortKey{Descending: o.Descending, NullsFirst: o.NullsFirst})
+		w.keys, w.node.Order = append(w.keys, sortKey(q.expr(o.Expr))), append(w.node.Order, plan.SortKey{Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
 	q.limitCount(len(w.keys), "keys of a window")
 	for _, other := range q.windows {

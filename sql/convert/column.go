@@ -19,6 +19,9 @@ func (s Span) In(text []byte) []byte { return text[s.Start:s.End] }
 // spellings itself, to the values that Parse gives, and asks its caller about
 // the rest.
 type Column struct {
+	// InUTC says that text with no offset is in UTC, so a TIMESTAMP needs no conversion.
+	InUTC bool
+
 	out     vector.Vector
 	ints    []int64 // of a wide type: only the values being converted
 	wides   []types.Int128
@@ -100,7 +103,7 @@ func (c *Column) Append(text []byte, spans []Span, other func(i int) types.Value
 // before it met an unusual one.
 func (c *Column) plain(at int, text []byte, spans []Span) int {
 	switch t := c.out.Type; {
-	case t.Kind == types.Time || t.Zoned: // only the caller knows the zone
+	case t.Kind == types.Time || t.Zoned && !c.InUTC:
 		return 0
 	case t.Kind == types.Date:
 		return plainDates(c.ints[at:], text, spans)

@@ -13,6 +13,7 @@ import (
 
 var (
 	errJSONDepth  = syntax(fmt.Sprintf("JSON nested more than %d deep", jsondoc.MaxDepth))
+	errJSONEscape = syntax("not valid JSON: a string holds half of a surrogate pair")
 	errJSONNumber = syntax("not valid JSON: a number is too large for a DOUBLE")
 )
 
@@ -57,7 +58,12 @@ func (r *respeller) part(d jsondoc.Doc) jsondoc.Doc {
 	case d.IsContainer():
 		return r.value(make([]byte, 0, len(d)+len(d)/4), d)
 	case d.IsString() && bytes.IndexByte(d, '\\') >= 0:
-		return jsondoc.Quote(nil, d.Unquoted())
+		text, replacement := d.Unquoted(), []byte("\ufffd")
+		// The decoder replaces what it cannot read.
+		if n := bytes.Count(text, replacement); n > 0 && n > bytes.Count(d, replacement)+bytes.Count(bytes.ToLower(d), []byte(`\ufffd`)) {
+			r.err = errJSONEscape
+		}
+		return jsondoc.Quote(nil, text)
 	case !d.IsNumber():
 		return d
 	case string(d) == "-0":

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/cistern-db/cistern/sql/decimal"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
@@ -14,6 +16,7 @@ var durationFunctions = map[string]function{
 	"timediff":     {params: []param{instantOrDuration, instantOrDuration}, result: durationType, kernel: timeDiff},
 	"addtime":      {params: []param{instantOrDuration, duration}, result: sumType, kernel: sum(1)},
 	"subtime":      {params: []param{instantOrDuration, duration}, result: sumType, kernel: sum(-1)},
+	"time_format":  fixed(stringType, timeFormat, duration, text),
 	"$hour":        durationField(moment.hour),
 	"$minute":      durationField(moment.minute),
 	"$second":      durationField(moment.second),
@@ -81,6 +84,29 @@ func makeTime(c *Call) error {
 			return types.Int128{}, true
 		}
 		return types.Wide(hour*microsPerHour + (hour>>63|1)*(minute*microsPerMinute+micros.Int64())), true
+	})
+}
+
+// timeFormat is NULL for a format that needs a date.
+func timeFormat(c *Call) error {
+	return c.Texts(func(dst []byte, row int) []byte {
+		micros, format := c.Args[0].Int(row), c.Args[1].Text(row)
+		if micros < 0 {
+			dst, micros = append(dst, '-'), -micros
+		}
+		for len(format) > 0 {
+			m, n := moment{micros: micros}, 1
+			if format[0] == '%' && len(format) > 1 {
+				switch n = 2; {
+				case strings.IndexByte("hIlpr", format[1]) >= 0:
+					m.micros %= types.MicrosPerDay
+				case strings.IndexByte("YymcMbdejWawDUuVvXx", format[1]) >= 0:
+					c.Rows.Clear(row)
+				}
+			}
+			dst, format = appendMoment(dst, m, format[:n]), format[n:]
+		}
+		return dst
 	})
 }
 

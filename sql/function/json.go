@@ -40,6 +40,8 @@ var jsonFunctions = map[string]function{
 	"$json_key":           fixed(blobType, mapDocs(jsondoc.Doc.Key), document),
 	"$json_array":         fixed(jsonType, jsonArray, document).repeating(),
 	"$json_object":        fixed(jsonType, jsonObject, document).repeating(),
+	"$json_arrayagg":      fixed(jsonType, gathered(false), text),
+	"$json_objectagg":     fixed(jsonType, gathered(true), text),
 	"$json_set":           fixed(jsonType, jsonEdit(jsondoc.Set, false), document, text, document),
 	"$json_insert":        fixed(jsonType, jsonEdit(jsondoc.Insert, false), document, text, document),
 	"$json_replace":       fixed(jsonType, jsonEdit(jsondoc.Replace, false), document, text, document),
@@ -358,4 +360,21 @@ func jsonObject(c *Call) error {
 		}
 		return jsondoc.Object(dst, members)
 	})
+}
+
+// gathered makes one array of documents joined by commas, or one object of such objects.
+func gathered(asObject bool) Kernel {
+	return func(c *Call) error {
+		return c.docs(func(dst []byte, row int) jsondoc.Doc {
+			joined := []jsondoc.Doc{c.doc(0, row)}
+			if !asObject {
+				return jsondoc.Array(dst, joined)
+			}
+			var members []jsondoc.Member
+			for _, object := range jsondoc.Array(nil, joined).Children() {
+				members = append(members, object.Members()...)
+			}
+			return jsondoc.Object(dst, members)
+		})
+	}
 }

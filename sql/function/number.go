@@ -181,7 +181,9 @@ func bitwise(f func(x, y int64) int64) function {
 }
 
 // word takes 64 bits, with or without a sign.
-func word(t types.Type) types.Type { return keepIf(t.Unsigned, t, integer(t)) }
+func word(t types.Type) types.Type {
+	return keepIf(t.Unsigned || t.Binary || t.Kind == types.Set, types.UnsignedOf(types.BigInt), integer(t))
+}
 
 func wordType(params []types.Type, _ []*plan.Expr) (types.Type, error) {
 	return keepIf(params[0].Unsigned || params[1].Unsigned, types.UnsignedOf(types.BigInt), bigIntType), nil

@@ -32,6 +32,10 @@ var everyType = []struct{ name, ours, theirs, values string }{
 	{"flag", "CHAR(3)", "VARCHAR", "['é', '', '日本語'][i % 3 + 1]"},
 	{"Odd Name", "VARCHAR(60)", "VARCHAR", `'a "b", c' || chr(10) || h`},
 	{"body", "STRING", "VARCHAR", "repeat('x', (h % 200)::INTEGER) || i"},
+	{"instant", "TIMESTAMP(6)", "TIMESTAMP WITH TIME ZONE", "make_timestamptz((h % 2000000000000000)::BIGINT)"},
+	{"size", "ENUM('s','m')", "VARCHAR", "['s', 'm'][i % 2 + 1]"},
+	{"doc", "JSON", "VARCHAR", `'{"n": ' || h || '}'`},
+	{"raw", "BLOB", "BLOB", "'b' || i"},
 	{"nothing", "INT", "INTEGER", "NULL"},
 }
 

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -56,7 +57,8 @@ type engine struct {
 	tables  []*bind.Table
 	morsels [][]*morsel
 	random  *rand.Rand
-	reads   atomic.Int64 // column chunks
+	zone    *time.Location // nil for UTC
+	reads   atomic.Int64   // column chunks
 }
 
 type morsel struct {
@@ -176,7 +178,7 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 }
 
 func (*engine) Database() string                           { return "d" }
-func (*engine) Now() time.Time                             { return time.Now().UTC() }
+func (e *engine) Now() time.Time                           { return time.Now().In(cmp.Or(e.zone, time.UTC)) }
 func (*engine) Function(string) (*plan.Expr, bool, error)  { return nil, false, nil }
 func (*engine) Variable(*ast.Variable) (*plan.Expr, error) { return nil, errors.New("no variables") }
 

@@ -23,7 +23,7 @@ var integerSuite = typeSuite{
 	SELECT id FROM whole WHERE u >= 9223372036854775808 ORDER BY u DESC LIMIT 1
 	SELECT x.id, y.id FROM whole x JOIN whole y ON x.u = y.s ORDER BY 1, 2
 	SELECT u FROM whole UNION SELECT s FROM whole ORDER BY 1
-	u & 6, u | 1, ~u, u >> 1, HEX(u), SUM(u) OVER (ORDER BY id), u IN (SELECT s FROM whole WHERE id <> 4)
+	u & 6, u & 0xFFFFFFFF00000000, u | 1, ~u, u >> 1, HEX(u), SUM(u) OVER (ORDER BY id), u IN (SELECT s FROM whole WHERE id <> 4)
 	SELECT id FROM whole WHERE a < 300 AND i > -1 ORDER BY id`,
 	fail: map[string]sqlerr.Code{
 		"SELECT u + 1 FROM whole":                             sqlerr.Overflow,
@@ -59,7 +59,8 @@ var jsonSuite = typeSuite{
 	d->'$.n' > 9, d->'$.n' = 9.0, d->'$.n' = '9', d->'$.n' < -2.4, d->'$.n' = TRUE, d->'$.n' >= 0.25e0, d->'$.n' <=> NULL, d->'$.bb' = 'x', d = CAST(s AS JSON), d->'$[0]' = 9007199254740992, d->'$[0]' = 9007199254740993, d->'$.bb' > JSON_ARRAY(1, 1)
 	SELECT id FROM docs ORDER BY d->'$.n', id
 	SELECT id, CAST(d->'$.n' AS SIGNED), CAST(d->'$.n' AS DECIMAL(5,2)), d->'$.n' + 1 FROM docs WHERE id IN (1, 2, 3, 7, 8, 9, 11, 12) ORDER BY id
-	RANK() OVER (ORDER BY d->'$.n')
+	RANK() OVER (ORDER BY d->'$.n'), JSON_LENGTH(JSON_ARRAYAGG(s) OVER (PARTITION BY id % 2))
+	SELECT MIN(d->'$.n'), MAX(d->'$.n') FROM docs WHERE id IN (1, 2, 8, 12)
 	SELECT x.id, y.id FROM docs x JOIN docs y ON x.d->'$.n' = y.id ORDER BY 1, 2
 	SELECT JSON_ARRAYAGG(s), JSON_OBJECTAGG(id, d) FROM docs WHERE id = 3
 	SELECT JSON_LENGTH(JSON_ARRAYAGG(d)), JSON_OBJECTAGG(id, s) FROM docs
@@ -93,7 +94,7 @@ var binarySuite = typeSuite{
 	INSERT INTO raw VALUES (4, '', X'', _binary X'80', 0, ''), (5, 12, 0xabc, UNHEX('FF00FE'), 1, 'ab')`,
 	agree: `
 	f, v, b, n, s, HEX(f), LENGTH(v), CHAR_LENGTH(v), TO_BASE64(b), FROM_BASE64(TO_BASE64(b)), CRC32(b), ASCII(b), UNHEX(s), STRCMP(b, v)
-	SUBSTRING(v, 2, 2), LEFT(v, 1), RIGHT(b, 2), REVERSE(v), CONCAT(s, b, id), CONCAT_WS(b, v, s), UPPER(v), INSTR(v, '語'), LOCATE(0xFE, b), LPAD(v, 7, 'é'), REPLACE(b, 0x00, 'é'), REPEAT(b, 2), TRIM(v), INSERT(v, 2, 1, 'x')
+	SUBSTRING(v, 2, 2), LEFT(v, 1), RIGHT(b, 2), REVERSE(v), CONCAT(s, b, id), CONCAT_WS(b, v, s), CONCAT_WS('é', s, b), UPPER(v), INSTR(v, '語'), LOCATE(0xFE, b), LPAD(v, 7, 'é'), REPLACE(b, 0x00, 'é'), REPEAT(b, 2), TRIM(v), INSERT(v, 2, 1, 'x')
 	f = 'a', f = 'a\0\0\0', v = 'ab', v = s, b = 0xFF00FE, b > 0x7F, b IN (0x80, 'A'), v LIKE '_____', b LIKE 0xFF25, n = 0x10, n + 0x01, s = 0x41, BINARY s = 'é'
 	CAST(v AS CHAR), CAST(b AS CHAR), CAST(s AS BINARY), CAST(s AS BINARY(1)), CAST(v AS BINARY(8)), CAST(id AS BINARY), COALESCE(b, s), IF(id > 2, f, v), GREATEST(b, v)
 	SELECT 0x41, X'', 0b1, 0x100 + 0, CAST(0xFFFFFFFFFFFFFFFF AS UNSIGNED), 0x0F & 6, HEX(0x0A0B), -0x02, FROM_BASE64('*')
