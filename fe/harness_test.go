@@ -10,9 +10,11 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/cistern-db/cistern/be"
 	"github.com/cistern-db/cistern/be/api"
@@ -33,6 +35,7 @@ type cluster struct {
 	t           *testing.T
 	etcd        *etcd.Conn
 	stopEtcd    func()
+	hung        atomic.Bool // etcd does not answer
 	bucket      store.Bucket
 	server      *fe.Server
 	mysql, http string
@@ -59,6 +62,7 @@ func start(t *testing.T, groups ...string) *cluster {
 	t.Helper()
 	t.Parallel()
 	c := &cluster{t: t, etcd: must(etcd.Embed(t.TempDir())), bucket: storetest.NewMemory(), nodes: map[string]api.Node{}}
+	c.etcd.KV = hangingKV{c.etcd.KV, &c.hung}
 	c.stopEtcd = sync.OnceFunc(func() { c.etcd.Close() })
 	t.Cleanup(c.stopEtcd)
 	warehouse := must(meta.Open(t.Context(), c.etcd, c.bucket))
@@ -81,6 +85,18 @@ func start(t *testing.T, groups ...string) *cluster {
 	t.Cleanup(func() { check(t, c.server.Close()) })
 	c.connect("").run("CREATE DATABASE d", "CREATE TABLE d.t (k INT NOT NULL, v VARCHAR(20)) DUPLICATE KEY(k)")
 	return c
+}
+
+type hangingKV struct {
+	clientv3.KV
+	hung *atomic.Bool
+}
+
+func (h hangingKV) Txn(ctx context.Context) clientv3.Txn {
+	if h.hung.Load() {
+		<-ctx.Done()
+	}
+	return h.KV.Txn(ctx)
 }
 
 // join starts a node. Its address is only a name: the dialer calls it in process.
@@ -169,8 +185,8 @@ func (c *cluster) connect(path string) client {
 }
 
 // text spells a result with | between cells and ; between rows.
-func (c client) text(query string) (string, error) {
-	rows, err := c.QueryContext(c.t.Context(), query)
+func (c client) text(query string, parameters ...any) (string, error) {
+	rows, err := c.QueryContext(c.t.Context(), query, parameters...)
 	if err != nil {
 		return "", err
 	}

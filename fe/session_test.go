@@ -71,7 +71,7 @@ func TestListings(t *testing.T) {
 	s.want("SHOW TABLES", "t;u")
 	s.want("SHOW TABLES LIKE 'u%'", "u")
 	s.want("SHOW TABLES WHERE Tables_in_d < 'u'", "t")
-	s.want("SHOW TABLES FROM information_schema", "COLUMNS;SCHEMATA;TABLES")
+	s.want("SHOW TABLES FROM information_schema LIKE 'TABLE%'", "TABLES;TABLE_CONSTRAINTS;TABLE_PRIVILEGES")
 	s.want("DESCRIBE u", "a|bigint|NO|MUL|NULL|;b|decimal(10,2)|YES||10.05|;c|char(10)|YES||NULL|;d|tinyint(1)|YES||NULL|;"+
 		"e|text|YES||NULL|;f|datetime(3)|YES||CURRENT_TIMESTAMP(3)|DEFAULT_GENERATED")
 	s.want("SHOW FULL COLUMNS FROM d.u LIKE 'b'", "b|decimal(10,2)|NULL|YES||10.05||select,insert|it's")

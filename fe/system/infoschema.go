@@ -54,6 +54,7 @@ func isCaseless(column string) bool {
 // systemTables has the tables of information_schema, as go-mysql-server defines them.
 var systemTables = sync.OnceValue(func() []entry {
 	defined := information_schema.GetInformationSchemaTables()
+	defined[information_schema.StatisticsTableName] = information_schema.NewDefaultStats()
 	var all []entry
 	for _, name := range systemNames {
 		var columns []types.Column
