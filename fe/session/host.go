@@ -60,7 +60,7 @@ func (h *Host) Account(ctx context.Context, name string) (*catalog.Account, erro
 // Open starts a session. It must be closed.
 func (h *Host) Open(c Client) *Session {
 	s := &Session{host: h, process: &process{Client: c}, variables: variable.New(h.version)}
-	s.process.show("", nil)
+	s.publish("", nil)
 	h.connections.Add(1)
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -112,7 +112,7 @@ func (st *statement) execute(p *Prepared, values []ast.Literal) error {
 	if err != nil {
 		return err
 	}
-	st.showText(parsed, p.text)
+	st.publishText(parsed, p.text)
 	if current := st.database; current != p.database { // as in MySQL, USE does not move a prepared statement
 		st.database = p.database
 		defer func() { st.database = current }()

@@ -58,16 +58,16 @@ type process struct {
 	stop  context.CancelCauseFunc // of the running statement
 }
 
-// show records that a statement has begun or, with a nil stop, ended.
-func (p *process) show(database string, stop context.CancelCauseFunc) {
+// publish records that a statement has begun or, with a nil stop, ended.
+func (p *process) publish(database string, stop context.CancelCauseFunc) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stop = stop
 	p.shown = system.Process{ID: p.ID, User: p.User, Host: p.Address, Database: database, Running: stop != nil, Since: time.Now()}
 }
 
-// showText adds the running statement's text if it is of a kind that has no place for a password.
-func (p *process) showText(parsed ast.Statement, text string) {
+// publishText adds the running statement's text if it is of a kind that has no place for a password.
+func (p *process) publishText(parsed ast.Statement, text string) {
 	switch s := parsed.(type) {
 	case *ast.Select, *ast.Insert, *ast.Explain, *ast.Show:
 	case *ast.CreateTable:

@@ -94,7 +94,7 @@ func (s *Session) Execute(ctx context.Context, text string, several bool, rows R
 		if rest = after; rest != "" && !several {
 			return sqlerr.New(sqlerr.Syntax, "the text has several statements, but the client has not turned on multi-statements")
 		}
-		s.showText(parsed, strings.TrimSpace(text[:len(text)-len(rest)]))
+		s.publishText(parsed, strings.TrimSpace(text[:len(text)-len(rest)]))
 		return st.run(parsed)
 	})
 	result.Rest = rest
@@ -109,9 +109,9 @@ func (s *Session) perform(ctx context.Context, rows Rows, work func(*statement) 
 	defer cancel(nil)
 	st := s.begin(ctx)
 	st.rows, st.cancel = rows, cancel
-	s.process.show(s.database, cancel)
+	s.publish(s.database, cancel)
 	defer func() {
-		s.process.show(s.database, nil)
+		s.publish(s.database, nil)
 		if p := recover(); p != nil {
 			slog.Error("statement failed", "panic", p, "stack", string(debug.Stack()))
 			err = sqlerr.New(sqlerr.Unknown, "internal error: %v", p)
@@ -137,7 +137,7 @@ func (s *Session) Use(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { s.process.show(s.database, nil) }()
+	defer func() { s.publish(s.database, nil) }()
 	return s.begin(ctx).use(use)
 }
 
