@@ -14,6 +14,9 @@ func lessBlocks(level uint8, lane uint8, rows int, mask *uint64, a *byte, b *byt
 func equalBlocks(level uint8, lane uint8, rows int, mask *uint64, a *byte, b *byte, flip uint64)
 
 //go:noescape
+func memberBlocks(level uint8, lane uint8, rows int, mask *uint64, places *int64, set *uint64, end *byte, flip uint64)
+
+//go:noescape
 func widenBlocks(level uint8, lane uint8, rows int, dst *int64, v *byte, base *byte)
 
 //go:noescape

@@ -1194,15 +1194,447 @@ skip_47:
 	VZEROUPPER
 	RET
 
+// func memberBlocks(level uint8, lane uint8, rows int, mask *uint64, places *int64, set *uint64, end *byte, flip uint64)
+// Requires: AVX, AVX2
+TEXT ·memberBlocks(SB), NOSPLIT, $0-56
+	MOVB level+0(FP), AL
+	CMPB AL, $0x01
+	JNE  other_level_48
+
+	// AVX2, int64
+	MOVQ         places+24(FP), AX
+	MOVQ         set+32(FP), CX
+	VMOVDQU      table4<>+0(SB), Y0
+	VMOVDQU      table10<>+0(SB), Y1
+	MOVQ         end+40(FP), DX
+	VPBROADCASTQ (DX), Y2
+	VPADDQ       Y0, Y2, Y2
+	MOVQ         mask+16(FP), DX
+	MOVQ         flip+48(FP), BX
+	MOVQ         rows+8(FP), SI
+	PCALIGN      $0x20
+
+loop_49:
+	CMPQ       (DX), $0x00
+	JEQ        skip_50
+	VMOVDQU    (AX), Y3
+	VPXOR      Y4, Y4, Y4
+	VPSRLQ     $0x06, Y3, Y5
+	VPADDQ     Y0, Y3, Y6
+	VPCMPGTQ   Y6, Y2, Y6
+	VPGATHERQQ Y6, (CX)(Y5*8), Y4
+	VPANDN     Y1, Y3, Y3
+	VPSLLVQ    Y3, Y4, Y4
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTQ   Y4, Y3, Y3
+	VMOVDQU    32(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    64(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    96(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    128(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    160(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VMOVDQU    192(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VMOVDQU    224(AX), Y6
+	VPXOR      Y7, Y7, Y7
+	VPSRLQ     $0x06, Y6, Y8
+	VPADDQ     Y0, Y6, Y9
+	VPCMPGTQ   Y9, Y2, Y9
+	VPGATHERQQ Y9, (CX)(Y8*8), Y7
+	VPANDN     Y1, Y6, Y6
+	VPSLLVQ    Y6, Y7, Y7
+	VPXOR      Y6, Y6, Y6
+	VPCMPGTQ   Y7, Y6, Y6
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSWB  Y4, Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPSHUFB    table5<>+0(SB), Y3, Y3
+	VPMOVMSKB  Y3, DI
+	VMOVDQU    256(AX), Y3
+	VPXOR      Y4, Y4, Y4
+	VPSRLQ     $0x06, Y3, Y5
+	VPADDQ     Y0, Y3, Y6
+	VPCMPGTQ   Y6, Y2, Y6
+	VPGATHERQQ Y6, (CX)(Y5*8), Y4
+	VPANDN     Y1, Y3, Y3
+	VPSLLVQ    Y3, Y4, Y4
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTQ   Y4, Y3, Y3
+	VMOVDQU    288(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    320(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    352(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    384(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    416(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VMOVDQU    448(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VMOVDQU    480(AX), Y6
+	VPXOR      Y7, Y7, Y7
+	VPSRLQ     $0x06, Y6, Y8
+	VPADDQ     Y0, Y6, Y9
+	VPCMPGTQ   Y9, Y2, Y9
+	VPGATHERQQ Y9, (CX)(Y8*8), Y7
+	VPANDN     Y1, Y6, Y6
+	VPSLLVQ    Y6, Y7, Y7
+	VPXOR      Y6, Y6, Y6
+	VPCMPGTQ   Y7, Y6, Y6
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSWB  Y4, Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPSHUFB    table5<>+0(SB), Y3, Y3
+	VPMOVMSKB  Y3, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	XORQ       BX, DI
+	ANDQ       DI, (DX)
+
+skip_50:
+	ADDQ $0x00000200, AX
+	ADDQ $0x00000008, DX
+	SUBQ $0x40, SI
+	JNZ  loop_49
+	VZEROUPPER
+	RET
+
+other_level_48:
+	// AVX-512, int64
+	MOVQ         places+24(FP), AX
+	MOVQ         set+32(FP), CX
+	VMOVDQU      table4<>+0(SB), Y0
+	VMOVDQU      table10<>+0(SB), Y1
+	MOVQ         end+40(FP), DX
+	VPBROADCASTQ (DX), Y2
+	VPADDQ       Y0, Y2, Y2
+	MOVQ         mask+16(FP), DX
+	MOVQ         flip+48(FP), BX
+	MOVQ         rows+8(FP), SI
+	PCALIGN      $0x20
+
+loop_51:
+	CMPQ       (DX), $0x00
+	JEQ        skip_52
+	VMOVDQU    (AX), Y3
+	VPXOR      Y4, Y4, Y4
+	VPSRLQ     $0x06, Y3, Y5
+	VPADDQ     Y0, Y3, Y6
+	VPCMPGTQ   Y6, Y2, Y6
+	VPGATHERQQ Y6, (CX)(Y5*8), Y4
+	VPANDN     Y1, Y3, Y3
+	VPSLLVQ    Y3, Y4, Y4
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTQ   Y4, Y3, Y3
+	VMOVDQU    32(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    64(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    96(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    128(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    160(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VMOVDQU    192(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VMOVDQU    224(AX), Y6
+	VPXOR      Y7, Y7, Y7
+	VPSRLQ     $0x06, Y6, Y8
+	VPADDQ     Y0, Y6, Y9
+	VPCMPGTQ   Y9, Y2, Y9
+	VPGATHERQQ Y9, (CX)(Y8*8), Y7
+	VPANDN     Y1, Y6, Y6
+	VPSLLVQ    Y6, Y7, Y7
+	VPXOR      Y6, Y6, Y6
+	VPCMPGTQ   Y7, Y6, Y6
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSWB  Y4, Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPSHUFB    table5<>+0(SB), Y3, Y3
+	VPMOVMSKB  Y3, DI
+	VMOVDQU    256(AX), Y3
+	VPXOR      Y4, Y4, Y4
+	VPSRLQ     $0x06, Y3, Y5
+	VPADDQ     Y0, Y3, Y6
+	VPCMPGTQ   Y6, Y2, Y6
+	VPGATHERQQ Y6, (CX)(Y5*8), Y4
+	VPANDN     Y1, Y3, Y3
+	VPSLLVQ    Y3, Y4, Y4
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTQ   Y4, Y3, Y3
+	VMOVDQU    288(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    320(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    352(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y4, Y3, Y3
+	VMOVDQU    384(AX), Y4
+	VPXOR      Y5, Y5, Y5
+	VPSRLQ     $0x06, Y4, Y6
+	VPADDQ     Y0, Y4, Y7
+	VPCMPGTQ   Y7, Y2, Y7
+	VPGATHERQQ Y7, (CX)(Y6*8), Y5
+	VPANDN     Y1, Y4, Y4
+	VPSLLVQ    Y4, Y5, Y5
+	VPXOR      Y4, Y4, Y4
+	VPCMPGTQ   Y5, Y4, Y4
+	VMOVDQU    416(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VMOVDQU    448(AX), Y5
+	VPXOR      Y6, Y6, Y6
+	VPSRLQ     $0x06, Y5, Y7
+	VPADDQ     Y0, Y5, Y8
+	VPCMPGTQ   Y8, Y2, Y8
+	VPGATHERQQ Y8, (CX)(Y7*8), Y6
+	VPANDN     Y1, Y5, Y5
+	VPSLLVQ    Y5, Y6, Y6
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y6, Y5, Y5
+	VMOVDQU    480(AX), Y6
+	VPXOR      Y7, Y7, Y7
+	VPSRLQ     $0x06, Y6, Y8
+	VPADDQ     Y0, Y6, Y9
+	VPCMPGTQ   Y9, Y2, Y9
+	VPGATHERQQ Y9, (CX)(Y8*8), Y7
+	VPANDN     Y1, Y6, Y6
+	VPSLLVQ    Y6, Y7, Y7
+	VPXOR      Y6, Y6, Y6
+	VPCMPGTQ   Y7, Y6, Y6
+	VPACKSSDW  Y6, Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSWB  Y4, Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPSHUFB    table5<>+0(SB), Y3, Y3
+	VPMOVMSKB  Y3, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	XORQ       BX, DI
+	ANDQ       DI, (DX)
+
+skip_52:
+	ADDQ $0x00000200, AX
+	ADDQ $0x00000008, DX
+	SUBQ $0x40, SI
+	JNZ  loop_51
+	VZEROUPPER
+	RET
+
+DATA table10<>+0(SB)/8, $0x000000000000003f
+DATA table10<>+8(SB)/8, $0x000000000000003f
+DATA table10<>+16(SB)/8, $0x000000000000003f
+DATA table10<>+24(SB)/8, $0x000000000000003f
+GLOBL table10<>(SB), RODATA|NOPTR, $32
+
 // func widenBlocks(level uint8, lane uint8, rows int, dst *int64, v *byte, base *byte)
 // Requires: AVX, AVX2, AVX512F
 TEXT ·widenBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_48
+	JNE  other_level_53
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_49
+	JNE  other_lane_54
 
 	// AVX2, int8
 	MOVQ         v+24(FP), AX
@@ -1212,7 +1644,7 @@ TEXT ·widenBlocks(SB), NOSPLIT, $0-40
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_50:
+loop_55:
 	VPMOVSXBQ (AX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (CX)
@@ -1228,14 +1660,14 @@ loop_50:
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_50
+	JNZ       loop_55
 	VZEROUPPER
 	RET
 
-other_lane_49:
+other_lane_54:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_51
+	JNE  other_lane_56
 
 	// AVX2, int16
 	MOVQ         v+24(FP), AX
@@ -1245,7 +1677,7 @@ other_lane_49:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_52:
+loop_57:
 	VPMOVSXWQ (AX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (CX)
@@ -1261,14 +1693,14 @@ loop_52:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_52
+	JNZ       loop_57
 	VZEROUPPER
 	RET
 
-other_lane_51:
+other_lane_56:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_53
+	JNE  other_lane_58
 
 	// AVX2, int32
 	MOVQ         v+24(FP), AX
@@ -1278,7 +1710,7 @@ other_lane_51:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_54:
+loop_59:
 	VPMOVSXDQ (AX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (CX)
@@ -1294,11 +1726,11 @@ loop_54:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_54
+	JNZ       loop_59
 	VZEROUPPER
 	RET
 
-other_lane_53:
+other_lane_58:
 	// AVX2, int64
 	MOVQ         v+24(FP), AX
 	MOVQ         base+32(FP), CX
@@ -1307,7 +1739,7 @@ other_lane_53:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_55:
+loop_60:
 	VMOVDQU (AX), Y1
 	VPADDQ  Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -1323,14 +1755,14 @@ loop_55:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JNZ     loop_55
+	JNZ     loop_60
 	VZEROUPPER
 	RET
 
-other_level_48:
+other_level_53:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_56
+	JNE  other_lane_61
 
 	// AVX-512, int8
 	MOVQ         v+24(FP), AX
@@ -1340,7 +1772,7 @@ other_level_48:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_57:
+loop_62:
 	VPMOVSXBQ (AX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (CX)
@@ -1356,14 +1788,14 @@ loop_57:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_57
+	JNZ       loop_62
 	VZEROUPPER
 	RET
 
-other_lane_56:
+other_lane_61:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_58
+	JNE  other_lane_63
 
 	// AVX-512, int16
 	MOVQ         v+24(FP), AX
@@ -1373,7 +1805,7 @@ other_lane_56:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_59:
+loop_64:
 	VPMOVSXWQ (AX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (CX)
@@ -1389,14 +1821,14 @@ loop_59:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_59
+	JNZ       loop_64
 	VZEROUPPER
 	RET
 
-other_lane_58:
+other_lane_63:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_60
+	JNE  other_lane_65
 
 	// AVX-512, int32
 	MOVQ         v+24(FP), AX
@@ -1406,7 +1838,7 @@ other_lane_58:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_61:
+loop_66:
 	VPMOVSXDQ (AX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (CX)
@@ -1422,11 +1854,11 @@ loop_61:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_61
+	JNZ       loop_66
 	VZEROUPPER
 	RET
 
-other_lane_60:
+other_lane_65:
 	// AVX-512, int64
 	MOVQ         v+24(FP), AX
 	MOVQ         base+32(FP), CX
@@ -1435,7 +1867,7 @@ other_lane_60:
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_62:
+loop_67:
 	VMOVDQU64 (AX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (CX)
@@ -1451,7 +1883,7 @@ loop_62:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_62
+	JNZ       loop_67
 	VZEROUPPER
 	RET
 
@@ -1460,7 +1892,7 @@ loop_62:
 TEXT ·fillBlocks(SB), NOSPLIT, $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_63
+	JNE  other_level_68
 
 	// AVX2, int64
 	MOVQ         n+24(FP), AX
@@ -1469,18 +1901,18 @@ TEXT ·fillBlocks(SB), NOSPLIT, $0-32
 	MOVQ         rows+8(FP), CX
 	PCALIGN      $0x20
 
-loop_64:
+loop_69:
 	VMOVDQU Y0, (AX)
 	VMOVDQU Y0, 32(AX)
 	VMOVDQU Y0, 64(AX)
 	VMOVDQU Y0, 96(AX)
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JNZ     loop_64
+	JNZ     loop_69
 	VZEROUPPER
 	RET
 
-other_level_63:
+other_level_68:
 	// AVX-512, int64
 	MOVQ         n+24(FP), AX
 	VPBROADCASTQ (AX), Z0
@@ -1488,14 +1920,14 @@ other_level_63:
 	MOVQ         rows+8(FP), CX
 	PCALIGN      $0x20
 
-loop_65:
+loop_70:
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 Z0, 64(AX)
 	VMOVDQU64 Z0, 128(AX)
 	VMOVDQU64 Z0, 192(AX)
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JNZ       loop_65
+	JNZ       loop_70
 	VZEROUPPER
 	RET
 
@@ -1504,7 +1936,7 @@ loop_65:
 TEXT ·addBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_66
+	JNE  other_level_71
 
 	// AVX2, int64
 	MOVQ    a+24(FP), AX
@@ -1513,7 +1945,7 @@ TEXT ·addBlocks(SB), NOSPLIT, $0-40
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_67:
+loop_72:
 	VMOVDQU (AX), Y0
 	VPADDQ  (CX), Y0, Y0
 	VMOVDQU Y0, (DX)
@@ -1530,11 +1962,11 @@ loop_67:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, BX
-	JNZ     loop_67
+	JNZ     loop_72
 	VZEROUPPER
 	RET
 
-other_level_66:
+other_level_71:
 	// AVX-512, int64
 	MOVQ    a+24(FP), AX
 	MOVQ    b+32(FP), CX
@@ -1542,7 +1974,7 @@ other_level_66:
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_68:
+loop_73:
 	VMOVDQU64 (AX), Z0
 	VPADDQ    (CX), Z0, Z0
 	VMOVDQU64 Z0, (DX)
@@ -1559,7 +1991,7 @@ loop_68:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000100, DX
 	SUBQ      $0x20, BX
-	JNZ       loop_68
+	JNZ       loop_73
 	VZEROUPPER
 	RET
 
@@ -1568,7 +2000,7 @@ loop_68:
 TEXT ·subBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_69
+	JNE  other_level_74
 
 	// AVX2, int64
 	MOVQ    a+24(FP), AX
@@ -1577,7 +2009,7 @@ TEXT ·subBlocks(SB), NOSPLIT, $0-40
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_70:
+loop_75:
 	VMOVDQU (AX), Y0
 	VPSUBQ  (CX), Y0, Y0
 	VMOVDQU Y0, (DX)
@@ -1594,11 +2026,11 @@ loop_70:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, BX
-	JNZ     loop_70
+	JNZ     loop_75
 	VZEROUPPER
 	RET
 
-other_level_69:
+other_level_74:
 	// AVX-512, int64
 	MOVQ    a+24(FP), AX
 	MOVQ    b+32(FP), CX
@@ -1606,7 +2038,7 @@ other_level_69:
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_71:
+loop_76:
 	VMOVDQU64 (AX), Z0
 	VPSUBQ    (CX), Z0, Z0
 	VMOVDQU64 Z0, (DX)
@@ -1623,7 +2055,7 @@ loop_71:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000100, DX
 	SUBQ      $0x20, BX
-	JNZ       loop_71
+	JNZ       loop_76
 	VZEROUPPER
 	RET
 
@@ -1632,7 +2064,7 @@ loop_71:
 TEXT ·mul32Blocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_72
+	JNE  other_level_77
 
 	// AVX2, int64
 	MOVQ    a+24(FP), AX
@@ -1641,7 +2073,7 @@ TEXT ·mul32Blocks(SB), NOSPLIT, $0-40
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_73:
+loop_78:
 	VMOVDQU (AX), Y0
 	VPMULDQ (CX), Y0, Y0
 	VMOVDQU Y0, (DX)
@@ -1658,11 +2090,11 @@ loop_73:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, BX
-	JNZ     loop_73
+	JNZ     loop_78
 	VZEROUPPER
 	RET
 
-other_level_72:
+other_level_77:
 	// AVX-512, int64
 	MOVQ    a+24(FP), AX
 	MOVQ    b+32(FP), CX
@@ -1670,7 +2102,7 @@ other_level_72:
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_74:
+loop_79:
 	VMOVDQU64 (AX), Z0
 	VPMULDQ   (CX), Z0, Z0
 	VMOVDQU64 Z0, (DX)
@@ -1687,7 +2119,7 @@ loop_74:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000100, DX
 	SUBQ      $0x20, BX
-	JNZ       loop_74
+	JNZ       loop_79
 	VZEROUPPER
 	RET
 
@@ -1696,53 +2128,53 @@ loop_74:
 TEXT ·sumBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_75
+	JNE  other_level_80
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_76
+	JNE  other_lane_81
 
 	// AVX2, int8
-	VMOVDQU table10<>+0(SB), Y0
+	VMOVDQU table11<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_77
+	JZ      all_82
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_79:
+loop_84:
 	CMPQ         (CX), $0x00
-	JEQ          skip_80
+	JEQ          skip_85
 	VPBROADCASTD (CX), Y2
-	VPSHUFB      table11<>+0(SB), Y2, Y2
-	VPAND        table12<>+0(SB), Y2, Y2
-	VPCMPEQB     table12<>+0(SB), Y2, Y2
+	VPSHUFB      table12<>+0(SB), Y2, Y2
+	VPAND        table13<>+0(SB), Y2, Y2
+	VPCMPEQB     table13<>+0(SB), Y2, Y2
 	VMOVDQU      (AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPMADDUBSW   Y2, Y0, Y2
 	VPADDW       Y2, Y1, Y1
 	VPBROADCASTD 4(CX), Y2
-	VPSHUFB      table11<>+0(SB), Y2, Y2
-	VPAND        table12<>+0(SB), Y2, Y2
-	VPCMPEQB     table12<>+0(SB), Y2, Y2
+	VPSHUFB      table12<>+0(SB), Y2, Y2
+	VPAND        table13<>+0(SB), Y2, Y2
+	VPCMPEQB     table13<>+0(SB), Y2, Y2
 	VMOVDQU      32(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPMADDUBSW   Y2, Y0, Y2
 	VPADDW       Y2, Y1, Y1
 
-skip_80:
+skip_85:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_79
-	JMP  done_78
+	JNZ  loop_84
+	JMP  done_83
 
-all_77:
+all_82:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_81:
+loop_86:
 	VMOVDQU    (AX), Y2
 	VPMADDUBSW Y2, Y0, Y2
 	VPADDW     Y2, Y1, Y1
@@ -1751,10 +2183,10 @@ loop_81:
 	VPADDW     Y2, Y1, Y1
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_81
+	JNZ        loop_86
 
-done_78:
-	VPMADDWD table13<>+0(SB), Y1, Y0
+done_83:
+	VPMADDWD table14<>+0(SB), Y1, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDD   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
@@ -1767,61 +2199,61 @@ done_78:
 	VZEROUPPER
 	RET
 
-other_lane_76:
+other_lane_81:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_82
+	JNE  other_lane_87
 
 	// AVX2, int16
-	VMOVDQU table13<>+0(SB), Y0
+	VMOVDQU table14<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_83
+	JZ      all_88
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_85:
+loop_90:
 	CMPQ         (CX), $0x00
-	JEQ          skip_86
+	JEQ          skip_91
 	VPBROADCASTW (CX), Y0
-	VPAND        table14<>+0(SB), Y0, Y0
-	VPCMPEQW     table14<>+0(SB), Y0, Y0
+	VPAND        table15<>+0(SB), Y0, Y0
+	VPCMPEQW     table15<>+0(SB), Y0, Y0
 	VMOVDQU      (AX), Y2
 	VPMADDWD     Y0, Y2, Y0
 	VPSUBD       Y0, Y1, Y1
 	VPBROADCASTW 2(CX), Y0
-	VPAND        table14<>+0(SB), Y0, Y0
-	VPCMPEQW     table14<>+0(SB), Y0, Y0
+	VPAND        table15<>+0(SB), Y0, Y0
+	VPCMPEQW     table15<>+0(SB), Y0, Y0
 	VMOVDQU      32(AX), Y2
 	VPMADDWD     Y0, Y2, Y0
 	VPSUBD       Y0, Y1, Y1
 	VPBROADCASTW 4(CX), Y0
-	VPAND        table14<>+0(SB), Y0, Y0
-	VPCMPEQW     table14<>+0(SB), Y0, Y0
+	VPAND        table15<>+0(SB), Y0, Y0
+	VPCMPEQW     table15<>+0(SB), Y0, Y0
 	VMOVDQU      64(AX), Y2
 	VPMADDWD     Y0, Y2, Y0
 	VPSUBD       Y0, Y1, Y1
 	VPBROADCASTW 6(CX), Y0
-	VPAND        table14<>+0(SB), Y0, Y0
-	VPCMPEQW     table14<>+0(SB), Y0, Y0
+	VPAND        table15<>+0(SB), Y0, Y0
+	VPCMPEQW     table15<>+0(SB), Y0, Y0
 	VMOVDQU      96(AX), Y2
 	VPMADDWD     Y0, Y2, Y0
 	VPSUBD       Y0, Y1, Y1
 
-skip_86:
+skip_91:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_85
-	JMP  done_84
+	JNZ  loop_90
+	JMP  done_89
 
-all_83:
+all_88:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_87:
+loop_92:
 	VMOVDQU  (AX), Y2
 	VPMADDWD Y2, Y0, Y2
 	VPADDD   Y2, Y1, Y1
@@ -1836,9 +2268,9 @@ loop_87:
 	VPADDD   Y2, Y1, Y1
 	ADDQ     $0x00000080, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_87
+	JNZ      loop_92
 
-done_84:
+done_89:
 	VPERMQ  $0x4e, Y1, Y0
 	VPADDD  Y0, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y0
@@ -1851,10 +2283,10 @@ done_84:
 	VZEROUPPER
 	RET
 
-other_lane_82:
+other_lane_87:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_88
+	JNE  other_lane_93
 
 	// AVX2, int32
 	VPXOR   Y0, Y0, Y0
@@ -1862,122 +2294,122 @@ other_lane_82:
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_89
+	JZ      all_94
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_91:
+loop_96:
 	CMPQ         (CX), $0x00
-	JEQ          skip_92
+	JEQ          skip_97
 	VPBROADCASTQ (CX), Y2
-	VPAND        table15<>+0(SB), Y2, Y2
-	VPCMPEQQ     table15<>+0(SB), Y2, Y2
+	VPAND        table16<>+0(SB), Y2, Y2
+	VPCMPEQQ     table16<>+0(SB), Y2, Y2
 	VPMOVSXDQ    (AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table16<>+0(SB), Y2, Y2
-	VPCMPEQQ     table16<>+0(SB), Y2, Y2
+	VPAND        table17<>+0(SB), Y2, Y2
+	VPCMPEQQ     table17<>+0(SB), Y2, Y2
 	VPMOVSXDQ    16(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table17<>+0(SB), Y2, Y2
-	VPCMPEQQ     table17<>+0(SB), Y2, Y2
+	VPAND        table18<>+0(SB), Y2, Y2
+	VPCMPEQQ     table18<>+0(SB), Y2, Y2
 	VPMOVSXDQ    32(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table18<>+0(SB), Y2, Y2
-	VPCMPEQQ     table18<>+0(SB), Y2, Y2
+	VPAND        table19<>+0(SB), Y2, Y2
+	VPCMPEQQ     table19<>+0(SB), Y2, Y2
 	VPMOVSXDQ    48(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table19<>+0(SB), Y2, Y2
-	VPCMPEQQ     table19<>+0(SB), Y2, Y2
+	VPAND        table20<>+0(SB), Y2, Y2
+	VPCMPEQQ     table20<>+0(SB), Y2, Y2
 	VPMOVSXDQ    64(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table20<>+0(SB), Y2, Y2
-	VPCMPEQQ     table20<>+0(SB), Y2, Y2
+	VPAND        table21<>+0(SB), Y2, Y2
+	VPCMPEQQ     table21<>+0(SB), Y2, Y2
 	VPMOVSXDQ    80(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table21<>+0(SB), Y2, Y2
-	VPCMPEQQ     table21<>+0(SB), Y2, Y2
+	VPAND        table22<>+0(SB), Y2, Y2
+	VPCMPEQQ     table22<>+0(SB), Y2, Y2
 	VPMOVSXDQ    96(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table22<>+0(SB), Y2, Y2
-	VPCMPEQQ     table22<>+0(SB), Y2, Y2
+	VPAND        table23<>+0(SB), Y2, Y2
+	VPCMPEQQ     table23<>+0(SB), Y2, Y2
 	VPMOVSXDQ    112(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table23<>+0(SB), Y2, Y2
-	VPCMPEQQ     table23<>+0(SB), Y2, Y2
+	VPAND        table24<>+0(SB), Y2, Y2
+	VPCMPEQQ     table24<>+0(SB), Y2, Y2
 	VPMOVSXDQ    128(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table24<>+0(SB), Y2, Y2
-	VPCMPEQQ     table24<>+0(SB), Y2, Y2
+	VPAND        table25<>+0(SB), Y2, Y2
+	VPCMPEQQ     table25<>+0(SB), Y2, Y2
 	VPMOVSXDQ    144(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table25<>+0(SB), Y2, Y2
-	VPCMPEQQ     table25<>+0(SB), Y2, Y2
+	VPAND        table26<>+0(SB), Y2, Y2
+	VPCMPEQQ     table26<>+0(SB), Y2, Y2
 	VPMOVSXDQ    160(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table26<>+0(SB), Y2, Y2
-	VPCMPEQQ     table26<>+0(SB), Y2, Y2
+	VPAND        table27<>+0(SB), Y2, Y2
+	VPCMPEQQ     table27<>+0(SB), Y2, Y2
 	VPMOVSXDQ    176(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table27<>+0(SB), Y2, Y2
-	VPCMPEQQ     table27<>+0(SB), Y2, Y2
+	VPAND        table28<>+0(SB), Y2, Y2
+	VPCMPEQQ     table28<>+0(SB), Y2, Y2
 	VPMOVSXDQ    192(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table28<>+0(SB), Y2, Y2
-	VPCMPEQQ     table28<>+0(SB), Y2, Y2
+	VPAND        table29<>+0(SB), Y2, Y2
+	VPCMPEQQ     table29<>+0(SB), Y2, Y2
 	VPMOVSXDQ    208(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table29<>+0(SB), Y2, Y2
-	VPCMPEQQ     table29<>+0(SB), Y2, Y2
+	VPAND        table30<>+0(SB), Y2, Y2
+	VPCMPEQQ     table30<>+0(SB), Y2, Y2
 	VPMOVSXDQ    224(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table30<>+0(SB), Y2, Y2
-	VPCMPEQQ     table30<>+0(SB), Y2, Y2
+	VPAND        table31<>+0(SB), Y2, Y2
+	VPCMPEQQ     table31<>+0(SB), Y2, Y2
 	VPMOVSXDQ    240(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 
-skip_92:
+skip_97:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_91
-	JMP  done_90
+	JNZ  loop_96
+	JMP  done_95
 
-all_89:
+all_94:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_93:
+loop_98:
 	VPMOVSXDQ (AX), Y2
 	VPADDQ    Y2, Y0, Y0
 	VPMOVSXDQ 16(AX), Y2
@@ -2012,9 +2444,9 @@ loop_93:
 	VPADDQ    Y2, Y1, Y1
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_93
+	JNZ       loop_98
 
-done_90:
+done_95:
 	VPADDQ  Y1, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
@@ -2025,129 +2457,129 @@ done_90:
 	VZEROUPPER
 	RET
 
-other_lane_88:
+other_lane_93:
 	// AVX2, int64
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_94
+	JZ      all_99
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_96:
+loop_101:
 	CMPQ         (CX), $0x00
-	JEQ          skip_97
+	JEQ          skip_102
 	VPBROADCASTQ (CX), Y2
-	VPAND        table15<>+0(SB), Y2, Y2
-	VPCMPEQQ     table15<>+0(SB), Y2, Y2
+	VPAND        table16<>+0(SB), Y2, Y2
+	VPCMPEQQ     table16<>+0(SB), Y2, Y2
 	VMOVDQU      (AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table16<>+0(SB), Y2, Y2
-	VPCMPEQQ     table16<>+0(SB), Y2, Y2
+	VPAND        table17<>+0(SB), Y2, Y2
+	VPCMPEQQ     table17<>+0(SB), Y2, Y2
 	VMOVDQU      32(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table17<>+0(SB), Y2, Y2
-	VPCMPEQQ     table17<>+0(SB), Y2, Y2
+	VPAND        table18<>+0(SB), Y2, Y2
+	VPCMPEQQ     table18<>+0(SB), Y2, Y2
 	VMOVDQU      64(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table18<>+0(SB), Y2, Y2
-	VPCMPEQQ     table18<>+0(SB), Y2, Y2
+	VPAND        table19<>+0(SB), Y2, Y2
+	VPCMPEQQ     table19<>+0(SB), Y2, Y2
 	VMOVDQU      96(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table19<>+0(SB), Y2, Y2
-	VPCMPEQQ     table19<>+0(SB), Y2, Y2
+	VPAND        table20<>+0(SB), Y2, Y2
+	VPCMPEQQ     table20<>+0(SB), Y2, Y2
 	VMOVDQU      128(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table20<>+0(SB), Y2, Y2
-	VPCMPEQQ     table20<>+0(SB), Y2, Y2
+	VPAND        table21<>+0(SB), Y2, Y2
+	VPCMPEQQ     table21<>+0(SB), Y2, Y2
 	VMOVDQU      160(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table21<>+0(SB), Y2, Y2
-	VPCMPEQQ     table21<>+0(SB), Y2, Y2
+	VPAND        table22<>+0(SB), Y2, Y2
+	VPCMPEQQ     table22<>+0(SB), Y2, Y2
 	VMOVDQU      192(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table22<>+0(SB), Y2, Y2
-	VPCMPEQQ     table22<>+0(SB), Y2, Y2
+	VPAND        table23<>+0(SB), Y2, Y2
+	VPCMPEQQ     table23<>+0(SB), Y2, Y2
 	VMOVDQU      224(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table23<>+0(SB), Y2, Y2
-	VPCMPEQQ     table23<>+0(SB), Y2, Y2
+	VPAND        table24<>+0(SB), Y2, Y2
+	VPCMPEQQ     table24<>+0(SB), Y2, Y2
 	VMOVDQU      256(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table24<>+0(SB), Y2, Y2
-	VPCMPEQQ     table24<>+0(SB), Y2, Y2
+	VPAND        table25<>+0(SB), Y2, Y2
+	VPCMPEQQ     table25<>+0(SB), Y2, Y2
 	VMOVDQU      288(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table25<>+0(SB), Y2, Y2
-	VPCMPEQQ     table25<>+0(SB), Y2, Y2
+	VPAND        table26<>+0(SB), Y2, Y2
+	VPCMPEQQ     table26<>+0(SB), Y2, Y2
 	VMOVDQU      320(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table26<>+0(SB), Y2, Y2
-	VPCMPEQQ     table26<>+0(SB), Y2, Y2
+	VPAND        table27<>+0(SB), Y2, Y2
+	VPCMPEQQ     table27<>+0(SB), Y2, Y2
 	VMOVDQU      352(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table27<>+0(SB), Y2, Y2
-	VPCMPEQQ     table27<>+0(SB), Y2, Y2
+	VPAND        table28<>+0(SB), Y2, Y2
+	VPCMPEQQ     table28<>+0(SB), Y2, Y2
 	VMOVDQU      384(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table28<>+0(SB), Y2, Y2
-	VPCMPEQQ     table28<>+0(SB), Y2, Y2
+	VPAND        table29<>+0(SB), Y2, Y2
+	VPCMPEQQ     table29<>+0(SB), Y2, Y2
 	VMOVDQU      416(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPBROADCASTQ (CX), Y2
-	VPAND        table29<>+0(SB), Y2, Y2
-	VPCMPEQQ     table29<>+0(SB), Y2, Y2
+	VPAND        table30<>+0(SB), Y2, Y2
+	VPCMPEQQ     table30<>+0(SB), Y2, Y2
 	VMOVDQU      448(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPBROADCASTQ (CX), Y2
-	VPAND        table30<>+0(SB), Y2, Y2
-	VPCMPEQQ     table30<>+0(SB), Y2, Y2
+	VPAND        table31<>+0(SB), Y2, Y2
+	VPCMPEQQ     table31<>+0(SB), Y2, Y2
 	VMOVDQU      480(AX), Y3
 	VPAND        Y2, Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 
-skip_97:
+skip_102:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_96
-	JMP  done_95
+	JNZ  loop_101
+	JMP  done_100
 
-all_94:
+all_99:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_98:
+loop_103:
 	VMOVDQU (AX), Y2
 	VPADDQ  Y2, Y0, Y0
 	VMOVDQU 32(AX), Y2
@@ -2182,9 +2614,9 @@ loop_98:
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x40, CX
-	JNZ     loop_98
+	JNZ     loop_103
 
-done_95:
+done_100:
 	VPADDQ  Y1, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
@@ -2195,51 +2627,51 @@ done_95:
 	VZEROUPPER
 	RET
 
-other_level_75:
+other_level_80:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_99
+	JNE  other_lane_104
 
 	// AVX-512, int8
-	VMOVDQU64 table31<>+0(SB), Z0
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_100
+	JZ        all_105
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_102:
+loop_107:
 	CMPQ       (CX), $0x00
-	JEQ        skip_103
+	JEQ        skip_108
 	KMOVQ      (CX), K1
 	VMOVDQU64  (AX), Z2
 	VMOVDQU8.Z Z2, K1, Z2
 	VPMADDUBSW Z2, Z0, Z2
 	VPADDW     Z2, Z1, Z1
 
-skip_103:
+skip_108:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_102
-	JMP  done_101
+	JNZ  loop_107
+	JMP  done_106
 
-all_100:
+all_105:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_104:
+loop_109:
 	VMOVDQU64  (AX), Z2
 	VPMADDUBSW Z2, Z0, Z2
 	VPADDW     Z2, Z1, Z1
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_104
+	JNZ        loop_109
 
-done_101:
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+done_106:
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -2254,24 +2686,24 @@ done_101:
 	VZEROUPPER
 	RET
 
-other_lane_99:
+other_lane_104:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_105
+	JNE  other_lane_110
 
 	// AVX-512, int16
-	VMOVDQU64 table32<>+0(SB), Z0
+	VMOVDQU64 table33<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_106
+	JZ        all_111
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_108:
+loop_113:
 	CMPQ        (CX), $0x00
-	JEQ         skip_109
+	JEQ         skip_114
 	KMOVD       (CX), K1
 	VMOVDQU64   (AX), Z2
 	VMOVDQU16.Z Z2, K1, Z2
@@ -2283,18 +2715,18 @@ loop_108:
 	VPMADDWD    Z2, Z0, Z2
 	VPADDD      Z2, Z1, Z1
 
-skip_109:
+skip_114:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_108
-	JMP  done_107
+	JNZ  loop_113
+	JMP  done_112
 
-all_106:
+all_111:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_110:
+loop_115:
 	VMOVDQU64 (AX), Z2
 	VPMADDWD  Z2, Z0, Z2
 	VPADDD    Z2, Z1, Z1
@@ -2303,9 +2735,9 @@ loop_110:
 	VPADDD    Z2, Z1, Z1
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_110
+	JNZ       loop_115
 
-done_107:
+done_112:
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDD     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -2320,10 +2752,10 @@ done_107:
 	VZEROUPPER
 	RET
 
-other_lane_105:
+other_lane_110:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_111
+	JNE  other_lane_116
 
 	// AVX-512, int32
 	VPXORQ  Z0, Z0, Z0
@@ -2331,13 +2763,13 @@ other_lane_105:
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_112
+	JZ      all_117
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_114:
+loop_119:
 	CMPQ      (CX), $0x00
-	JEQ       skip_115
+	JEQ       skip_120
 	KMOVB     (CX), K1
 	VPMOVSXDQ (AX), Z2
 	VPADDQ    Z2, Z0, K1, Z0
@@ -2363,18 +2795,18 @@ loop_114:
 	VPMOVSXDQ 224(AX), Z2
 	VPADDQ    Z2, Z1, K1, Z1
 
-skip_115:
+skip_120:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_114
-	JMP  done_113
+	JNZ  loop_119
+	JMP  done_118
 
-all_112:
+all_117:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_116:
+loop_121:
 	VPMOVSXDQ (AX), Z2
 	VPADDQ    Z2, Z0, Z0
 	VPMOVSXDQ 32(AX), Z2
@@ -2393,9 +2825,9 @@ loop_116:
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_116
+	JNZ       loop_121
 
-done_113:
+done_118:
 	VPADDQ     Z1, Z0, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -2408,20 +2840,20 @@ done_113:
 	VZEROUPPER
 	RET
 
-other_lane_111:
+other_lane_116:
 	// AVX-512, int64
 	VPXORQ  Z0, Z0, Z0
 	VPXORQ  Z1, Z1, Z1
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_117
+	JZ      all_122
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_119:
+loop_124:
 	CMPQ      (CX), $0x00
-	JEQ       skip_120
+	JEQ       skip_125
 	KMOVB     (CX), K1
 	VMOVDQU64 (AX), Z2
 	VPADDQ    Z2, Z0, K1, Z0
@@ -2447,18 +2879,18 @@ loop_119:
 	VMOVDQU64 448(AX), Z2
 	VPADDQ    Z2, Z1, K1, Z1
 
-skip_120:
+skip_125:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_119
-	JMP  done_118
+	JNZ  loop_124
+	JMP  done_123
 
-all_117:
+all_122:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_121:
+loop_126:
 	VMOVDQU64 (AX), Z2
 	VPADDQ    Z2, Z0, Z0
 	VMOVDQU64 64(AX), Z2
@@ -2477,9 +2909,9 @@ loop_121:
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      $0x00000200, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_121
+	JNZ       loop_126
 
-done_118:
+done_123:
 	VPADDQ     Z1, Z0, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -2492,158 +2924,158 @@ done_118:
 	VZEROUPPER
 	RET
 
-DATA table10<>+0(SB)/8, $0x0101010101010101
-DATA table10<>+8(SB)/8, $0x0101010101010101
-DATA table10<>+16(SB)/8, $0x0101010101010101
-DATA table10<>+24(SB)/8, $0x0101010101010101
-GLOBL table10<>(SB), RODATA|NOPTR, $32
-
-DATA table11<>+0(SB)/8, $0x0000000000000000
+DATA table11<>+0(SB)/8, $0x0101010101010101
 DATA table11<>+8(SB)/8, $0x0101010101010101
-DATA table11<>+16(SB)/8, $0x0202020202020202
-DATA table11<>+24(SB)/8, $0x0303030303030303
+DATA table11<>+16(SB)/8, $0x0101010101010101
+DATA table11<>+24(SB)/8, $0x0101010101010101
 GLOBL table11<>(SB), RODATA|NOPTR, $32
 
-DATA table12<>+0(SB)/8, $0x8040201008040201
-DATA table12<>+8(SB)/8, $0x8040201008040201
-DATA table12<>+16(SB)/8, $0x8040201008040201
-DATA table12<>+24(SB)/8, $0x8040201008040201
+DATA table12<>+0(SB)/8, $0x0000000000000000
+DATA table12<>+8(SB)/8, $0x0101010101010101
+DATA table12<>+16(SB)/8, $0x0202020202020202
+DATA table12<>+24(SB)/8, $0x0303030303030303
 GLOBL table12<>(SB), RODATA|NOPTR, $32
 
-DATA table13<>+0(SB)/8, $0x0001000100010001
-DATA table13<>+8(SB)/8, $0x0001000100010001
-DATA table13<>+16(SB)/8, $0x0001000100010001
-DATA table13<>+24(SB)/8, $0x0001000100010001
+DATA table13<>+0(SB)/8, $0x8040201008040201
+DATA table13<>+8(SB)/8, $0x8040201008040201
+DATA table13<>+16(SB)/8, $0x8040201008040201
+DATA table13<>+24(SB)/8, $0x8040201008040201
 GLOBL table13<>(SB), RODATA|NOPTR, $32
 
-DATA table14<>+0(SB)/8, $0x0008000400020001
-DATA table14<>+8(SB)/8, $0x0080004000200010
-DATA table14<>+16(SB)/8, $0x0800040002000100
-DATA table14<>+24(SB)/8, $0x8000400020001000
+DATA table14<>+0(SB)/8, $0x0001000100010001
+DATA table14<>+8(SB)/8, $0x0001000100010001
+DATA table14<>+16(SB)/8, $0x0001000100010001
+DATA table14<>+24(SB)/8, $0x0001000100010001
 GLOBL table14<>(SB), RODATA|NOPTR, $32
 
-DATA table15<>+0(SB)/8, $0x0000000000000001
-DATA table15<>+8(SB)/8, $0x0000000000000002
-DATA table15<>+16(SB)/8, $0x0000000000000004
-DATA table15<>+24(SB)/8, $0x0000000000000008
+DATA table15<>+0(SB)/8, $0x0008000400020001
+DATA table15<>+8(SB)/8, $0x0080004000200010
+DATA table15<>+16(SB)/8, $0x0800040002000100
+DATA table15<>+24(SB)/8, $0x8000400020001000
 GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0x0000000000000010
-DATA table16<>+8(SB)/8, $0x0000000000000020
-DATA table16<>+16(SB)/8, $0x0000000000000040
-DATA table16<>+24(SB)/8, $0x0000000000000080
+DATA table16<>+0(SB)/8, $0x0000000000000001
+DATA table16<>+8(SB)/8, $0x0000000000000002
+DATA table16<>+16(SB)/8, $0x0000000000000004
+DATA table16<>+24(SB)/8, $0x0000000000000008
 GLOBL table16<>(SB), RODATA|NOPTR, $32
 
-DATA table17<>+0(SB)/8, $0x0000000000000100
-DATA table17<>+8(SB)/8, $0x0000000000000200
-DATA table17<>+16(SB)/8, $0x0000000000000400
-DATA table17<>+24(SB)/8, $0x0000000000000800
+DATA table17<>+0(SB)/8, $0x0000000000000010
+DATA table17<>+8(SB)/8, $0x0000000000000020
+DATA table17<>+16(SB)/8, $0x0000000000000040
+DATA table17<>+24(SB)/8, $0x0000000000000080
 GLOBL table17<>(SB), RODATA|NOPTR, $32
 
-DATA table18<>+0(SB)/8, $0x0000000000001000
-DATA table18<>+8(SB)/8, $0x0000000000002000
-DATA table18<>+16(SB)/8, $0x0000000000004000
-DATA table18<>+24(SB)/8, $0x0000000000008000
+DATA table18<>+0(SB)/8, $0x0000000000000100
+DATA table18<>+8(SB)/8, $0x0000000000000200
+DATA table18<>+16(SB)/8, $0x0000000000000400
+DATA table18<>+24(SB)/8, $0x0000000000000800
 GLOBL table18<>(SB), RODATA|NOPTR, $32
 
-DATA table19<>+0(SB)/8, $0x0000000000010000
-DATA table19<>+8(SB)/8, $0x0000000000020000
-DATA table19<>+16(SB)/8, $0x0000000000040000
-DATA table19<>+24(SB)/8, $0x0000000000080000
+DATA table19<>+0(SB)/8, $0x0000000000001000
+DATA table19<>+8(SB)/8, $0x0000000000002000
+DATA table19<>+16(SB)/8, $0x0000000000004000
+DATA table19<>+24(SB)/8, $0x0000000000008000
 GLOBL table19<>(SB), RODATA|NOPTR, $32
 
-DATA table20<>+0(SB)/8, $0x0000000000100000
-DATA table20<>+8(SB)/8, $0x0000000000200000
-DATA table20<>+16(SB)/8, $0x0000000000400000
-DATA table20<>+24(SB)/8, $0x0000000000800000
+DATA table20<>+0(SB)/8, $0x0000000000010000
+DATA table20<>+8(SB)/8, $0x0000000000020000
+DATA table20<>+16(SB)/8, $0x0000000000040000
+DATA table20<>+24(SB)/8, $0x0000000000080000
 GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0x0000000001000000
-DATA table21<>+8(SB)/8, $0x0000000002000000
-DATA table21<>+16(SB)/8, $0x0000000004000000
-DATA table21<>+24(SB)/8, $0x0000000008000000
+DATA table21<>+0(SB)/8, $0x0000000000100000
+DATA table21<>+8(SB)/8, $0x0000000000200000
+DATA table21<>+16(SB)/8, $0x0000000000400000
+DATA table21<>+24(SB)/8, $0x0000000000800000
 GLOBL table21<>(SB), RODATA|NOPTR, $32
 
-DATA table22<>+0(SB)/8, $0x0000000010000000
-DATA table22<>+8(SB)/8, $0x0000000020000000
-DATA table22<>+16(SB)/8, $0x0000000040000000
-DATA table22<>+24(SB)/8, $0x0000000080000000
+DATA table22<>+0(SB)/8, $0x0000000001000000
+DATA table22<>+8(SB)/8, $0x0000000002000000
+DATA table22<>+16(SB)/8, $0x0000000004000000
+DATA table22<>+24(SB)/8, $0x0000000008000000
 GLOBL table22<>(SB), RODATA|NOPTR, $32
 
-DATA table23<>+0(SB)/8, $0x0000000100000000
-DATA table23<>+8(SB)/8, $0x0000000200000000
-DATA table23<>+16(SB)/8, $0x0000000400000000
-DATA table23<>+24(SB)/8, $0x0000000800000000
+DATA table23<>+0(SB)/8, $0x0000000010000000
+DATA table23<>+8(SB)/8, $0x0000000020000000
+DATA table23<>+16(SB)/8, $0x0000000040000000
+DATA table23<>+24(SB)/8, $0x0000000080000000
 GLOBL table23<>(SB), RODATA|NOPTR, $32
 
-DATA table24<>+0(SB)/8, $0x0000001000000000
-DATA table24<>+8(SB)/8, $0x0000002000000000
-DATA table24<>+16(SB)/8, $0x0000004000000000
-DATA table24<>+24(SB)/8, $0x0000008000000000
+DATA table24<>+0(SB)/8, $0x0000000100000000
+DATA table24<>+8(SB)/8, $0x0000000200000000
+DATA table24<>+16(SB)/8, $0x0000000400000000
+DATA table24<>+24(SB)/8, $0x0000000800000000
 GLOBL table24<>(SB), RODATA|NOPTR, $32
 
-DATA table25<>+0(SB)/8, $0x0000010000000000
-DATA table25<>+8(SB)/8, $0x0000020000000000
-DATA table25<>+16(SB)/8, $0x0000040000000000
-DATA table25<>+24(SB)/8, $0x0000080000000000
+DATA table25<>+0(SB)/8, $0x0000001000000000
+DATA table25<>+8(SB)/8, $0x0000002000000000
+DATA table25<>+16(SB)/8, $0x0000004000000000
+DATA table25<>+24(SB)/8, $0x0000008000000000
 GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0x0000100000000000
-DATA table26<>+8(SB)/8, $0x0000200000000000
-DATA table26<>+16(SB)/8, $0x0000400000000000
-DATA table26<>+24(SB)/8, $0x0000800000000000
+DATA table26<>+0(SB)/8, $0x0000010000000000
+DATA table26<>+8(SB)/8, $0x0000020000000000
+DATA table26<>+16(SB)/8, $0x0000040000000000
+DATA table26<>+24(SB)/8, $0x0000080000000000
 GLOBL table26<>(SB), RODATA|NOPTR, $32
 
-DATA table27<>+0(SB)/8, $0x0001000000000000
-DATA table27<>+8(SB)/8, $0x0002000000000000
-DATA table27<>+16(SB)/8, $0x0004000000000000
-DATA table27<>+24(SB)/8, $0x0008000000000000
+DATA table27<>+0(SB)/8, $0x0000100000000000
+DATA table27<>+8(SB)/8, $0x0000200000000000
+DATA table27<>+16(SB)/8, $0x0000400000000000
+DATA table27<>+24(SB)/8, $0x0000800000000000
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0010000000000000
-DATA table28<>+8(SB)/8, $0x0020000000000000
-DATA table28<>+16(SB)/8, $0x0040000000000000
-DATA table28<>+24(SB)/8, $0x0080000000000000
+DATA table28<>+0(SB)/8, $0x0001000000000000
+DATA table28<>+8(SB)/8, $0x0002000000000000
+DATA table28<>+16(SB)/8, $0x0004000000000000
+DATA table28<>+24(SB)/8, $0x0008000000000000
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x0100000000000000
-DATA table29<>+8(SB)/8, $0x0200000000000000
-DATA table29<>+16(SB)/8, $0x0400000000000000
-DATA table29<>+24(SB)/8, $0x0800000000000000
+DATA table29<>+0(SB)/8, $0x0010000000000000
+DATA table29<>+8(SB)/8, $0x0020000000000000
+DATA table29<>+16(SB)/8, $0x0040000000000000
+DATA table29<>+24(SB)/8, $0x0080000000000000
 GLOBL table29<>(SB), RODATA|NOPTR, $32
 
-DATA table30<>+0(SB)/8, $0x1000000000000000
-DATA table30<>+8(SB)/8, $0x2000000000000000
-DATA table30<>+16(SB)/8, $0x4000000000000000
-DATA table30<>+24(SB)/8, $0x8000000000000000
+DATA table30<>+0(SB)/8, $0x0100000000000000
+DATA table30<>+8(SB)/8, $0x0200000000000000
+DATA table30<>+16(SB)/8, $0x0400000000000000
+DATA table30<>+24(SB)/8, $0x0800000000000000
 GLOBL table30<>(SB), RODATA|NOPTR, $32
 
-DATA table31<>+0(SB)/8, $0x0101010101010101
-DATA table31<>+8(SB)/8, $0x0101010101010101
-DATA table31<>+16(SB)/8, $0x0101010101010101
-DATA table31<>+24(SB)/8, $0x0101010101010101
-DATA table31<>+32(SB)/8, $0x0101010101010101
-DATA table31<>+40(SB)/8, $0x0101010101010101
-DATA table31<>+48(SB)/8, $0x0101010101010101
-DATA table31<>+56(SB)/8, $0x0101010101010101
-GLOBL table31<>(SB), RODATA|NOPTR, $64
+DATA table31<>+0(SB)/8, $0x1000000000000000
+DATA table31<>+8(SB)/8, $0x2000000000000000
+DATA table31<>+16(SB)/8, $0x4000000000000000
+DATA table31<>+24(SB)/8, $0x8000000000000000
+GLOBL table31<>(SB), RODATA|NOPTR, $32
 
-DATA table32<>+0(SB)/8, $0x0001000100010001
-DATA table32<>+8(SB)/8, $0x0001000100010001
-DATA table32<>+16(SB)/8, $0x0001000100010001
-DATA table32<>+24(SB)/8, $0x0001000100010001
-DATA table32<>+32(SB)/8, $0x0001000100010001
-DATA table32<>+40(SB)/8, $0x0001000100010001
-DATA table32<>+48(SB)/8, $0x0001000100010001
-DATA table32<>+56(SB)/8, $0x0001000100010001
+DATA table32<>+0(SB)/8, $0x0101010101010101
+DATA table32<>+8(SB)/8, $0x0101010101010101
+DATA table32<>+16(SB)/8, $0x0101010101010101
+DATA table32<>+24(SB)/8, $0x0101010101010101
+DATA table32<>+32(SB)/8, $0x0101010101010101
+DATA table32<>+40(SB)/8, $0x0101010101010101
+DATA table32<>+48(SB)/8, $0x0101010101010101
+DATA table32<>+56(SB)/8, $0x0101010101010101
 GLOBL table32<>(SB), RODATA|NOPTR, $64
+
+DATA table33<>+0(SB)/8, $0x0001000100010001
+DATA table33<>+8(SB)/8, $0x0001000100010001
+DATA table33<>+16(SB)/8, $0x0001000100010001
+DATA table33<>+24(SB)/8, $0x0001000100010001
+DATA table33<>+32(SB)/8, $0x0001000100010001
+DATA table33<>+40(SB)/8, $0x0001000100010001
+DATA table33<>+48(SB)/8, $0x0001000100010001
+DATA table33<>+56(SB)/8, $0x0001000100010001
+GLOBL table33<>(SB), RODATA|NOPTR, $64
 
 // func sumFloatBlocks(level uint8, lane uint8, rows int, v *byte, mask *uint64, sums *float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·sumFloatBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_122
+	JNE  other_level_127
 
 	// AVX2, float64
 	MOVQ    sums+32(FP), AX
@@ -2654,122 +3086,122 @@ TEXT ·sumFloatBlocks(SB), NOSPLIT, $0-40
 	MOVQ    v+16(FP), CX
 	MOVQ    mask+24(FP), DX
 	TESTQ   DX, DX
-	JZ      all_123
+	JZ      all_128
 	MOVQ    rows+8(FP), BX
 	PCALIGN $0x20
 
-loop_125:
+loop_130:
 	CMPQ         (DX), $0x00
-	JEQ          skip_126
+	JEQ          skip_131
 	VPBROADCASTQ (DX), Y4
-	VPAND        table15<>+0(SB), Y4, Y4
-	VPCMPEQQ     table15<>+0(SB), Y4, Y4
+	VPAND        table16<>+0(SB), Y4, Y4
+	VPCMPEQQ     table16<>+0(SB), Y4, Y4
 	VMOVDQU      (CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y0, Y0
 	VPBROADCASTQ (DX), Y4
-	VPAND        table16<>+0(SB), Y4, Y4
-	VPCMPEQQ     table16<>+0(SB), Y4, Y4
+	VPAND        table17<>+0(SB), Y4, Y4
+	VPCMPEQQ     table17<>+0(SB), Y4, Y4
 	VMOVDQU      32(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y1, Y1
 	VPBROADCASTQ (DX), Y4
-	VPAND        table17<>+0(SB), Y4, Y4
-	VPCMPEQQ     table17<>+0(SB), Y4, Y4
+	VPAND        table18<>+0(SB), Y4, Y4
+	VPCMPEQQ     table18<>+0(SB), Y4, Y4
 	VMOVDQU      64(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y2, Y2
 	VPBROADCASTQ (DX), Y4
-	VPAND        table18<>+0(SB), Y4, Y4
-	VPCMPEQQ     table18<>+0(SB), Y4, Y4
+	VPAND        table19<>+0(SB), Y4, Y4
+	VPCMPEQQ     table19<>+0(SB), Y4, Y4
 	VMOVDQU      96(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y3
 	VPBROADCASTQ (DX), Y4
-	VPAND        table19<>+0(SB), Y4, Y4
-	VPCMPEQQ     table19<>+0(SB), Y4, Y4
+	VPAND        table20<>+0(SB), Y4, Y4
+	VPCMPEQQ     table20<>+0(SB), Y4, Y4
 	VMOVDQU      128(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y0, Y0
 	VPBROADCASTQ (DX), Y4
-	VPAND        table20<>+0(SB), Y4, Y4
-	VPCMPEQQ     table20<>+0(SB), Y4, Y4
+	VPAND        table21<>+0(SB), Y4, Y4
+	VPCMPEQQ     table21<>+0(SB), Y4, Y4
 	VMOVDQU      160(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y1, Y1
 	VPBROADCASTQ (DX), Y4
-	VPAND        table21<>+0(SB), Y4, Y4
-	VPCMPEQQ     table21<>+0(SB), Y4, Y4
+	VPAND        table22<>+0(SB), Y4, Y4
+	VPCMPEQQ     table22<>+0(SB), Y4, Y4
 	VMOVDQU      192(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y2, Y2
 	VPBROADCASTQ (DX), Y4
-	VPAND        table22<>+0(SB), Y4, Y4
-	VPCMPEQQ     table22<>+0(SB), Y4, Y4
+	VPAND        table23<>+0(SB), Y4, Y4
+	VPCMPEQQ     table23<>+0(SB), Y4, Y4
 	VMOVDQU      224(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y3
 	VPBROADCASTQ (DX), Y4
-	VPAND        table23<>+0(SB), Y4, Y4
-	VPCMPEQQ     table23<>+0(SB), Y4, Y4
+	VPAND        table24<>+0(SB), Y4, Y4
+	VPCMPEQQ     table24<>+0(SB), Y4, Y4
 	VMOVDQU      256(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y0, Y0
 	VPBROADCASTQ (DX), Y4
-	VPAND        table24<>+0(SB), Y4, Y4
-	VPCMPEQQ     table24<>+0(SB), Y4, Y4
+	VPAND        table25<>+0(SB), Y4, Y4
+	VPCMPEQQ     table25<>+0(SB), Y4, Y4
 	VMOVDQU      288(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y1, Y1
 	VPBROADCASTQ (DX), Y4
-	VPAND        table25<>+0(SB), Y4, Y4
-	VPCMPEQQ     table25<>+0(SB), Y4, Y4
+	VPAND        table26<>+0(SB), Y4, Y4
+	VPCMPEQQ     table26<>+0(SB), Y4, Y4
 	VMOVDQU      320(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y2, Y2
 	VPBROADCASTQ (DX), Y4
-	VPAND        table26<>+0(SB), Y4, Y4
-	VPCMPEQQ     table26<>+0(SB), Y4, Y4
+	VPAND        table27<>+0(SB), Y4, Y4
+	VPCMPEQQ     table27<>+0(SB), Y4, Y4
 	VMOVDQU      352(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y3
 	VPBROADCASTQ (DX), Y4
-	VPAND        table27<>+0(SB), Y4, Y4
-	VPCMPEQQ     table27<>+0(SB), Y4, Y4
+	VPAND        table28<>+0(SB), Y4, Y4
+	VPCMPEQQ     table28<>+0(SB), Y4, Y4
 	VMOVDQU      384(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y0, Y0
 	VPBROADCASTQ (DX), Y4
-	VPAND        table28<>+0(SB), Y4, Y4
-	VPCMPEQQ     table28<>+0(SB), Y4, Y4
+	VPAND        table29<>+0(SB), Y4, Y4
+	VPCMPEQQ     table29<>+0(SB), Y4, Y4
 	VMOVDQU      416(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y1, Y1
 	VPBROADCASTQ (DX), Y4
-	VPAND        table29<>+0(SB), Y4, Y4
-	VPCMPEQQ     table29<>+0(SB), Y4, Y4
+	VPAND        table30<>+0(SB), Y4, Y4
+	VPCMPEQQ     table30<>+0(SB), Y4, Y4
 	VMOVDQU      448(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y2, Y2
 	VPBROADCASTQ (DX), Y4
-	VPAND        table30<>+0(SB), Y4, Y4
-	VPCMPEQQ     table30<>+0(SB), Y4, Y4
+	VPAND        table31<>+0(SB), Y4, Y4
+	VPCMPEQQ     table31<>+0(SB), Y4, Y4
 	VMOVDQU      480(CX), Y5
 	VPAND        Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y3
 
-skip_126:
+skip_131:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x40, BX
-	JNZ  loop_125
-	JMP  done_124
+	JNZ  loop_130
+	JMP  done_129
 
-all_123:
+all_128:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_127:
+loop_132:
 	VMOVDQU (CX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(CX), Y4
@@ -2804,9 +3236,9 @@ loop_127:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x40, DX
-	JNZ     loop_127
+	JNZ     loop_132
 
-done_124:
+done_129:
 	VMOVDQU Y0, (AX)
 	VMOVDQU Y1, 32(AX)
 	VMOVDQU Y2, 64(AX)
@@ -2814,7 +3246,7 @@ done_124:
 	VZEROUPPER
 	RET
 
-other_level_122:
+other_level_127:
 	// AVX-512, float64
 	MOVQ      sums+32(FP), AX
 	VMOVDQU64 (AX), Z0
@@ -2822,13 +3254,13 @@ other_level_122:
 	MOVQ      v+16(FP), CX
 	MOVQ      mask+24(FP), DX
 	TESTQ     DX, DX
-	JZ        all_128
+	JZ        all_133
 	MOVQ      rows+8(FP), BX
 	PCALIGN   $0x20
 
-loop_130:
+loop_135:
 	CMPQ      (DX), $0x00
-	JEQ       skip_131
+	JEQ       skip_136
 	KMOVB     (DX), K1
 	VMOVDQU64 (CX), Z2
 	VADDPD    Z2, Z0, K1, Z0
@@ -2854,18 +3286,18 @@ loop_130:
 	VMOVDQU64 448(CX), Z2
 	VADDPD    Z2, Z1, K1, Z1
 
-skip_131:
+skip_136:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x40, BX
-	JNZ  loop_130
-	JMP  done_129
+	JNZ  loop_135
+	JMP  done_134
 
-all_128:
+all_133:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_132:
+loop_137:
 	VMOVDQU64 (CX), Z2
 	VADDPD    Z2, Z0, Z0
 	VMOVDQU64 64(CX), Z2
@@ -2884,9 +3316,9 @@ loop_132:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      $0x00000200, CX
 	SUBQ      $0x40, DX
-	JNZ       loop_132
+	JNZ       loop_137
 
-done_129:
+done_134:
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 Z1, 64(AX)
 	VZEROUPPER
@@ -2897,57 +3329,57 @@ done_129:
 TEXT ·minMaxBlocks(SB), NOSPLIT, $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_133
+	JNE  other_level_138
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_134
+	JNE  other_lane_139
 
 	// AVX2, int8
-	VMOVDQU table33<>+0(SB), Y0
+	VMOVDQU table34<>+0(SB), Y0
 	VMOVDQU Y0, Y1
 	VMOVDQU table0<>+0(SB), Y2
 	VMOVDQU Y2, Y3
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_135
+	JZ      all_140
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_137:
+loop_142:
 	CMPQ         (CX), $0x00
-	JEQ          skip_138
+	JEQ          skip_143
 	VPBROADCASTD (CX), Y4
-	VPSHUFB      table11<>+0(SB), Y4, Y4
-	VPAND        table12<>+0(SB), Y4, Y4
-	VPCMPEQB     table12<>+0(SB), Y4, Y4
+	VPSHUFB      table12<>+0(SB), Y4, Y4
+	VPAND        table13<>+0(SB), Y4, Y4
+	VPCMPEQB     table13<>+0(SB), Y4, Y4
 	VMOVDQU      (AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSB      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSB      Y4, Y3, Y3
 	VPBROADCASTD 4(CX), Y4
-	VPSHUFB      table11<>+0(SB), Y4, Y4
-	VPAND        table12<>+0(SB), Y4, Y4
-	VPCMPEQB     table12<>+0(SB), Y4, Y4
+	VPSHUFB      table12<>+0(SB), Y4, Y4
+	VPAND        table13<>+0(SB), Y4, Y4
+	VPCMPEQB     table13<>+0(SB), Y4, Y4
 	VMOVDQU      32(AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSB      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSB      Y4, Y3, Y3
 
-skip_138:
+skip_143:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_137
-	JMP  done_136
+	JNZ  loop_142
+	JMP  done_141
 
-all_135:
+all_140:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_139:
+loop_144:
 	VMOVDQU (AX), Y0
 	VPMINSB Y0, Y1, Y1
 	VPMAXSB Y0, Y3, Y3
@@ -2956,9 +3388,9 @@ loop_139:
 	VPMAXSB Y0, Y3, Y3
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JNZ     loop_139
+	JNZ     loop_144
 
-done_136:
+done_141:
 	VPERMQ  $0x4e, Y1, Y0
 	VPMINSB Y0, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y0
@@ -2986,71 +3418,71 @@ done_136:
 	VZEROUPPER
 	RET
 
-other_lane_134:
+other_lane_139:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_140
+	JNE  other_lane_145
 
 	// AVX2, int16
-	VMOVDQU table34<>+0(SB), Y0
+	VMOVDQU table35<>+0(SB), Y0
 	VMOVDQU Y0, Y1
 	VMOVDQU table1<>+0(SB), Y2
 	VMOVDQU Y2, Y3
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_141
+	JZ      all_146
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_143:
+loop_148:
 	CMPQ         (CX), $0x00
-	JEQ          skip_144
+	JEQ          skip_149
 	VPBROADCASTW (CX), Y4
-	VPAND        table14<>+0(SB), Y4, Y4
-	VPCMPEQW     table14<>+0(SB), Y4, Y4
+	VPAND        table15<>+0(SB), Y4, Y4
+	VPCMPEQW     table15<>+0(SB), Y4, Y4
 	VMOVDQU      (AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSW      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSW      Y4, Y3, Y3
 	VPBROADCASTW 2(CX), Y4
-	VPAND        table14<>+0(SB), Y4, Y4
-	VPCMPEQW     table14<>+0(SB), Y4, Y4
+	VPAND        table15<>+0(SB), Y4, Y4
+	VPCMPEQW     table15<>+0(SB), Y4, Y4
 	VMOVDQU      32(AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSW      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSW      Y4, Y3, Y3
 	VPBROADCASTW 4(CX), Y4
-	VPAND        table14<>+0(SB), Y4, Y4
-	VPCMPEQW     table14<>+0(SB), Y4, Y4
+	VPAND        table15<>+0(SB), Y4, Y4
+	VPCMPEQW     table15<>+0(SB), Y4, Y4
 	VMOVDQU      64(AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSW      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSW      Y4, Y3, Y3
 	VPBROADCASTW 6(CX), Y4
-	VPAND        table14<>+0(SB), Y4, Y4
-	VPCMPEQW     table14<>+0(SB), Y4, Y4
+	VPAND        table15<>+0(SB), Y4, Y4
+	VPCMPEQW     table15<>+0(SB), Y4, Y4
 	VMOVDQU      96(AX), Y5
 	VPBLENDVB    Y4, Y5, Y0, Y6
 	VPMINSW      Y6, Y1, Y1
 	VPBLENDVB    Y4, Y5, Y2, Y4
 	VPMAXSW      Y4, Y3, Y3
 
-skip_144:
+skip_149:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_143
-	JMP  done_142
+	JNZ  loop_148
+	JMP  done_147
 
-all_141:
+all_146:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_145:
+loop_150:
 	VMOVDQU (AX), Y0
 	VPMINSW Y0, Y1, Y1
 	VPMAXSW Y0, Y3, Y3
@@ -3065,9 +3497,9 @@ loop_145:
 	VPMAXSW Y0, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JNZ     loop_145
+	JNZ     loop_150
 
-done_142:
+done_147:
 	VPERMQ  $0x4e, Y1, Y0
 	VPMINSW Y0, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y0
@@ -3091,13 +3523,13 @@ done_142:
 	VZEROUPPER
 	RET
 
-other_lane_140:
+other_lane_145:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_146
+	JNE  other_lane_151
 
 	// AVX2, int32
-	VMOVDQU table35<>+0(SB), Y0
+	VMOVDQU table36<>+0(SB), Y0
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU table2<>+0(SB), Y3
@@ -3106,90 +3538,90 @@ other_lane_140:
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_147
+	JZ      all_152
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_149:
+loop_154:
 	CMPQ         (CX), $0x00
-	JEQ          skip_150
+	JEQ          skip_155
 	VPBROADCASTD (CX), Y6
-	VPAND        table36<>+0(SB), Y6, Y6
-	VPCMPEQD     table36<>+0(SB), Y6, Y6
+	VPAND        table37<>+0(SB), Y6, Y6
+	VPCMPEQD     table37<>+0(SB), Y6, Y6
 	VMOVDQU      (AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y1, Y1
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y4, Y4
 	VPBROADCASTD (CX), Y6
-	VPAND        table37<>+0(SB), Y6, Y6
-	VPCMPEQD     table37<>+0(SB), Y6, Y6
+	VPAND        table38<>+0(SB), Y6, Y6
+	VPCMPEQD     table38<>+0(SB), Y6, Y6
 	VMOVDQU      32(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y2, Y2
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y5, Y5
 	VPBROADCASTD (CX), Y6
-	VPAND        table38<>+0(SB), Y6, Y6
-	VPCMPEQD     table38<>+0(SB), Y6, Y6
+	VPAND        table39<>+0(SB), Y6, Y6
+	VPCMPEQD     table39<>+0(SB), Y6, Y6
 	VMOVDQU      64(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y1, Y1
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y4, Y4
 	VPBROADCASTD (CX), Y6
-	VPAND        table39<>+0(SB), Y6, Y6
-	VPCMPEQD     table39<>+0(SB), Y6, Y6
+	VPAND        table40<>+0(SB), Y6, Y6
+	VPCMPEQD     table40<>+0(SB), Y6, Y6
 	VMOVDQU      96(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y2, Y2
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y5, Y5
 	VPBROADCASTD 4(CX), Y6
-	VPAND        table36<>+0(SB), Y6, Y6
-	VPCMPEQD     table36<>+0(SB), Y6, Y6
+	VPAND        table37<>+0(SB), Y6, Y6
+	VPCMPEQD     table37<>+0(SB), Y6, Y6
 	VMOVDQU      128(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y1, Y1
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y4, Y4
 	VPBROADCASTD 4(CX), Y6
-	VPAND        table37<>+0(SB), Y6, Y6
-	VPCMPEQD     table37<>+0(SB), Y6, Y6
+	VPAND        table38<>+0(SB), Y6, Y6
+	VPCMPEQD     table38<>+0(SB), Y6, Y6
 	VMOVDQU      160(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y2, Y2
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y5, Y5
 	VPBROADCASTD 4(CX), Y6
-	VPAND        table38<>+0(SB), Y6, Y6
-	VPCMPEQD     table38<>+0(SB), Y6, Y6
+	VPAND        table39<>+0(SB), Y6, Y6
+	VPCMPEQD     table39<>+0(SB), Y6, Y6
 	VMOVDQU      192(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y1, Y1
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y4, Y4
 	VPBROADCASTD 4(CX), Y6
-	VPAND        table39<>+0(SB), Y6, Y6
-	VPCMPEQD     table39<>+0(SB), Y6, Y6
+	VPAND        table40<>+0(SB), Y6, Y6
+	VPCMPEQD     table40<>+0(SB), Y6, Y6
 	VMOVDQU      224(AX), Y7
 	VPBLENDVB    Y6, Y7, Y0, Y8
 	VPMINSD      Y8, Y2, Y2
 	VPBLENDVB    Y6, Y7, Y3, Y6
 	VPMAXSD      Y6, Y5, Y5
 
-skip_150:
+skip_155:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_149
-	JMP  done_148
+	JNZ  loop_154
+	JMP  done_153
 
-all_147:
+all_152:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_151:
+loop_156:
 	VMOVDQU (AX), Y0
 	VPMINSD Y0, Y1, Y1
 	VPMAXSD Y0, Y4, Y4
@@ -3216,9 +3648,9 @@ loop_151:
 	VPMAXSD Y0, Y5, Y5
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x40, CX
-	JNZ     loop_151
+	JNZ     loop_156
 
-done_148:
+done_153:
 	VPMINSD Y2, Y1, Y1
 	VPERMQ  $0x4e, Y1, Y0
 	VPMINSD Y0, Y1, Y1
@@ -3240,13 +3672,13 @@ done_148:
 	VZEROUPPER
 	RET
 
-other_lane_146:
+other_lane_151:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x08
-	JNE  other_lane_152
+	JNE  other_lane_157
 
 	// AVX2, int64
-	VMOVDQU table40<>+0(SB), Y0
+	VMOVDQU table41<>+0(SB), Y0
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
@@ -3259,16 +3691,16 @@ other_lane_146:
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_153
+	JZ      all_158
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_155:
+loop_160:
 	CMPQ         (CX), $0x00
-	JEQ          skip_156
+	JEQ          skip_161
 	VPBROADCASTQ (CX), Y8
-	VPAND        table15<>+0(SB), Y8, Y8
-	VPCMPEQQ     table15<>+0(SB), Y8, Y8
+	VPAND        table16<>+0(SB), Y8, Y8
+	VPCMPEQQ     table16<>+0(SB), Y8, Y8
 	VMOVDQU      (AX), Y9
 	VPCMPGTQ     Y9, Y1, Y10
 	VPAND        Y8, Y10, Y10
@@ -3277,8 +3709,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y5, Y5
 	VPBROADCASTQ (CX), Y8
-	VPAND        table16<>+0(SB), Y8, Y8
-	VPCMPEQQ     table16<>+0(SB), Y8, Y8
+	VPAND        table17<>+0(SB), Y8, Y8
+	VPCMPEQQ     table17<>+0(SB), Y8, Y8
 	VMOVDQU      32(AX), Y9
 	VPCMPGTQ     Y9, Y2, Y10
 	VPAND        Y8, Y10, Y10
@@ -3287,8 +3719,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y6, Y6
 	VPBROADCASTQ (CX), Y8
-	VPAND        table17<>+0(SB), Y8, Y8
-	VPCMPEQQ     table17<>+0(SB), Y8, Y8
+	VPAND        table18<>+0(SB), Y8, Y8
+	VPCMPEQQ     table18<>+0(SB), Y8, Y8
 	VMOVDQU      64(AX), Y9
 	VPCMPGTQ     Y9, Y3, Y10
 	VPAND        Y8, Y10, Y10
@@ -3297,8 +3729,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y7, Y7
 	VPBROADCASTQ (CX), Y8
-	VPAND        table18<>+0(SB), Y8, Y8
-	VPCMPEQQ     table18<>+0(SB), Y8, Y8
+	VPAND        table19<>+0(SB), Y8, Y8
+	VPCMPEQQ     table19<>+0(SB), Y8, Y8
 	VMOVDQU      96(AX), Y9
 	VPCMPGTQ     Y9, Y0, Y10
 	VPAND        Y8, Y10, Y10
@@ -3307,8 +3739,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y4, Y4
 	VPBROADCASTQ (CX), Y8
-	VPAND        table19<>+0(SB), Y8, Y8
-	VPCMPEQQ     table19<>+0(SB), Y8, Y8
+	VPAND        table20<>+0(SB), Y8, Y8
+	VPCMPEQQ     table20<>+0(SB), Y8, Y8
 	VMOVDQU      128(AX), Y9
 	VPCMPGTQ     Y9, Y1, Y10
 	VPAND        Y8, Y10, Y10
@@ -3317,8 +3749,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y5, Y5
 	VPBROADCASTQ (CX), Y8
-	VPAND        table20<>+0(SB), Y8, Y8
-	VPCMPEQQ     table20<>+0(SB), Y8, Y8
+	VPAND        table21<>+0(SB), Y8, Y8
+	VPCMPEQQ     table21<>+0(SB), Y8, Y8
 	VMOVDQU      160(AX), Y9
 	VPCMPGTQ     Y9, Y2, Y10
 	VPAND        Y8, Y10, Y10
@@ -3327,8 +3759,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y6, Y6
 	VPBROADCASTQ (CX), Y8
-	VPAND        table21<>+0(SB), Y8, Y8
-	VPCMPEQQ     table21<>+0(SB), Y8, Y8
+	VPAND        table22<>+0(SB), Y8, Y8
+	VPCMPEQQ     table22<>+0(SB), Y8, Y8
 	VMOVDQU      192(AX), Y9
 	VPCMPGTQ     Y9, Y3, Y10
 	VPAND        Y8, Y10, Y10
@@ -3337,8 +3769,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y7, Y7
 	VPBROADCASTQ (CX), Y8
-	VPAND        table22<>+0(SB), Y8, Y8
-	VPCMPEQQ     table22<>+0(SB), Y8, Y8
+	VPAND        table23<>+0(SB), Y8, Y8
+	VPCMPEQQ     table23<>+0(SB), Y8, Y8
 	VMOVDQU      224(AX), Y9
 	VPCMPGTQ     Y9, Y0, Y10
 	VPAND        Y8, Y10, Y10
@@ -3347,8 +3779,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y4, Y4
 	VPBROADCASTQ (CX), Y8
-	VPAND        table23<>+0(SB), Y8, Y8
-	VPCMPEQQ     table23<>+0(SB), Y8, Y8
+	VPAND        table24<>+0(SB), Y8, Y8
+	VPCMPEQQ     table24<>+0(SB), Y8, Y8
 	VMOVDQU      256(AX), Y9
 	VPCMPGTQ     Y9, Y1, Y10
 	VPAND        Y8, Y10, Y10
@@ -3357,8 +3789,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y5, Y5
 	VPBROADCASTQ (CX), Y8
-	VPAND        table24<>+0(SB), Y8, Y8
-	VPCMPEQQ     table24<>+0(SB), Y8, Y8
+	VPAND        table25<>+0(SB), Y8, Y8
+	VPCMPEQQ     table25<>+0(SB), Y8, Y8
 	VMOVDQU      288(AX), Y9
 	VPCMPGTQ     Y9, Y2, Y10
 	VPAND        Y8, Y10, Y10
@@ -3367,8 +3799,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y6, Y6
 	VPBROADCASTQ (CX), Y8
-	VPAND        table25<>+0(SB), Y8, Y8
-	VPCMPEQQ     table25<>+0(SB), Y8, Y8
+	VPAND        table26<>+0(SB), Y8, Y8
+	VPCMPEQQ     table26<>+0(SB), Y8, Y8
 	VMOVDQU      320(AX), Y9
 	VPCMPGTQ     Y9, Y3, Y10
 	VPAND        Y8, Y10, Y10
@@ -3377,8 +3809,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y7, Y7
 	VPBROADCASTQ (CX), Y8
-	VPAND        table26<>+0(SB), Y8, Y8
-	VPCMPEQQ     table26<>+0(SB), Y8, Y8
+	VPAND        table27<>+0(SB), Y8, Y8
+	VPCMPEQQ     table27<>+0(SB), Y8, Y8
 	VMOVDQU      352(AX), Y9
 	VPCMPGTQ     Y9, Y0, Y10
 	VPAND        Y8, Y10, Y10
@@ -3387,8 +3819,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y4, Y4
 	VPBROADCASTQ (CX), Y8
-	VPAND        table27<>+0(SB), Y8, Y8
-	VPCMPEQQ     table27<>+0(SB), Y8, Y8
+	VPAND        table28<>+0(SB), Y8, Y8
+	VPCMPEQQ     table28<>+0(SB), Y8, Y8
 	VMOVDQU      384(AX), Y9
 	VPCMPGTQ     Y9, Y1, Y10
 	VPAND        Y8, Y10, Y10
@@ -3397,8 +3829,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y5, Y5
 	VPBROADCASTQ (CX), Y8
-	VPAND        table28<>+0(SB), Y8, Y8
-	VPCMPEQQ     table28<>+0(SB), Y8, Y8
+	VPAND        table29<>+0(SB), Y8, Y8
+	VPCMPEQQ     table29<>+0(SB), Y8, Y8
 	VMOVDQU      416(AX), Y9
 	VPCMPGTQ     Y9, Y2, Y10
 	VPAND        Y8, Y10, Y10
@@ -3407,8 +3839,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y6, Y6
 	VPBROADCASTQ (CX), Y8
-	VPAND        table29<>+0(SB), Y8, Y8
-	VPCMPEQQ     table29<>+0(SB), Y8, Y8
+	VPAND        table30<>+0(SB), Y8, Y8
+	VPCMPEQQ     table30<>+0(SB), Y8, Y8
 	VMOVDQU      448(AX), Y9
 	VPCMPGTQ     Y9, Y3, Y10
 	VPAND        Y8, Y10, Y10
@@ -3417,8 +3849,8 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y7, Y7
 	VPBROADCASTQ (CX), Y8
-	VPAND        table30<>+0(SB), Y8, Y8
-	VPCMPEQQ     table30<>+0(SB), Y8, Y8
+	VPAND        table31<>+0(SB), Y8, Y8
+	VPCMPEQQ     table31<>+0(SB), Y8, Y8
 	VMOVDQU      480(AX), Y9
 	VPCMPGTQ     Y9, Y0, Y10
 	VPAND        Y8, Y10, Y10
@@ -3427,18 +3859,18 @@ loop_155:
 	VPAND        Y8, Y10, Y8
 	VPBLENDVB    Y8, Y9, Y4, Y4
 
-skip_156:
+skip_161:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_155
-	JMP  done_154
+	JNZ  loop_160
+	JMP  done_159
 
-all_153:
+all_158:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_157:
+loop_162:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y1, Y9
 	VPBLENDVB Y9, Y8, Y1, Y1
@@ -3521,9 +3953,9 @@ loop_157:
 	VPBLENDVB Y9, Y8, Y4, Y4
 	ADDQ      $0x00000200, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_157
+	JNZ       loop_162
 
-done_154:
+done_159:
 	VPCMPGTQ  Y2, Y1, Y8
 	VPBLENDVB Y8, Y2, Y1, Y1
 	VPCMPGTQ  Y3, Y1, Y2
@@ -3555,14 +3987,14 @@ done_154:
 	VZEROUPPER
 	RET
 
-other_lane_152:
+other_lane_157:
 	// AVX2, float64
-	VMOVDQU table41<>+0(SB), Y0
+	VMOVDQU table42<>+0(SB), Y0
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
 	VMOVDQU Y0, Y4
-	VMOVDQU table42<>+0(SB), Y5
+	VMOVDQU table43<>+0(SB), Y5
 	VMOVDQU Y5, Y6
 	VMOVDQU Y5, Y7
 	VMOVDQU Y5, Y8
@@ -3570,154 +4002,154 @@ other_lane_152:
 	MOVQ    v+16(FP), AX
 	MOVQ    mask+24(FP), CX
 	TESTQ   CX, CX
-	JZ      all_158
+	JZ      all_163
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_160:
+loop_165:
 	CMPQ         (CX), $0x00
-	JEQ          skip_161
+	JEQ          skip_166
 	VPBROADCASTQ (CX), Y10
-	VPAND        table15<>+0(SB), Y10, Y10
-	VPCMPEQQ     table15<>+0(SB), Y10, Y10
+	VPAND        table16<>+0(SB), Y10, Y10
+	VPCMPEQQ     table16<>+0(SB), Y10, Y10
 	VMOVDQU      (AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y1, Y1
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y6, Y6
 	VPBROADCASTQ (CX), Y10
-	VPAND        table16<>+0(SB), Y10, Y10
-	VPCMPEQQ     table16<>+0(SB), Y10, Y10
+	VPAND        table17<>+0(SB), Y10, Y10
+	VPCMPEQQ     table17<>+0(SB), Y10, Y10
 	VMOVDQU      32(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y2, Y2
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y7, Y7
 	VPBROADCASTQ (CX), Y10
-	VPAND        table17<>+0(SB), Y10, Y10
-	VPCMPEQQ     table17<>+0(SB), Y10, Y10
+	VPAND        table18<>+0(SB), Y10, Y10
+	VPCMPEQQ     table18<>+0(SB), Y10, Y10
 	VMOVDQU      64(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y3, Y3
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y8, Y8
 	VPBROADCASTQ (CX), Y10
-	VPAND        table18<>+0(SB), Y10, Y10
-	VPCMPEQQ     table18<>+0(SB), Y10, Y10
+	VPAND        table19<>+0(SB), Y10, Y10
+	VPCMPEQQ     table19<>+0(SB), Y10, Y10
 	VMOVDQU      96(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y4, Y4
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y9, Y9
 	VPBROADCASTQ (CX), Y10
-	VPAND        table19<>+0(SB), Y10, Y10
-	VPCMPEQQ     table19<>+0(SB), Y10, Y10
+	VPAND        table20<>+0(SB), Y10, Y10
+	VPCMPEQQ     table20<>+0(SB), Y10, Y10
 	VMOVDQU      128(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y1, Y1
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y6, Y6
 	VPBROADCASTQ (CX), Y10
-	VPAND        table20<>+0(SB), Y10, Y10
-	VPCMPEQQ     table20<>+0(SB), Y10, Y10
+	VPAND        table21<>+0(SB), Y10, Y10
+	VPCMPEQQ     table21<>+0(SB), Y10, Y10
 	VMOVDQU      160(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y2, Y2
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y7, Y7
 	VPBROADCASTQ (CX), Y10
-	VPAND        table21<>+0(SB), Y10, Y10
-	VPCMPEQQ     table21<>+0(SB), Y10, Y10
+	VPAND        table22<>+0(SB), Y10, Y10
+	VPCMPEQQ     table22<>+0(SB), Y10, Y10
 	VMOVDQU      192(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y3, Y3
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y8, Y8
 	VPBROADCASTQ (CX), Y10
-	VPAND        table22<>+0(SB), Y10, Y10
-	VPCMPEQQ     table22<>+0(SB), Y10, Y10
+	VPAND        table23<>+0(SB), Y10, Y10
+	VPCMPEQQ     table23<>+0(SB), Y10, Y10
 	VMOVDQU      224(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y4, Y4
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y9, Y9
 	VPBROADCASTQ (CX), Y10
-	VPAND        table23<>+0(SB), Y10, Y10
-	VPCMPEQQ     table23<>+0(SB), Y10, Y10
+	VPAND        table24<>+0(SB), Y10, Y10
+	VPCMPEQQ     table24<>+0(SB), Y10, Y10
 	VMOVDQU      256(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y1, Y1
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y6, Y6
 	VPBROADCASTQ (CX), Y10
-	VPAND        table24<>+0(SB), Y10, Y10
-	VPCMPEQQ     table24<>+0(SB), Y10, Y10
+	VPAND        table25<>+0(SB), Y10, Y10
+	VPCMPEQQ     table25<>+0(SB), Y10, Y10
 	VMOVDQU      288(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y2, Y2
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y7, Y7
 	VPBROADCASTQ (CX), Y10
-	VPAND        table25<>+0(SB), Y10, Y10
-	VPCMPEQQ     table25<>+0(SB), Y10, Y10
+	VPAND        table26<>+0(SB), Y10, Y10
+	VPCMPEQQ     table26<>+0(SB), Y10, Y10
 	VMOVDQU      320(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y3, Y3
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y8, Y8
 	VPBROADCASTQ (CX), Y10
-	VPAND        table26<>+0(SB), Y10, Y10
-	VPCMPEQQ     table26<>+0(SB), Y10, Y10
+	VPAND        table27<>+0(SB), Y10, Y10
+	VPCMPEQQ     table27<>+0(SB), Y10, Y10
 	VMOVDQU      352(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y4, Y4
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y9, Y9
 	VPBROADCASTQ (CX), Y10
-	VPAND        table27<>+0(SB), Y10, Y10
-	VPCMPEQQ     table27<>+0(SB), Y10, Y10
+	VPAND        table28<>+0(SB), Y10, Y10
+	VPCMPEQQ     table28<>+0(SB), Y10, Y10
 	VMOVDQU      384(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y1, Y1
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y6, Y6
 	VPBROADCASTQ (CX), Y10
-	VPAND        table28<>+0(SB), Y10, Y10
-	VPCMPEQQ     table28<>+0(SB), Y10, Y10
+	VPAND        table29<>+0(SB), Y10, Y10
+	VPCMPEQQ     table29<>+0(SB), Y10, Y10
 	VMOVDQU      416(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y2, Y2
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y7, Y7
 	VPBROADCASTQ (CX), Y10
-	VPAND        table29<>+0(SB), Y10, Y10
-	VPCMPEQQ     table29<>+0(SB), Y10, Y10
+	VPAND        table30<>+0(SB), Y10, Y10
+	VPCMPEQQ     table30<>+0(SB), Y10, Y10
 	VMOVDQU      448(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y3, Y3
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y8, Y8
 	VPBROADCASTQ (CX), Y10
-	VPAND        table30<>+0(SB), Y10, Y10
-	VPCMPEQQ     table30<>+0(SB), Y10, Y10
+	VPAND        table31<>+0(SB), Y10, Y10
+	VPCMPEQQ     table31<>+0(SB), Y10, Y10
 	VMOVDQU      480(AX), Y11
 	VPBLENDVB    Y10, Y11, Y0, Y12
 	VMINPD       Y12, Y4, Y4
 	VPBLENDVB    Y10, Y11, Y5, Y10
 	VMAXPD       Y10, Y9, Y9
 
-skip_161:
+skip_166:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_160
-	JMP  done_159
+	JNZ  loop_165
+	JMP  done_164
 
-all_158:
+all_163:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_162:
+loop_167:
 	VMOVDQU (AX), Y0
 	VMINPD  Y0, Y1, Y1
 	VMAXPD  Y0, Y6, Y6
@@ -3768,9 +4200,9 @@ loop_162:
 	VMAXPD  Y0, Y9, Y9
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x40, CX
-	JNZ     loop_162
+	JNZ     loop_167
 
-done_159:
+done_164:
 	VMINPD  Y2, Y1, Y1
 	VMINPD  Y3, Y1, Y1
 	VMINPD  Y4, Y1, Y1
@@ -3792,51 +4224,51 @@ done_159:
 	VZEROUPPER
 	RET
 
-other_level_133:
+other_level_138:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_163
+	JNE  other_lane_168
 
 	// AVX-512, int8
-	VMOVDQU64 table43<>+0(SB), Z0
+	VMOVDQU64 table44<>+0(SB), Z0
 	VMOVDQU64 Z0, Z0
 	VMOVDQU64 table6<>+0(SB), Z1
 	VMOVDQU64 Z1, Z1
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_164
+	JZ        all_169
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_166:
+loop_171:
 	CMPQ      (CX), $0x00
-	JEQ       skip_167
+	JEQ       skip_172
 	KMOVQ     (CX), K1
 	VMOVDQU64 (AX), Z2
 	VPMINSB   Z2, Z0, K1, Z0
 	VPMAXSB   Z2, Z1, K1, Z1
 
-skip_167:
+skip_172:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_166
-	JMP  done_165
+	JNZ  loop_171
+	JMP  done_170
 
-all_164:
+all_169:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_168:
+loop_173:
 	VMOVDQU64 (AX), Z2
 	VPMINSB   Z2, Z0, Z0
 	VPMAXSB   Z2, Z1, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_168
+	JNZ       loop_173
 
-done_165:
+done_170:
 	VSHUFI64X2 $0x4e, Z0, Z0, Z2
 	VPMINSB    Z2, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z2
@@ -3868,26 +4300,26 @@ done_165:
 	VZEROUPPER
 	RET
 
-other_lane_163:
+other_lane_168:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_169
+	JNE  other_lane_174
 
 	// AVX-512, int16
-	VMOVDQU64 table44<>+0(SB), Z0
+	VMOVDQU64 table45<>+0(SB), Z0
 	VMOVDQU64 Z0, Z0
 	VMOVDQU64 table7<>+0(SB), Z1
 	VMOVDQU64 Z1, Z1
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_170
+	JZ        all_175
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_172:
+loop_177:
 	CMPQ      (CX), $0x00
-	JEQ       skip_173
+	JEQ       skip_178
 	KMOVD     (CX), K1
 	VMOVDQU64 (AX), Z2
 	VPMINSW   Z2, Z0, K1, Z0
@@ -3897,18 +4329,18 @@ loop_172:
 	VPMINSW   Z2, Z0, K1, Z0
 	VPMAXSW   Z2, Z1, K1, Z1
 
-skip_173:
+skip_178:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_172
-	JMP  done_171
+	JNZ  loop_177
+	JMP  done_176
 
-all_170:
+all_175:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_174:
+loop_179:
 	VMOVDQU64 (AX), Z2
 	VPMINSW   Z2, Z0, Z0
 	VPMAXSW   Z2, Z1, Z1
@@ -3917,9 +4349,9 @@ loop_174:
 	VPMAXSW   Z2, Z1, Z1
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_174
+	JNZ       loop_179
 
-done_171:
+done_176:
 	VSHUFI64X2 $0x4e, Z0, Z0, Z2
 	VPMINSW    Z2, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z2
@@ -3947,13 +4379,13 @@ done_171:
 	VZEROUPPER
 	RET
 
-other_lane_169:
+other_lane_174:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_175
+	JNE  other_lane_180
 
 	// AVX-512, int32
-	VMOVDQU64 table45<>+0(SB), Z0
+	VMOVDQU64 table46<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z0
 	VMOVDQU64 table8<>+0(SB), Z2
@@ -3962,13 +4394,13 @@ other_lane_169:
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_176
+	JZ        all_181
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_178:
+loop_183:
 	CMPQ      (CX), $0x00
-	JEQ       skip_179
+	JEQ       skip_184
 	KMOVW     (CX), K1
 	VMOVDQU64 (AX), Z4
 	VPMINSD   Z4, Z1, K1, Z1
@@ -3986,18 +4418,18 @@ loop_178:
 	VPMINSD   Z4, Z0, K1, Z0
 	VPMAXSD   Z4, Z2, K1, Z2
 
-skip_179:
+skip_184:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_178
-	JMP  done_177
+	JNZ  loop_183
+	JMP  done_182
 
-all_176:
+all_181:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_180:
+loop_185:
 	VMOVDQU64 (AX), Z4
 	VPMINSD   Z4, Z1, Z1
 	VPMAXSD   Z4, Z3, Z3
@@ -4012,9 +4444,9 @@ loop_180:
 	VPMAXSD   Z4, Z2, Z2
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_180
+	JNZ       loop_185
 
-done_177:
+done_182:
 	VPMINSD    Z0, Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPMINSD    Z0, Z1, Z1
@@ -4040,13 +4472,13 @@ done_177:
 	VZEROUPPER
 	RET
 
-other_lane_175:
+other_lane_180:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x08
-	JNE  other_lane_181
+	JNE  other_lane_186
 
 	// AVX-512, int64
-	VMOVDQU64 table46<>+0(SB), Z0
+	VMOVDQU64 table47<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z2
 	VMOVDQU64 Z0, Z3
@@ -4059,13 +4491,13 @@ other_lane_175:
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_182
+	JZ        all_187
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_184:
+loop_189:
 	CMPQ      (CX), $0x00
-	JEQ       skip_185
+	JEQ       skip_190
 	KMOVB     (CX), K1
 	VMOVDQU64 (AX), Z8
 	VPMINSQ   Z8, Z1, K1, Z1
@@ -4099,18 +4531,18 @@ loop_184:
 	VPMINSQ   Z8, Z0, K1, Z0
 	VPMAXSQ   Z8, Z4, K1, Z4
 
-skip_185:
+skip_190:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_184
-	JMP  done_183
+	JNZ  loop_189
+	JMP  done_188
 
-all_182:
+all_187:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_186:
+loop_191:
 	VMOVDQU64 (AX), Z8
 	VPMINSQ   Z8, Z1, Z1
 	VPMAXSQ   Z8, Z5, Z5
@@ -4137,9 +4569,9 @@ loop_186:
 	VPMAXSQ   Z8, Z4, Z4
 	ADDQ      $0x00000200, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_186
+	JNZ       loop_191
 
-done_183:
+done_188:
 	VPMINSQ    Z2, Z1, Z1
 	VPMINSQ    Z3, Z1, Z1
 	VPMINSQ    Z0, Z1, Z1
@@ -4165,14 +4597,14 @@ done_183:
 	VZEROUPPER
 	RET
 
-other_lane_181:
+other_lane_186:
 	// AVX-512, float64
-	VMOVDQU64 table47<>+0(SB), Z0
+	VMOVDQU64 table48<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z2
 	VMOVDQU64 Z0, Z3
 	VMOVDQU64 Z0, Z0
-	VMOVDQU64 table48<>+0(SB), Z4
+	VMOVDQU64 table49<>+0(SB), Z4
 	VMOVDQU64 Z4, Z5
 	VMOVDQU64 Z4, Z6
 	VMOVDQU64 Z4, Z7
@@ -4180,13 +4612,13 @@ other_lane_181:
 	MOVQ      v+16(FP), AX
 	MOVQ      mask+24(FP), CX
 	TESTQ     CX, CX
-	JZ        all_187
+	JZ        all_192
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_189:
+loop_194:
 	CMPQ      (CX), $0x00
-	JEQ       skip_190
+	JEQ       skip_195
 	KMOVB     (CX), K1
 	VMOVDQU64 (AX), Z8
 	VMINPD    Z8, Z1, K1, Z1
@@ -4220,18 +4652,18 @@ loop_189:
 	VMINPD    Z8, Z0, K1, Z0
 	VMAXPD    Z8, Z4, K1, Z4
 
-skip_190:
+skip_195:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x40, DX
-	JNZ  loop_189
-	JMP  done_188
+	JNZ  loop_194
+	JMP  done_193
 
-all_187:
+all_192:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_191:
+loop_196:
 	VMOVDQU64 (AX), Z8
 	VMINPD    Z8, Z1, Z1
 	VMAXPD    Z8, Z5, Z5
@@ -4258,9 +4690,9 @@ loop_191:
 	VMAXPD    Z8, Z4, Z4
 	ADDQ      $0x00000200, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_191
+	JNZ       loop_196
 
-done_188:
+done_193:
 	VMINPD     Z2, Z1, Z1
 	VMINPD     Z3, Z1, Z1
 	VMINPD     Z0, Z1, Z1
@@ -4286,147 +4718,147 @@ done_188:
 	VZEROUPPER
 	RET
 
-DATA table33<>+0(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table33<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table33<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table33<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table33<>(SB), RODATA|NOPTR, $32
-
-DATA table34<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA table34<>+8(SB)/8, $0x7fff7fff7fff7fff
-DATA table34<>+16(SB)/8, $0x7fff7fff7fff7fff
-DATA table34<>+24(SB)/8, $0x7fff7fff7fff7fff
+DATA table34<>+0(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table34<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table34<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table34<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
 GLOBL table34<>(SB), RODATA|NOPTR, $32
 
-DATA table35<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table35<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table35<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table35<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table35<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table35<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table35<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table35<>+24(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table35<>(SB), RODATA|NOPTR, $32
 
-DATA table36<>+0(SB)/8, $0x0000000200000001
-DATA table36<>+8(SB)/8, $0x0000000800000004
-DATA table36<>+16(SB)/8, $0x0000002000000010
-DATA table36<>+24(SB)/8, $0x0000008000000040
+DATA table36<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table36<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table36<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table36<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL table36<>(SB), RODATA|NOPTR, $32
 
-DATA table37<>+0(SB)/8, $0x0000020000000100
-DATA table37<>+8(SB)/8, $0x0000080000000400
-DATA table37<>+16(SB)/8, $0x0000200000001000
-DATA table37<>+24(SB)/8, $0x0000800000004000
+DATA table37<>+0(SB)/8, $0x0000000200000001
+DATA table37<>+8(SB)/8, $0x0000000800000004
+DATA table37<>+16(SB)/8, $0x0000002000000010
+DATA table37<>+24(SB)/8, $0x0000008000000040
 GLOBL table37<>(SB), RODATA|NOPTR, $32
 
-DATA table38<>+0(SB)/8, $0x0002000000010000
-DATA table38<>+8(SB)/8, $0x0008000000040000
-DATA table38<>+16(SB)/8, $0x0020000000100000
-DATA table38<>+24(SB)/8, $0x0080000000400000
+DATA table38<>+0(SB)/8, $0x0000020000000100
+DATA table38<>+8(SB)/8, $0x0000080000000400
+DATA table38<>+16(SB)/8, $0x0000200000001000
+DATA table38<>+24(SB)/8, $0x0000800000004000
 GLOBL table38<>(SB), RODATA|NOPTR, $32
 
-DATA table39<>+0(SB)/8, $0x0200000001000000
-DATA table39<>+8(SB)/8, $0x0800000004000000
-DATA table39<>+16(SB)/8, $0x2000000010000000
-DATA table39<>+24(SB)/8, $0x8000000040000000
+DATA table39<>+0(SB)/8, $0x0002000000010000
+DATA table39<>+8(SB)/8, $0x0008000000040000
+DATA table39<>+16(SB)/8, $0x0020000000100000
+DATA table39<>+24(SB)/8, $0x0080000000400000
 GLOBL table39<>(SB), RODATA|NOPTR, $32
 
-DATA table40<>+0(SB)/8, $0x7fffffffffffffff
-DATA table40<>+8(SB)/8, $0x7fffffffffffffff
-DATA table40<>+16(SB)/8, $0x7fffffffffffffff
-DATA table40<>+24(SB)/8, $0x7fffffffffffffff
+DATA table40<>+0(SB)/8, $0x0200000001000000
+DATA table40<>+8(SB)/8, $0x0800000004000000
+DATA table40<>+16(SB)/8, $0x2000000010000000
+DATA table40<>+24(SB)/8, $0x8000000040000000
 GLOBL table40<>(SB), RODATA|NOPTR, $32
 
-DATA table41<>+0(SB)/8, $0x7ff0000000000000
-DATA table41<>+8(SB)/8, $0x7ff0000000000000
-DATA table41<>+16(SB)/8, $0x7ff0000000000000
-DATA table41<>+24(SB)/8, $0x7ff0000000000000
+DATA table41<>+0(SB)/8, $0x7fffffffffffffff
+DATA table41<>+8(SB)/8, $0x7fffffffffffffff
+DATA table41<>+16(SB)/8, $0x7fffffffffffffff
+DATA table41<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table41<>(SB), RODATA|NOPTR, $32
 
-DATA table42<>+0(SB)/8, $0xfff0000000000000
-DATA table42<>+8(SB)/8, $0xfff0000000000000
-DATA table42<>+16(SB)/8, $0xfff0000000000000
-DATA table42<>+24(SB)/8, $0xfff0000000000000
+DATA table42<>+0(SB)/8, $0x7ff0000000000000
+DATA table42<>+8(SB)/8, $0x7ff0000000000000
+DATA table42<>+16(SB)/8, $0x7ff0000000000000
+DATA table42<>+24(SB)/8, $0x7ff0000000000000
 GLOBL table42<>(SB), RODATA|NOPTR, $32
 
-DATA table43<>+0(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+32(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+40(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+48(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table43<>+56(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table43<>(SB), RODATA|NOPTR, $64
+DATA table43<>+0(SB)/8, $0xfff0000000000000
+DATA table43<>+8(SB)/8, $0xfff0000000000000
+DATA table43<>+16(SB)/8, $0xfff0000000000000
+DATA table43<>+24(SB)/8, $0xfff0000000000000
+GLOBL table43<>(SB), RODATA|NOPTR, $32
 
-DATA table44<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+8(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+16(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+24(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+32(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+40(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+48(SB)/8, $0x7fff7fff7fff7fff
-DATA table44<>+56(SB)/8, $0x7fff7fff7fff7fff
+DATA table44<>+0(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+32(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+40(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+48(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table44<>+56(SB)/8, $0x7f7f7f7f7f7f7f7f
 GLOBL table44<>(SB), RODATA|NOPTR, $64
 
-DATA table45<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+24(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+32(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+40(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+48(SB)/8, $0x7fffffff7fffffff
-DATA table45<>+56(SB)/8, $0x7fffffff7fffffff
+DATA table45<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+24(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+32(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+40(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+48(SB)/8, $0x7fff7fff7fff7fff
+DATA table45<>+56(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table45<>(SB), RODATA|NOPTR, $64
 
-DATA table46<>+0(SB)/8, $0x7fffffffffffffff
-DATA table46<>+8(SB)/8, $0x7fffffffffffffff
-DATA table46<>+16(SB)/8, $0x7fffffffffffffff
-DATA table46<>+24(SB)/8, $0x7fffffffffffffff
-DATA table46<>+32(SB)/8, $0x7fffffffffffffff
-DATA table46<>+40(SB)/8, $0x7fffffffffffffff
-DATA table46<>+48(SB)/8, $0x7fffffffffffffff
-DATA table46<>+56(SB)/8, $0x7fffffffffffffff
+DATA table46<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+32(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+40(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+48(SB)/8, $0x7fffffff7fffffff
+DATA table46<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL table46<>(SB), RODATA|NOPTR, $64
 
-DATA table47<>+0(SB)/8, $0x7ff0000000000000
-DATA table47<>+8(SB)/8, $0x7ff0000000000000
-DATA table47<>+16(SB)/8, $0x7ff0000000000000
-DATA table47<>+24(SB)/8, $0x7ff0000000000000
-DATA table47<>+32(SB)/8, $0x7ff0000000000000
-DATA table47<>+40(SB)/8, $0x7ff0000000000000
-DATA table47<>+48(SB)/8, $0x7ff0000000000000
-DATA table47<>+56(SB)/8, $0x7ff0000000000000
+DATA table47<>+0(SB)/8, $0x7fffffffffffffff
+DATA table47<>+8(SB)/8, $0x7fffffffffffffff
+DATA table47<>+16(SB)/8, $0x7fffffffffffffff
+DATA table47<>+24(SB)/8, $0x7fffffffffffffff
+DATA table47<>+32(SB)/8, $0x7fffffffffffffff
+DATA table47<>+40(SB)/8, $0x7fffffffffffffff
+DATA table47<>+48(SB)/8, $0x7fffffffffffffff
+DATA table47<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL table47<>(SB), RODATA|NOPTR, $64
 
-DATA table48<>+0(SB)/8, $0xfff0000000000000
-DATA table48<>+8(SB)/8, $0xfff0000000000000
-DATA table48<>+16(SB)/8, $0xfff0000000000000
-DATA table48<>+24(SB)/8, $0xfff0000000000000
-DATA table48<>+32(SB)/8, $0xfff0000000000000
-DATA table48<>+40(SB)/8, $0xfff0000000000000
-DATA table48<>+48(SB)/8, $0xfff0000000000000
-DATA table48<>+56(SB)/8, $0xfff0000000000000
+DATA table48<>+0(SB)/8, $0x7ff0000000000000
+DATA table48<>+8(SB)/8, $0x7ff0000000000000
+DATA table48<>+16(SB)/8, $0x7ff0000000000000
+DATA table48<>+24(SB)/8, $0x7ff0000000000000
+DATA table48<>+32(SB)/8, $0x7ff0000000000000
+DATA table48<>+40(SB)/8, $0x7ff0000000000000
+DATA table48<>+48(SB)/8, $0x7ff0000000000000
+DATA table48<>+56(SB)/8, $0x7ff0000000000000
 GLOBL table48<>(SB), RODATA|NOPTR, $64
+
+DATA table49<>+0(SB)/8, $0xfff0000000000000
+DATA table49<>+8(SB)/8, $0xfff0000000000000
+DATA table49<>+16(SB)/8, $0xfff0000000000000
+DATA table49<>+24(SB)/8, $0xfff0000000000000
+DATA table49<>+32(SB)/8, $0xfff0000000000000
+DATA table49<>+40(SB)/8, $0xfff0000000000000
+DATA table49<>+48(SB)/8, $0xfff0000000000000
+DATA table49<>+56(SB)/8, $0xfff0000000000000
+GLOBL table49<>(SB), RODATA|NOPTR, $64
 
 // func combineBlocks(level uint8, lane uint8, rows int, ids *byte, codes *byte, add *byte, times *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
 TEXT ·combineBlocks(SB), NOSPLIT, $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_192
+	JNE  other_level_197
 
 	// AVX2, int8
 	MOVQ         ids+16(FP), AX
 	MOVQ         codes+24(FP), CX
 	MOVQ         add+32(FP), DX
 	VPBROADCASTB (DX), Y0
-	VMOVDQU      table49<>+0(SB), Y1
-	VMOVDQU      table50<>+0(SB), Y2
+	VMOVDQU      table50<>+0(SB), Y1
+	VMOVDQU      table51<>+0(SB), Y2
 	MOVQ         times+40(FP), DX
 	VPBROADCASTB (DX), Y3
 	VPAND        Y1, Y3, Y3
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_193:
+loop_198:
 	VMOVDQU (AX), Y4
 	VPMULLW Y3, Y4, Y5
 	VPAND   Y1, Y5, Y5
@@ -4448,25 +4880,25 @@ loop_193:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, DX
-	JNZ     loop_193
+	JNZ     loop_198
 	VZEROUPPER
 	RET
 
-other_level_192:
+other_level_197:
 	// AVX-512, int8
 	MOVQ         ids+16(FP), AX
 	MOVQ         codes+24(FP), CX
 	MOVQ         add+32(FP), DX
 	VPBROADCASTB (DX), Z0
-	VMOVDQU64    table51<>+0(SB), Z1
-	VMOVDQU64    table52<>+0(SB), Z2
+	VMOVDQU64    table52<>+0(SB), Z1
+	VMOVDQU64    table53<>+0(SB), Z2
 	MOVQ         times+40(FP), DX
 	VPBROADCASTB (DX), Z3
 	VPANDQ       Z1, Z3, Z3
 	MOVQ         rows+8(FP), DX
 	PCALIGN      $0x20
 
-loop_194:
+loop_199:
 	VMOVDQU64 (AX), Z4
 	VPMULLW   Z3, Z4, Z5
 	VPANDQ    Z1, Z5, Z5
@@ -4479,128 +4911,128 @@ loop_194:
 	ADDQ      $0x00000040, CX
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, DX
-	JNZ       loop_194
+	JNZ       loop_199
 	VZEROUPPER
 	RET
 
-DATA table49<>+0(SB)/8, $0x00ff00ff00ff00ff
-DATA table49<>+8(SB)/8, $0x00ff00ff00ff00ff
-DATA table49<>+16(SB)/8, $0x00ff00ff00ff00ff
-DATA table49<>+24(SB)/8, $0x00ff00ff00ff00ff
-GLOBL table49<>(SB), RODATA|NOPTR, $32
-
-DATA table50<>+0(SB)/8, $0xff00ff00ff00ff00
-DATA table50<>+8(SB)/8, $0xff00ff00ff00ff00
-DATA table50<>+16(SB)/8, $0xff00ff00ff00ff00
-DATA table50<>+24(SB)/8, $0xff00ff00ff00ff00
+DATA table50<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table50<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA table50<>+16(SB)/8, $0x00ff00ff00ff00ff
+DATA table50<>+24(SB)/8, $0x00ff00ff00ff00ff
 GLOBL table50<>(SB), RODATA|NOPTR, $32
 
-DATA table51<>+0(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+8(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+16(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+24(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+32(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+40(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+48(SB)/8, $0x00ff00ff00ff00ff
-DATA table51<>+56(SB)/8, $0x00ff00ff00ff00ff
-GLOBL table51<>(SB), RODATA|NOPTR, $64
+DATA table51<>+0(SB)/8, $0xff00ff00ff00ff00
+DATA table51<>+8(SB)/8, $0xff00ff00ff00ff00
+DATA table51<>+16(SB)/8, $0xff00ff00ff00ff00
+DATA table51<>+24(SB)/8, $0xff00ff00ff00ff00
+GLOBL table51<>(SB), RODATA|NOPTR, $32
 
-DATA table52<>+0(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+8(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+16(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+24(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+32(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+40(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+48(SB)/8, $0xff00ff00ff00ff00
-DATA table52<>+56(SB)/8, $0xff00ff00ff00ff00
+DATA table52<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+16(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+24(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+32(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+40(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+48(SB)/8, $0x00ff00ff00ff00ff
+DATA table52<>+56(SB)/8, $0x00ff00ff00ff00ff
 GLOBL table52<>(SB), RODATA|NOPTR, $64
+
+DATA table53<>+0(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+8(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+16(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+24(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+32(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+40(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+48(SB)/8, $0xff00ff00ff00ff00
+DATA table53<>+56(SB)/8, $0xff00ff00ff00ff00
+GLOBL table53<>(SB), RODATA|NOPTR, $64
 
 // func blankBlocks(level uint8, lane uint8, rows int, ids *byte, mask *uint64)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
 TEXT ·blankBlocks(SB), NOSPLIT, $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_195
+	JNE  other_level_200
 
 	// AVX2, int8
 	MOVQ    ids+16(FP), AX
 	MOVQ    mask+24(FP), CX
-	VMOVDQU table53<>+0(SB), Y0
+	VMOVDQU table54<>+0(SB), Y0
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_196:
+loop_201:
 	VPBROADCASTD (CX), Y1
-	VPSHUFB      table11<>+0(SB), Y1, Y1
-	VPAND        table12<>+0(SB), Y1, Y1
-	VPCMPEQB     table12<>+0(SB), Y1, Y1
+	VPSHUFB      table12<>+0(SB), Y1, Y1
+	VPAND        table13<>+0(SB), Y1, Y1
+	VPCMPEQB     table13<>+0(SB), Y1, Y1
 	VPBLENDVB    Y1, (AX), Y0, Y1
 	VMOVDQU      Y1, (AX)
 	VPBROADCASTD 4(CX), Y1
-	VPSHUFB      table11<>+0(SB), Y1, Y1
-	VPAND        table12<>+0(SB), Y1, Y1
-	VPCMPEQB     table12<>+0(SB), Y1, Y1
+	VPSHUFB      table12<>+0(SB), Y1, Y1
+	VPAND        table13<>+0(SB), Y1, Y1
+	VPCMPEQB     table13<>+0(SB), Y1, Y1
 	VPBLENDVB    Y1, 32(AX), Y0, Y1
 	VMOVDQU      Y1, 32(AX)
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x40, DX
-	JNZ          loop_196
+	JNZ          loop_201
 	VZEROUPPER
 	RET
 
-other_level_195:
+other_level_200:
 	// AVX-512, int8
 	MOVQ      ids+16(FP), AX
 	MOVQ      mask+24(FP), CX
-	VMOVDQU64 table54<>+0(SB), Z0
+	VMOVDQU64 table55<>+0(SB), Z0
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_197:
+loop_202:
 	KMOVQ     (CX), K1
 	VPBLENDMB (AX), Z0, K1, Z1
 	VMOVDQU64 Z1, (AX)
 	ADDQ      $0x00000008, CX
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, DX
-	JNZ       loop_197
+	JNZ       loop_202
 	VZEROUPPER
 	RET
-
-DATA table53<>+0(SB)/8, $0xffffffffffffffff
-DATA table53<>+8(SB)/8, $0xffffffffffffffff
-DATA table53<>+16(SB)/8, $0xffffffffffffffff
-DATA table53<>+24(SB)/8, $0xffffffffffffffff
-GLOBL table53<>(SB), RODATA|NOPTR, $32
 
 DATA table54<>+0(SB)/8, $0xffffffffffffffff
 DATA table54<>+8(SB)/8, $0xffffffffffffffff
 DATA table54<>+16(SB)/8, $0xffffffffffffffff
 DATA table54<>+24(SB)/8, $0xffffffffffffffff
-DATA table54<>+32(SB)/8, $0xffffffffffffffff
-DATA table54<>+40(SB)/8, $0xffffffffffffffff
-DATA table54<>+48(SB)/8, $0xffffffffffffffff
-DATA table54<>+56(SB)/8, $0xffffffffffffffff
-GLOBL table54<>(SB), RODATA|NOPTR, $64
+GLOBL table54<>(SB), RODATA|NOPTR, $32
+
+DATA table55<>+0(SB)/8, $0xffffffffffffffff
+DATA table55<>+8(SB)/8, $0xffffffffffffffff
+DATA table55<>+16(SB)/8, $0xffffffffffffffff
+DATA table55<>+24(SB)/8, $0xffffffffffffffff
+DATA table55<>+32(SB)/8, $0xffffffffffffffff
+DATA table55<>+40(SB)/8, $0xffffffffffffffff
+DATA table55<>+48(SB)/8, $0xffffffffffffffff
+DATA table55<>+56(SB)/8, $0xffffffffffffffff
+GLOBL table55<>(SB), RODATA|NOPTR, $64
 
 // func translateBlocks(level uint8, lane uint8, rows int, ids *byte, table *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
 TEXT ·translateBlocks(SB), NOSPLIT, $0-32
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_198
+	JNE  other_level_203
 
 	// AVX2, int8
 	MOVQ           ids+16(FP), AX
-	VMOVDQU        table55<>+0(SB), Y1
+	VMOVDQU        table56<>+0(SB), Y1
 	VPXOR          Y2, Y2, Y2
 	MOVQ           table+24(FP), CX
 	VBROADCASTI128 (CX), Y0
 	MOVQ           rows+8(FP), CX
 	PCALIGN        $0x20
 
-loop_199:
+loop_204:
 	VMOVDQU   (AX), Y3
 	VPAND     Y1, Y3, Y4
 	VPCMPEQB  Y2, Y4, Y4
@@ -4615,21 +5047,21 @@ loop_199:
 	VMOVDQU   Y3, 32(AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_199
+	JNZ       loop_204
 	VZEROUPPER
 	RET
 
-other_level_198:
+other_level_203:
 	// AVX-512, int8
 	MOVQ            ids+16(FP), AX
-	VMOVDQU64       table56<>+0(SB), Z1
+	VMOVDQU64       table57<>+0(SB), Z1
 	VPXORQ          Z2, Z2, Z2
 	MOVQ            table+24(FP), CX
 	VBROADCASTI32X4 (CX), Z0
 	MOVQ            rows+8(FP), CX
 	PCALIGN         $0x20
 
-loop_200:
+loop_205:
 	VMOVDQU64 (AX), Z3
 	VPANDQ    Z1, Z3, Z4
 	VPCMPEQB  Z2, Z4, K1
@@ -4638,49 +5070,49 @@ loop_200:
 	VMOVDQU64 Z3, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JNZ       loop_200
+	JNZ       loop_205
 	VZEROUPPER
 	RET
-
-DATA table55<>+0(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table55<>+8(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table55<>+16(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table55<>+24(SB)/8, $0xf0f0f0f0f0f0f0f0
-GLOBL table55<>(SB), RODATA|NOPTR, $32
 
 DATA table56<>+0(SB)/8, $0xf0f0f0f0f0f0f0f0
 DATA table56<>+8(SB)/8, $0xf0f0f0f0f0f0f0f0
 DATA table56<>+16(SB)/8, $0xf0f0f0f0f0f0f0f0
 DATA table56<>+24(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table56<>+32(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table56<>+40(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table56<>+48(SB)/8, $0xf0f0f0f0f0f0f0f0
-DATA table56<>+56(SB)/8, $0xf0f0f0f0f0f0f0f0
-GLOBL table56<>(SB), RODATA|NOPTR, $64
+GLOBL table56<>(SB), RODATA|NOPTR, $32
+
+DATA table57<>+0(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+8(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+16(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+24(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+32(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+40(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+48(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA table57<>+56(SB)/8, $0xf0f0f0f0f0f0f0f0
+GLOBL table57<>(SB), RODATA|NOPTR, $64
 
 // func sumGroupsBlocks(level uint8, lane uint8, rows int, groups uint8, out *int64, ids *byte, v *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
 TEXT ·sumGroupsBlocks(SB), NOSPLIT, $0-48
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_201
+	JNE  other_level_206
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_202
+	JNE  other_lane_207
 
 	// AVX2, int8
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_203
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_208
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_204:
+loop_209:
 	VMOVDQU    (CX), Y3
 	VMOVDQU    (AX), Y4
 	VPCMPEQB   Y2, Y3, Y3
@@ -4696,9 +5128,9 @@ loop_204:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_204
+	JNZ        loop_209
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4711,21 +5143,21 @@ loop_204:
 	VZEROUPPER
 	RET
 
-other_groups_203:
+other_groups_208:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_205
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_210
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_206:
+loop_211:
 	VMOVDQU    (CX), Y5
 	VMOVDQU    (AX), Y6
 	VPCMPEQB   Y2, Y5, Y7
@@ -4749,9 +5181,9 @@ loop_206:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_206
+	JNZ        loop_211
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4761,7 +5193,7 @@ loop_206:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4774,23 +5206,23 @@ loop_206:
 	VZEROUPPER
 	RET
 
-other_groups_205:
+other_groups_210:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_207
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_212
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
+	VMOVDQU table59<>+0(SB), Y6
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_208:
+loop_213:
 	VMOVDQU    (CX), Y7
 	VMOVDQU    (AX), Y8
 	VPCMPEQB   Y2, Y7, Y9
@@ -4822,9 +5254,9 @@ loop_208:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_208
+	JNZ        loop_213
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4834,7 +5266,7 @@ loop_208:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4844,7 +5276,7 @@ loop_208:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
+	VPMADDWD   table14<>+0(SB), Y5, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4857,25 +5289,25 @@ loop_208:
 	VZEROUPPER
 	RET
 
-other_groups_207:
+other_groups_212:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_209
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_214
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
+	VMOVDQU table59<>+0(SB), Y6
 	VPXOR   Y7, Y7, Y7
-	VMOVDQU table59<>+0(SB), Y8
+	VMOVDQU table60<>+0(SB), Y8
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_210:
+loop_215:
 	VMOVDQU    (CX), Y9
 	VMOVDQU    (AX), Y10
 	VPCMPEQB   Y2, Y9, Y11
@@ -4915,9 +5347,9 @@ loop_210:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_210
+	JNZ        loop_215
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4927,7 +5359,7 @@ loop_210:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4937,7 +5369,7 @@ loop_210:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
+	VPMADDWD   table14<>+0(SB), Y5, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4947,7 +5379,7 @@ loop_210:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table13<>+0(SB), Y7, Y0
+	VPMADDWD   table14<>+0(SB), Y7, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4960,27 +5392,27 @@ loop_210:
 	VZEROUPPER
 	RET
 
-other_groups_209:
+other_groups_214:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_211
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_216
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
+	VMOVDQU table59<>+0(SB), Y6
 	VPXOR   Y7, Y7, Y7
-	VMOVDQU table59<>+0(SB), Y8
+	VMOVDQU table60<>+0(SB), Y8
 	VPXOR   Y9, Y9, Y9
-	VMOVDQU table60<>+0(SB), Y10
+	VMOVDQU table61<>+0(SB), Y10
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_212:
+loop_217:
 	VMOVDQU    (CX), Y11
 	VMOVDQU    (AX), Y12
 	VPCMPEQB   Y2, Y11, Y13
@@ -5006,9 +5438,9 @@ loop_212:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x20, DX
-	JNZ        loop_212
+	JNZ        loop_217
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5018,7 +5450,7 @@ loop_212:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5028,7 +5460,7 @@ loop_212:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
+	VPMADDWD   table14<>+0(SB), Y5, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5038,7 +5470,7 @@ loop_212:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table13<>+0(SB), Y7, Y0
+	VPMADDWD   table14<>+0(SB), Y7, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5048,7 +5480,7 @@ loop_212:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table13<>+0(SB), Y9, Y0
+	VPMADDWD   table14<>+0(SB), Y9, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5061,28 +5493,28 @@ loop_212:
 	VZEROUPPER
 	RET
 
-other_groups_211:
+other_groups_216:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_213
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_218
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
+	VMOVDQU table59<>+0(SB), Y6
 	VPXOR   Y7, Y7, Y7
-	VMOVDQU table59<>+0(SB), Y8
+	VMOVDQU table60<>+0(SB), Y8
 	VPXOR   Y9, Y9, Y9
-	VMOVDQU table60<>+0(SB), Y10
+	VMOVDQU table61<>+0(SB), Y10
 	VPXOR   Y11, Y11, Y11
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_214:
+loop_219:
 	VMOVDQU    (CX), Y12
 	VMOVDQU    (AX), Y13
 	VPCMPEQB   Y2, Y12, Y14
@@ -5105,16 +5537,16 @@ loop_214:
 	VPAND      Y14, Y13, Y14
 	VPMADDUBSW Y14, Y0, Y14
 	VPADDW     Y14, Y9, Y9
-	VPCMPEQB   table61<>+0(SB), Y12, Y12
+	VPCMPEQB   table62<>+0(SB), Y12, Y12
 	VPAND      Y12, Y13, Y12
 	VPMADDUBSW Y12, Y0, Y12
 	VPADDW     Y12, Y11, Y11
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x20, DX
-	JNZ        loop_214
+	JNZ        loop_219
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5124,7 +5556,7 @@ loop_214:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5134,7 +5566,7 @@ loop_214:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
+	VPMADDWD   table14<>+0(SB), Y5, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5144,7 +5576,7 @@ loop_214:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table13<>+0(SB), Y7, Y0
+	VPMADDWD   table14<>+0(SB), Y7, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5154,7 +5586,7 @@ loop_214:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table13<>+0(SB), Y9, Y0
+	VPMADDWD   table14<>+0(SB), Y9, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5164,7 +5596,7 @@ loop_214:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 32(AX)
-	VPMADDWD   table13<>+0(SB), Y11, Y0
+	VPMADDWD   table14<>+0(SB), Y11, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5177,20 +5609,20 @@ loop_214:
 	VZEROUPPER
 	RET
 
-other_groups_213:
+other_groups_218:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_215
-	VMOVDQU table10<>+0(SB), Y0
+	JNE     other_groups_220
+	VMOVDQU table11<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
+	VMOVDQU table58<>+0(SB), Y2
 	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
+	VMOVDQU table11<>+0(SB), Y4
 	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
+	VMOVDQU table59<>+0(SB), Y6
 	VPXOR   Y7, Y7, Y7
-	VMOVDQU table59<>+0(SB), Y8
+	VMOVDQU table60<>+0(SB), Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
 	VPXOR   Y11, Y11, Y11
@@ -5198,7 +5630,7 @@ other_groups_213:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_216:
+loop_221:
 	VMOVDQU    (CX), Y12
 	VMOVDQU    (AX), Y13
 	VPCMPEQB   Y2, Y12, Y14
@@ -5217,137 +5649,6 @@ loop_216:
 	VPAND      Y14, Y13, Y14
 	VPMADDUBSW Y14, Y0, Y14
 	VPADDW     Y14, Y7, Y7
-	VPCMPEQB   table60<>+0(SB), Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y9, Y9
-	VPCMPEQB   table61<>+0(SB), Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y10, Y10
-	VPCMPEQB   table62<>+0(SB), Y12, Y12
-	VPAND      Y12, Y13, Y12
-	VPMADDUBSW Y12, Y0, Y12
-	VPADDW     Y12, Y11, Y11
-	ADDQ       $0x00000020, AX
-	ADDQ       $0x00000020, CX
-	SUBQ       $0x20, DX
-	JNZ        loop_216
-	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 16(AX)
-	VPMADDWD   table13<>+0(SB), Y7, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 24(AX)
-	VPMADDWD   table13<>+0(SB), Y9, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 32(AX)
-	VPMADDWD   table13<>+0(SB), Y10, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 40(AX)
-	VPMADDWD   table13<>+0(SB), Y11, Y0
-	VPERMQ     $0x4e, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x08, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VPSRLDQ    $0x04, Y0, Y1
-	VPADDD     Y1, Y0, Y0
-	VMOVQ      X0, CX
-	MOVLQSX    CX, CX
-	ADDQ       CX, 48(AX)
-	VZEROUPPER
-	RET
-
-other_groups_215:
-	VMOVDQU table10<>+0(SB), Y0
-	MOVQ    v+40(FP), AX
-	VPXOR   Y1, Y1, Y1
-	VMOVDQU table57<>+0(SB), Y2
-	VPXOR   Y3, Y3, Y3
-	VMOVDQU table10<>+0(SB), Y4
-	VPXOR   Y5, Y5, Y5
-	VMOVDQU table58<>+0(SB), Y6
-	VPXOR   Y7, Y7, Y7
-	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y10, Y10, Y10
-	VPXOR   Y11, Y11, Y11
-	MOVQ    ids+32(FP), CX
-	MOVQ    rows+8(FP), DX
-	PCALIGN $0x20
-
-loop_217:
-	VMOVDQU    (CX), Y12
-	VMOVDQU    (AX), Y13
-	VPCMPEQB   Y2, Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y1, Y1
-	VPCMPEQB   Y4, Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y3, Y3
-	VPCMPEQB   Y6, Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y5, Y5
-	VPCMPEQB   table59<>+0(SB), Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y7, Y7
-	VPCMPEQB   table60<>+0(SB), Y12, Y14
-	VPAND      Y14, Y13, Y14
-	VPMADDUBSW Y14, Y0, Y14
-	VPADDW     Y14, Y8, Y8
 	VPCMPEQB   table61<>+0(SB), Y12, Y14
 	VPAND      Y14, Y13, Y14
 	VPMADDUBSW Y14, Y0, Y14
@@ -5363,9 +5664,9 @@ loop_217:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x20, DX
-	JNZ        loop_217
+	JNZ        loop_221
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table13<>+0(SB), Y1, Y0
+	VPMADDWD   table14<>+0(SB), Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5375,7 +5676,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table13<>+0(SB), Y3, Y0
+	VPMADDWD   table14<>+0(SB), Y3, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5385,7 +5686,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table13<>+0(SB), Y5, Y0
+	VPMADDWD   table14<>+0(SB), Y5, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5395,7 +5696,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table13<>+0(SB), Y7, Y0
+	VPMADDWD   table14<>+0(SB), Y7, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5405,7 +5706,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table13<>+0(SB), Y8, Y0
+	VPMADDWD   table14<>+0(SB), Y9, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5415,7 +5716,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 32(AX)
-	VPMADDWD   table13<>+0(SB), Y9, Y0
+	VPMADDWD   table14<>+0(SB), Y10, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5425,7 +5726,7 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 40(AX)
-	VPMADDWD   table13<>+0(SB), Y10, Y0
+	VPMADDWD   table14<>+0(SB), Y11, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5435,7 +5736,138 @@ loop_217:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 48(AX)
-	VPMADDWD   table13<>+0(SB), Y11, Y0
+	VZEROUPPER
+	RET
+
+other_groups_220:
+	VMOVDQU table11<>+0(SB), Y0
+	MOVQ    v+40(FP), AX
+	VPXOR   Y1, Y1, Y1
+	VMOVDQU table58<>+0(SB), Y2
+	VPXOR   Y3, Y3, Y3
+	VMOVDQU table11<>+0(SB), Y4
+	VPXOR   Y5, Y5, Y5
+	VMOVDQU table59<>+0(SB), Y6
+	VPXOR   Y7, Y7, Y7
+	VPXOR   Y8, Y8, Y8
+	VPXOR   Y9, Y9, Y9
+	VPXOR   Y10, Y10, Y10
+	VPXOR   Y11, Y11, Y11
+	MOVQ    ids+32(FP), CX
+	MOVQ    rows+8(FP), DX
+	PCALIGN $0x20
+
+loop_222:
+	VMOVDQU    (CX), Y12
+	VMOVDQU    (AX), Y13
+	VPCMPEQB   Y2, Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y1, Y1
+	VPCMPEQB   Y4, Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y3, Y3
+	VPCMPEQB   Y6, Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y5, Y5
+	VPCMPEQB   table60<>+0(SB), Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y7, Y7
+	VPCMPEQB   table61<>+0(SB), Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y8, Y8
+	VPCMPEQB   table62<>+0(SB), Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y9, Y9
+	VPCMPEQB   table63<>+0(SB), Y12, Y14
+	VPAND      Y14, Y13, Y14
+	VPMADDUBSW Y14, Y0, Y14
+	VPADDW     Y14, Y10, Y10
+	VPCMPEQB   table64<>+0(SB), Y12, Y12
+	VPAND      Y12, Y13, Y12
+	VPMADDUBSW Y12, Y0, Y12
+	VPADDW     Y12, Y11, Y11
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x20, DX
+	JNZ        loop_222
+	MOVQ       out+24(FP), AX
+	VPMADDWD   table14<>+0(SB), Y1, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, (AX)
+	VPMADDWD   table14<>+0(SB), Y3, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 8(AX)
+	VPMADDWD   table14<>+0(SB), Y5, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 16(AX)
+	VPMADDWD   table14<>+0(SB), Y7, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 24(AX)
+	VPMADDWD   table14<>+0(SB), Y8, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 32(AX)
+	VPMADDWD   table14<>+0(SB), Y9, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 40(AX)
+	VPMADDWD   table14<>+0(SB), Y10, Y0
+	VPERMQ     $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVLQSX    CX, CX
+	ADDQ       CX, 48(AX)
+	VPMADDWD   table14<>+0(SB), Y11, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDD     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -5448,24 +5880,24 @@ loop_217:
 	VZEROUPPER
 	RET
 
-other_lane_202:
+other_lane_207:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_218
+	JNE  other_lane_223
 
 	// AVX2, int16
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_219
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_224
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_220:
+loop_225:
 	VPMOVZXBW (CX), Y2
 	VMOVDQU   (AX), Y3
 	VPCMPEQW  Y1, Y2, Y2
@@ -5479,7 +5911,7 @@ loop_220:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_220
+	JNZ       loop_225
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5493,21 +5925,21 @@ loop_220:
 	VZEROUPPER
 	RET
 
-other_groups_219:
+other_groups_224:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_221
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_226
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_222:
+loop_227:
 	VPMOVZXBW (CX), Y4
 	VMOVDQU   (AX), Y5
 	VPCMPEQW  Y1, Y4, Y6
@@ -5527,7 +5959,7 @@ loop_222:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_222
+	JNZ       loop_227
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5550,23 +5982,23 @@ loop_222:
 	VZEROUPPER
 	RET
 
-other_groups_221:
+other_groups_226:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_223
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_228
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_224:
+loop_229:
 	VPMOVZXBW (CX), Y6
 	VMOVDQU   (AX), Y7
 	VPCMPEQW  Y1, Y6, Y8
@@ -5592,7 +6024,7 @@ loop_224:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_224
+	JNZ       loop_229
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5624,25 +6056,25 @@ loop_224:
 	VZEROUPPER
 	RET
 
-other_groups_223:
+other_groups_228:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_225
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_230
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table65<>+0(SB), Y7
+	VMOVDQU table66<>+0(SB), Y7
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_226:
+loop_231:
 	VPMOVZXBW (CX), Y8
 	VMOVDQU   (AX), Y9
 	VPCMPEQW  Y1, Y8, Y10
@@ -5674,7 +6106,7 @@ loop_226:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JNZ       loop_226
+	JNZ       loop_231
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5715,27 +6147,27 @@ loop_226:
 	VZEROUPPER
 	RET
 
-other_groups_225:
+other_groups_230:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_227
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_232
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table65<>+0(SB), Y7
+	VMOVDQU table66<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table66<>+0(SB), Y9
+	VMOVDQU table67<>+0(SB), Y9
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_228:
+loop_233:
 	VPMOVZXBW (CX), Y10
 	VMOVDQU   (AX), Y11
 	VPCMPEQW  Y1, Y10, Y12
@@ -5756,7 +6188,7 @@ loop_228:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_228
+	JNZ       loop_233
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5806,28 +6238,28 @@ loop_228:
 	VZEROUPPER
 	RET
 
-other_groups_227:
+other_groups_232:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_229
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_234
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table65<>+0(SB), Y7
+	VMOVDQU table66<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table66<>+0(SB), Y9
+	VMOVDQU table67<>+0(SB), Y9
 	VPXOR   Y10, Y10, Y10
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_230:
+loop_235:
 	VPMOVZXBW (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQW  Y1, Y11, Y13
@@ -5845,13 +6277,13 @@ loop_230:
 	VPCMPEQW  Y9, Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
 	VPSUBD    Y13, Y8, Y8
-	VPCMPEQW  table67<>+0(SB), Y11, Y11
+	VPCMPEQW  table68<>+0(SB), Y11, Y11
 	VPMADDWD  Y11, Y12, Y11
 	VPSUBD    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_230
+	JNZ       loop_235
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -5910,20 +6342,20 @@ loop_230:
 	VZEROUPPER
 	RET
 
-other_groups_229:
+other_groups_234:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_231
-	VMOVDQU table13<>+0(SB), Y0
+	JNE     other_groups_236
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table65<>+0(SB), Y7
+	VMOVDQU table66<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
@@ -5931,7 +6363,7 @@ other_groups_229:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_232:
+loop_237:
 	VPMOVZXBW (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQW  Y1, Y11, Y13
@@ -5946,19 +6378,19 @@ loop_232:
 	VPCMPEQW  Y7, Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
 	VPSUBD    Y13, Y6, Y6
-	VPCMPEQW  table66<>+0(SB), Y11, Y13
-	VPMADDWD  Y13, Y12, Y13
-	VPSUBD    Y13, Y8, Y8
 	VPCMPEQW  table67<>+0(SB), Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
+	VPSUBD    Y13, Y8, Y8
+	VPCMPEQW  table68<>+0(SB), Y11, Y13
+	VPMADDWD  Y13, Y12, Y13
 	VPSUBD    Y13, Y9, Y9
-	VPCMPEQW  table68<>+0(SB), Y11, Y11
+	VPCMPEQW  table69<>+0(SB), Y11, Y11
 	VPMADDWD  Y11, Y12, Y11
 	VPSUBD    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_232
+	JNZ       loop_237
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -6026,15 +6458,15 @@ loop_232:
 	VZEROUPPER
 	RET
 
-other_groups_231:
-	VMOVDQU table13<>+0(SB), Y0
+other_groups_236:
+	VMOVDQU table14<>+0(SB), Y0
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table13<>+0(SB), Y3
+	VMOVDQU table14<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table64<>+0(SB), Y5
+	VMOVDQU table65<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
 	VPXOR   Y7, Y7, Y7
 	VPXOR   Y8, Y8, Y8
@@ -6044,7 +6476,7 @@ other_groups_231:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_233:
+loop_238:
 	VPMOVZXBW (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQW  Y1, Y11, Y13
@@ -6056,25 +6488,25 @@ loop_233:
 	VPCMPEQW  Y5, Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
 	VPSUBD    Y13, Y4, Y4
-	VPCMPEQW  table65<>+0(SB), Y11, Y13
-	VPMADDWD  Y13, Y12, Y13
-	VPSUBD    Y13, Y6, Y6
 	VPCMPEQW  table66<>+0(SB), Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
-	VPSUBD    Y13, Y7, Y7
+	VPSUBD    Y13, Y6, Y6
 	VPCMPEQW  table67<>+0(SB), Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
-	VPSUBD    Y13, Y8, Y8
+	VPSUBD    Y13, Y7, Y7
 	VPCMPEQW  table68<>+0(SB), Y11, Y13
 	VPMADDWD  Y13, Y12, Y13
+	VPSUBD    Y13, Y8, Y8
+	VPCMPEQW  table69<>+0(SB), Y11, Y13
+	VPMADDWD  Y13, Y12, Y13
 	VPSUBD    Y13, Y9, Y9
-	VPCMPEQW  table69<>+0(SB), Y11, Y11
+	VPCMPEQW  table70<>+0(SB), Y11, Y11
 	VPMADDWD  Y11, Y12, Y11
 	VPSUBD    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JNZ       loop_233
+	JNZ       loop_238
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
@@ -6151,23 +6583,23 @@ loop_233:
 	VZEROUPPER
 	RET
 
-other_lane_218:
+other_lane_223:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_234
+	JNE  other_lane_239
 
 	// AVX2, int32
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_235
+	JNE     other_groups_240
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_236:
+loop_241:
 	VPMOVZXBQ (CX), Y2
 	VPMOVSXDQ (AX), Y3
 	VPCMPEQQ  Y1, Y2, Y2
@@ -6181,7 +6613,7 @@ loop_236:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_236
+	JNZ       loop_241
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6192,20 +6624,20 @@ loop_236:
 	VZEROUPPER
 	RET
 
-other_groups_235:
+other_groups_240:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_237
+	JNE     other_groups_242
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_238:
+loop_243:
 	VPMOVZXBQ (CX), Y4
 	VPMOVSXDQ (AX), Y5
 	VPCMPEQQ  Y1, Y4, Y6
@@ -6225,7 +6657,7 @@ loop_238:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_238
+	JNZ       loop_243
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6242,22 +6674,22 @@ loop_238:
 	VZEROUPPER
 	RET
 
-other_groups_237:
+other_groups_242:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_239
+	JNE     other_groups_244
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_240:
+loop_245:
 	VPMOVZXBQ (CX), Y6
 	VPMOVSXDQ (AX), Y7
 	VPCMPEQQ  Y1, Y6, Y8
@@ -6283,7 +6715,7 @@ loop_240:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_240
+	JNZ       loop_245
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6306,24 +6738,24 @@ loop_240:
 	VZEROUPPER
 	RET
 
-other_groups_239:
+other_groups_244:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_241
+	JNE     other_groups_246
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_242:
+loop_247:
 	VPMOVZXBQ (CX), Y8
 	VPMOVSXDQ (AX), Y9
 	VPCMPEQQ  Y1, Y8, Y10
@@ -6355,7 +6787,7 @@ loop_242:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_242
+	JNZ       loop_247
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6384,26 +6816,26 @@ loop_242:
 	VZEROUPPER
 	RET
 
-other_groups_241:
+other_groups_246:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_243
+	JNE     other_groups_248
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
+	VMOVDQU table74<>+0(SB), Y9
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_244:
+loop_249:
 	VPMOVZXBQ (CX), Y10
 	VPMOVSXDQ (AX), Y11
 	VPCMPEQQ  Y1, Y10, Y12
@@ -6424,7 +6856,7 @@ loop_244:
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_244
+	JNZ       loop_249
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6459,27 +6891,27 @@ loop_244:
 	VZEROUPPER
 	RET
 
-other_groups_243:
+other_groups_248:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_245
+	JNE     other_groups_250
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
+	VMOVDQU table74<>+0(SB), Y9
 	VPXOR   Y10, Y10, Y10
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_246:
+loop_251:
 	VPMOVZXBQ (CX), Y11
 	VPMOVSXDQ (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -6497,13 +6929,13 @@ loop_246:
 	VPCMPEQQ  Y9, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y11
+	VPCMPEQQ  table75<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_246
+	JNZ       loop_251
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6544,19 +6976,19 @@ loop_246:
 	VZEROUPPER
 	RET
 
-other_groups_245:
+other_groups_250:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_247
+	JNE     other_groups_252
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
@@ -6564,7 +6996,7 @@ other_groups_245:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_248:
+loop_253:
 	VPMOVZXBQ (CX), Y11
 	VPMOVSXDQ (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -6579,19 +7011,19 @@ loop_248:
 	VPCMPEQQ  Y7, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
 	VPCMPEQQ  table74<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
+	VPADDQ    Y13, Y8, Y8
+	VPCMPEQQ  table75<>+0(SB), Y11, Y13
+	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table75<>+0(SB), Y11, Y11
+	VPCMPEQQ  table76<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_248
+	JNZ       loop_253
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6638,14 +7070,14 @@ loop_248:
 	VZEROUPPER
 	RET
 
-other_groups_247:
+other_groups_252:
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
 	VPXOR   Y7, Y7, Y7
 	VPXOR   Y8, Y8, Y8
@@ -6655,7 +7087,7 @@ other_groups_247:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_249:
+loop_254:
 	VPMOVZXBQ (CX), Y11
 	VPMOVSXDQ (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -6667,25 +7099,25 @@ loop_249:
 	VPCMPEQQ  Y5, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  table72<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
 	VPCMPEQQ  table73<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y7, Y7
+	VPADDQ    Y13, Y6, Y6
 	VPCMPEQQ  table74<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
+	VPADDQ    Y13, Y7, Y7
 	VPCMPEQQ  table75<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
+	VPADDQ    Y13, Y8, Y8
+	VPCMPEQQ  table76<>+0(SB), Y11, Y13
+	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table76<>+0(SB), Y11, Y11
+	VPCMPEQQ  table77<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000010, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_249
+	JNZ       loop_254
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6738,19 +7170,19 @@ loop_249:
 	VZEROUPPER
 	RET
 
-other_lane_234:
+other_lane_239:
 	// AVX2, int64
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_250
+	JNE     other_groups_255
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_251:
+loop_256:
 	VPMOVZXBQ (CX), Y2
 	VMOVDQU   (AX), Y3
 	VPCMPEQQ  Y1, Y2, Y2
@@ -6764,7 +7196,7 @@ loop_251:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_251
+	JNZ       loop_256
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6775,20 +7207,20 @@ loop_251:
 	VZEROUPPER
 	RET
 
-other_groups_250:
+other_groups_255:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_252
+	JNE     other_groups_257
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_253:
+loop_258:
 	VPMOVZXBQ (CX), Y4
 	VMOVDQU   (AX), Y5
 	VPCMPEQQ  Y1, Y4, Y6
@@ -6808,7 +7240,7 @@ loop_253:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_253
+	JNZ       loop_258
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6825,22 +7257,22 @@ loop_253:
 	VZEROUPPER
 	RET
 
-other_groups_252:
+other_groups_257:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_254
+	JNE     other_groups_259
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_255:
+loop_260:
 	VPMOVZXBQ (CX), Y6
 	VMOVDQU   (AX), Y7
 	VPCMPEQQ  Y1, Y6, Y8
@@ -6866,7 +7298,7 @@ loop_255:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_255
+	JNZ       loop_260
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6889,24 +7321,24 @@ loop_255:
 	VZEROUPPER
 	RET
 
-other_groups_254:
+other_groups_259:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_256
+	JNE     other_groups_261
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_257:
+loop_262:
 	VPMOVZXBQ (CX), Y8
 	VMOVDQU   (AX), Y9
 	VPCMPEQQ  Y1, Y8, Y10
@@ -6938,7 +7370,7 @@ loop_257:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x08, DX
-	JNZ       loop_257
+	JNZ       loop_262
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -6967,26 +7399,26 @@ loop_257:
 	VZEROUPPER
 	RET
 
-other_groups_256:
+other_groups_261:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_258
+	JNE     other_groups_263
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
+	VMOVDQU table74<>+0(SB), Y9
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_259:
+loop_264:
 	VPMOVZXBQ (CX), Y10
 	VMOVDQU   (AX), Y11
 	VPCMPEQQ  Y1, Y10, Y12
@@ -7007,7 +7439,7 @@ loop_259:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_259
+	JNZ       loop_264
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -7042,27 +7474,27 @@ loop_259:
 	VZEROUPPER
 	RET
 
-other_groups_258:
+other_groups_263:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_260
+	JNE     other_groups_265
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table73<>+0(SB), Y9
+	VMOVDQU table74<>+0(SB), Y9
 	VPXOR   Y10, Y10, Y10
 	MOVQ    ids+32(FP), CX
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_261:
+loop_266:
 	VPMOVZXBQ (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -7080,13 +7512,13 @@ loop_261:
 	VPCMPEQQ  Y9, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y8, Y8
-	VPCMPEQQ  table74<>+0(SB), Y11, Y11
+	VPCMPEQQ  table75<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_261
+	JNZ       loop_266
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -7127,19 +7559,19 @@ loop_261:
 	VZEROUPPER
 	RET
 
-other_groups_260:
+other_groups_265:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_262
+	JNE     other_groups_267
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table72<>+0(SB), Y7
+	VMOVDQU table73<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
@@ -7147,7 +7579,7 @@ other_groups_260:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_263:
+loop_268:
 	VPMOVZXBQ (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -7162,19 +7594,19 @@ loop_263:
 	VPCMPEQQ  Y7, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y6, Y6
-	VPCMPEQQ  table73<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
 	VPCMPEQQ  table74<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
+	VPADDQ    Y13, Y8, Y8
+	VPCMPEQQ  table75<>+0(SB), Y11, Y13
+	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table75<>+0(SB), Y11, Y11
+	VPCMPEQQ  table76<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_263
+	JNZ       loop_268
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -7221,14 +7653,14 @@ loop_263:
 	VZEROUPPER
 	RET
 
-other_groups_262:
+other_groups_267:
 	MOVQ    v+40(FP), AX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table70<>+0(SB), Y3
+	VMOVDQU table71<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table71<>+0(SB), Y5
+	VMOVDQU table72<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
 	VPXOR   Y7, Y7, Y7
 	VPXOR   Y8, Y8, Y8
@@ -7238,7 +7670,7 @@ other_groups_262:
 	MOVQ    rows+8(FP), DX
 	PCALIGN $0x20
 
-loop_264:
+loop_269:
 	VPMOVZXBQ (CX), Y11
 	VMOVDQU   (AX), Y12
 	VPCMPEQQ  Y1, Y11, Y13
@@ -7250,25 +7682,25 @@ loop_264:
 	VPCMPEQQ  Y5, Y11, Y13
 	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y4, Y4
-	VPCMPEQQ  table72<>+0(SB), Y11, Y13
-	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y6, Y6
 	VPCMPEQQ  table73<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y7, Y7
+	VPADDQ    Y13, Y6, Y6
 	VPCMPEQQ  table74<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
-	VPADDQ    Y13, Y8, Y8
+	VPADDQ    Y13, Y7, Y7
 	VPCMPEQQ  table75<>+0(SB), Y11, Y13
 	VPAND     Y13, Y12, Y13
+	VPADDQ    Y13, Y8, Y8
+	VPCMPEQQ  table76<>+0(SB), Y11, Y13
+	VPAND     Y13, Y12, Y13
 	VPADDQ    Y13, Y9, Y9
-	VPCMPEQQ  table76<>+0(SB), Y11, Y11
+	VPCMPEQQ  table77<>+0(SB), Y11, Y11
 	VPAND     Y11, Y12, Y11
 	VPADDQ    Y11, Y10, Y10
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x04, DX
-	JNZ       loop_264
+	JNZ       loop_269
 	MOVQ      out+24(FP), AX
 	VPERMQ    $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y0
@@ -7321,24 +7753,24 @@ loop_264:
 	VZEROUPPER
 	RET
 
-other_level_201:
+other_level_206:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x01
-	JNE  other_lane_265
+	JNE  other_lane_270
 
 	// AVX-512, int8
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_266
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_271
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_267:
+loop_272:
 	VMOVDQU64  (CX), Z3
 	VMOVDQU64  (AX), Z4
 	VPCMPEQB   Z2, Z3, K1
@@ -7348,9 +7780,9 @@ loop_267:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_267
+	JNZ        loop_272
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7365,21 +7797,21 @@ loop_267:
 	VZEROUPPER
 	RET
 
-other_groups_266:
+other_groups_271:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_268
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_273
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_269:
+loop_274:
 	VMOVDQU64  (CX), Z5
 	VMOVDQU64  (AX), Z6
 	VPCMPEQB   Z2, Z5, K1
@@ -7393,9 +7825,9 @@ loop_269:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_269
+	JNZ        loop_274
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7407,7 +7839,7 @@ loop_269:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7422,23 +7854,23 @@ loop_269:
 	VZEROUPPER
 	RET
 
-other_groups_268:
+other_groups_273:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_270
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_275
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_271:
+loop_276:
 	VMOVDQU64  (CX), Z7
 	VMOVDQU64  (AX), Z8
 	VPCMPEQB   Z2, Z7, K1
@@ -7456,9 +7888,9 @@ loop_271:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_271
+	JNZ        loop_276
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7470,7 +7902,7 @@ loop_271:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7482,7 +7914,7 @@ loop_271:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7497,25 +7929,25 @@ loop_271:
 	VZEROUPPER
 	RET
 
-other_groups_270:
+other_groups_275:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_272
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_277
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_273:
+loop_278:
 	VMOVDQU64  (CX), Z9
 	VMOVDQU64  (AX), Z10
 	VPCMPEQB   Z2, Z9, K1
@@ -7537,9 +7969,9 @@ loop_273:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_273
+	JNZ        loop_278
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7551,7 +7983,7 @@ loop_273:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7563,7 +7995,7 @@ loop_273:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7575,7 +8007,7 @@ loop_273:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table32<>+0(SB), Z7, Z0
+	VPMADDWD   table33<>+0(SB), Z7, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7590,27 +8022,27 @@ loop_273:
 	VZEROUPPER
 	RET
 
-other_groups_272:
+other_groups_277:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_274
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_279
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_275:
+loop_280:
 	VMOVDQU64  (CX), Z11
 	VMOVDQU64  (AX), Z12
 	VPCMPEQB   Z2, Z11, K1
@@ -7636,9 +8068,9 @@ loop_275:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_275
+	JNZ        loop_280
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7650,7 +8082,7 @@ loop_275:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7662,7 +8094,7 @@ loop_275:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7674,7 +8106,7 @@ loop_275:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table32<>+0(SB), Z7, Z0
+	VPMADDWD   table33<>+0(SB), Z7, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7686,7 +8118,7 @@ loop_275:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table32<>+0(SB), Z9, Z0
+	VPMADDWD   table33<>+0(SB), Z9, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7701,29 +8133,29 @@ loop_275:
 	VZEROUPPER
 	RET
 
-other_groups_274:
+other_groups_279:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_276
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_281
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_277:
+loop_282:
 	VMOVDQU64  (CX), Z13
 	VMOVDQU64  (AX), Z14
 	VPCMPEQB   Z2, Z13, K1
@@ -7753,9 +8185,9 @@ loop_277:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_277
+	JNZ        loop_282
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7767,7 +8199,7 @@ loop_277:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7779,7 +8211,7 @@ loop_277:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7791,7 +8223,7 @@ loop_277:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table32<>+0(SB), Z7, Z0
+	VPMADDWD   table33<>+0(SB), Z7, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7803,7 +8235,7 @@ loop_277:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table32<>+0(SB), Z9, Z0
+	VPMADDWD   table33<>+0(SB), Z9, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7815,7 +8247,7 @@ loop_277:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 32(AX)
-	VPMADDWD   table32<>+0(SB), Z11, Z0
+	VPMADDWD   table33<>+0(SB), Z11, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7830,31 +8262,31 @@ loop_277:
 	VZEROUPPER
 	RET
 
-other_groups_276:
+other_groups_281:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_278
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_283
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table83<>+0(SB), Z14
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_279:
+loop_284:
 	VMOVDQU64  (CX), Z15
 	VMOVDQU64  (AX), Z16
 	VPCMPEQB   Z2, Z15, K1
@@ -7888,9 +8320,9 @@ loop_279:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_279
+	JNZ        loop_284
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7902,7 +8334,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7914,7 +8346,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7926,7 +8358,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table32<>+0(SB), Z7, Z0
+	VPMADDWD   table33<>+0(SB), Z7, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7938,7 +8370,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table32<>+0(SB), Z9, Z0
+	VPMADDWD   table33<>+0(SB), Z9, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7950,7 +8382,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 32(AX)
-	VPMADDWD   table32<>+0(SB), Z11, Z0
+	VPMADDWD   table33<>+0(SB), Z11, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7962,7 +8394,7 @@ loop_279:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 40(AX)
-	VPMADDWD   table32<>+0(SB), Z13, Z0
+	VPMADDWD   table33<>+0(SB), Z13, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -7977,30 +8409,30 @@ loop_279:
 	VZEROUPPER
 	RET
 
-other_groups_278:
-	VMOVDQU64 table31<>+0(SB), Z0
+other_groups_283:
+	VMOVDQU64 table32<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table83<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table83<>+0(SB), Z16
+	VMOVDQU64 table84<>+0(SB), Z16
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_280:
+loop_285:
 	VMOVDQU64  (CX), Z17
 	VMOVDQU64  (AX), Z18
 	VPCMPEQB   Z2, Z17, K1
@@ -8038,9 +8470,9 @@ loop_280:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x40, DX
-	JNZ        loop_280
+	JNZ        loop_285
 	MOVQ       out+24(FP), AX
-	VPMADDWD   table32<>+0(SB), Z1, Z0
+	VPMADDWD   table33<>+0(SB), Z1, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8052,7 +8484,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, (AX)
-	VPMADDWD   table32<>+0(SB), Z3, Z0
+	VPMADDWD   table33<>+0(SB), Z3, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8064,7 +8496,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 8(AX)
-	VPMADDWD   table32<>+0(SB), Z5, Z0
+	VPMADDWD   table33<>+0(SB), Z5, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8076,7 +8508,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 16(AX)
-	VPMADDWD   table32<>+0(SB), Z7, Z0
+	VPMADDWD   table33<>+0(SB), Z7, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8088,7 +8520,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 24(AX)
-	VPMADDWD   table32<>+0(SB), Z9, Z0
+	VPMADDWD   table33<>+0(SB), Z9, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8100,7 +8532,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 32(AX)
-	VPMADDWD   table32<>+0(SB), Z11, Z0
+	VPMADDWD   table33<>+0(SB), Z11, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8112,7 +8544,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 40(AX)
-	VPMADDWD   table32<>+0(SB), Z13, Z0
+	VPMADDWD   table33<>+0(SB), Z13, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8124,7 +8556,7 @@ loop_280:
 	VMOVQ      X0, CX
 	MOVLQSX    CX, CX
 	ADDQ       CX, 48(AX)
-	VPMADDWD   table32<>+0(SB), Z15, Z0
+	VPMADDWD   table33<>+0(SB), Z15, Z0
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDD     Z1, Z0, Z0
 	VPERMQ     $0x4e, Z0, Z1
@@ -8139,24 +8571,24 @@ loop_280:
 	VZEROUPPER
 	RET
 
-other_lane_265:
+other_lane_270:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x02
-	JNE  other_lane_281
+	JNE  other_lane_286
 
 	// AVX-512, int16
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_282
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_287
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_283:
+loop_288:
 	VPMOVZXBW   (CX), Z3
 	VMOVDQU64   (AX), Z4
 	VPCMPEQW    Z2, Z3, K1
@@ -8172,7 +8604,7 @@ loop_283:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_283
+	JNZ         loop_288
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8188,21 +8620,21 @@ loop_283:
 	VZEROUPPER
 	RET
 
-other_groups_282:
+other_groups_287:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_284
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_289
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_285:
+loop_290:
 	VPMOVZXBW   (CX), Z5
 	VMOVDQU64   (AX), Z6
 	VPCMPEQW    Z2, Z5, K1
@@ -8226,7 +8658,7 @@ loop_285:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_285
+	JNZ         loop_290
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8253,23 +8685,23 @@ loop_285:
 	VZEROUPPER
 	RET
 
-other_groups_284:
+other_groups_289:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_286
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_291
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_287:
+loop_292:
 	VPMOVZXBW   (CX), Z7
 	VMOVDQU64   (AX), Z8
 	VPCMPEQW    Z2, Z7, K1
@@ -8301,7 +8733,7 @@ loop_287:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_287
+	JNZ         loop_292
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8339,25 +8771,25 @@ loop_287:
 	VZEROUPPER
 	RET
 
-other_groups_286:
+other_groups_291:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_288
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_293
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table86<>+0(SB), Z8
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_289:
+loop_294:
 	VPMOVZXBW   (CX), Z9
 	VMOVDQU64   (AX), Z10
 	VPCMPEQW    Z2, Z9, K1
@@ -8397,7 +8829,7 @@ loop_289:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x40, DX
-	JNZ         loop_289
+	JNZ         loop_294
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8446,27 +8878,27 @@ loop_289:
 	VZEROUPPER
 	RET
 
-other_groups_288:
+other_groups_293:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_290
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_295
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table86<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table87<>+0(SB), Z10
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_291:
+loop_296:
 	VPMOVZXBW   (CX), Z11
 	VMOVDQU64   (AX), Z12
 	VPCMPEQW    Z2, Z11, K1
@@ -8492,7 +8924,7 @@ loop_291:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_291
+	JNZ         loop_296
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8552,29 +8984,29 @@ loop_291:
 	VZEROUPPER
 	RET
 
-other_groups_290:
+other_groups_295:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_292
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_297
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table86<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table87<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table88<>+0(SB), Z12
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_293:
+loop_298:
 	VPMOVZXBW   (CX), Z13
 	VMOVDQU64   (AX), Z14
 	VPCMPEQW    Z2, Z13, K1
@@ -8604,7 +9036,7 @@ loop_293:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_293
+	JNZ         loop_298
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8675,31 +9107,31 @@ loop_293:
 	VZEROUPPER
 	RET
 
-other_groups_292:
+other_groups_297:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_294
-	VMOVDQU64 table32<>+0(SB), Z0
+	JNE       other_groups_299
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table86<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table87<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table88<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table88<>+0(SB), Z14
+	VMOVDQU64 table89<>+0(SB), Z14
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_295:
+loop_300:
 	VPMOVZXBW   (CX), Z15
 	VMOVDQU64   (AX), Z16
 	VPCMPEQW    Z2, Z15, K1
@@ -8733,7 +9165,7 @@ loop_295:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_295
+	JNZ         loop_300
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8815,30 +9247,30 @@ loop_295:
 	VZEROUPPER
 	RET
 
-other_groups_294:
-	VMOVDQU64 table32<>+0(SB), Z0
+other_groups_299:
+	VMOVDQU64 table33<>+0(SB), Z0
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table32<>+0(SB), Z4
+	VMOVDQU64 table33<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table84<>+0(SB), Z6
+	VMOVDQU64 table85<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table85<>+0(SB), Z8
+	VMOVDQU64 table86<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table86<>+0(SB), Z10
+	VMOVDQU64 table87<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table87<>+0(SB), Z12
+	VMOVDQU64 table88<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table88<>+0(SB), Z14
+	VMOVDQU64 table89<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table89<>+0(SB), Z16
+	VMOVDQU64 table90<>+0(SB), Z16
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_296:
+loop_301:
 	VPMOVZXBW   (CX), Z17
 	VMOVDQU64   (AX), Z18
 	VPCMPEQW    Z2, Z17, K1
@@ -8876,7 +9308,7 @@ loop_296:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x20, DX
-	JNZ         loop_296
+	JNZ         loop_301
 	MOVQ        out+24(FP), AX
 	VSHUFI64X2  $0x4e, Z1, Z1, Z0
 	VPADDD      Z0, Z1, Z1
@@ -8969,23 +9401,23 @@ loop_296:
 	VZEROUPPER
 	RET
 
-other_lane_281:
+other_lane_286:
 	MOVB lane+1(FP), AL
 	CMPB AL, $0x04
-	JNE  other_lane_297
+	JNE  other_lane_302
 
 	// AVX-512, int32
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_298
+	JNE       other_groups_303
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_299:
+loop_304:
 	VPMOVZXBQ  (CX), Z2
 	VPMOVSXDQ  (AX), Z3
 	VPCMPEQQ   Z1, Z2, K1
@@ -8997,7 +9429,7 @@ loop_299:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_299
+	JNZ        loop_304
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9010,20 +9442,20 @@ loop_299:
 	VZEROUPPER
 	RET
 
-other_groups_298:
+other_groups_303:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_300
+	JNE       other_groups_305
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_301:
+loop_306:
 	VPMOVZXBQ  (CX), Z4
 	VPMOVSXDQ  (AX), Z5
 	VPCMPEQQ   Z1, Z4, K1
@@ -9039,7 +9471,7 @@ loop_301:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_301
+	JNZ        loop_306
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9060,22 +9492,22 @@ loop_301:
 	VZEROUPPER
 	RET
 
-other_groups_300:
+other_groups_305:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_302
+	JNE       other_groups_307
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_303:
+loop_308:
 	VPMOVZXBQ  (CX), Z6
 	VPMOVSXDQ  (AX), Z7
 	VPCMPEQQ   Z1, Z6, K1
@@ -9095,7 +9527,7 @@ loop_303:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_303
+	JNZ        loop_308
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9124,24 +9556,24 @@ loop_303:
 	VZEROUPPER
 	RET
 
-other_groups_302:
+other_groups_307:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_304
+	JNE       other_groups_309
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table93<>+0(SB), Z7
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_305:
+loop_310:
 	VPMOVZXBQ  (CX), Z8
 	VPMOVSXDQ  (AX), Z9
 	VPCMPEQQ   Z1, Z8, K1
@@ -9165,7 +9597,7 @@ loop_305:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_305
+	JNZ        loop_310
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9202,26 +9634,26 @@ loop_305:
 	VZEROUPPER
 	RET
 
-other_groups_304:
+other_groups_309:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_306
+	JNE       other_groups_311
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table93<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table94<>+0(SB), Z9
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_307:
+loop_312:
 	VPMOVZXBQ  (CX), Z10
 	VPMOVSXDQ  (AX), Z11
 	VPCMPEQQ   Z1, Z10, K1
@@ -9234,291 +9666,6 @@ loop_307:
 	VPADDQ     Z11, Z6, K1, Z6
 	VPCMPEQQ   Z9, Z10, K1
 	VPADDQ     Z11, Z8, K1, Z8
-	ADDQ       $0x00000020, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_307
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VZEROUPPER
-	RET
-
-other_groups_306:
-	MOVB      groups+16(FP), AL
-	CMPB      AL, $0x06
-	JNE       other_groups_308
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_309:
-	VPMOVZXBQ  (CX), Z12
-	VPMOVSXDQ  (AX), Z13
-	VPCMPEQQ   Z1, Z12, K1
-	VPADDQ     Z13, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z12, K1
-	VPADDQ     Z13, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z12, K1
-	VPADDQ     Z13, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z12, K1
-	VPADDQ     Z13, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z12, K1
-	VPADDQ     Z13, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z12, K1
-	VPADDQ     Z13, Z10, K1, Z10
-	ADDQ       $0x00000020, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_309
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VSHUFI64X2 $0x4e, Z10, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPERMQ     $0x4e, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPSRLDQ    $0x08, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VMOVQ      X10, CX
-	ADDQ       CX, 40(AX)
-	VZEROUPPER
-	RET
-
-other_groups_308:
-	MOVB      groups+16(FP), AL
-	CMPB      AL, $0x07
-	JNE       other_groups_310
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_311:
-	VPMOVZXBQ  (CX), Z14
-	VPMOVSXDQ  (AX), Z15
-	VPCMPEQQ   Z1, Z14, K1
-	VPADDQ     Z15, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z14, K1
-	VPADDQ     Z15, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z14, K1
-	VPADDQ     Z15, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z14, K1
-	VPADDQ     Z15, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z14, K1
-	VPADDQ     Z15, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z14, K1
-	VPADDQ     Z15, Z10, K1, Z10
-	VPCMPEQQ   Z13, Z14, K1
-	VPADDQ     Z15, Z12, K1, Z12
-	ADDQ       $0x00000020, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_311
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VSHUFI64X2 $0x4e, Z10, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPERMQ     $0x4e, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPSRLDQ    $0x08, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VMOVQ      X10, CX
-	ADDQ       CX, 40(AX)
-	VSHUFI64X2 $0x4e, Z12, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VPERMQ     $0x4e, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VPSRLDQ    $0x08, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VMOVQ      X12, CX
-	ADDQ       CX, 48(AX)
-	VZEROUPPER
-	RET
-
-other_groups_310:
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
-	VPXORQ    Z14, Z14, Z14
-	VMOVDQU64 table96<>+0(SB), Z15
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_312:
-	VPMOVZXBQ  (CX), Z16
-	VPMOVSXDQ  (AX), Z17
-	VPCMPEQQ   Z1, Z16, K1
-	VPADDQ     Z17, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z16, K1
-	VPADDQ     Z17, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z16, K1
-	VPADDQ     Z17, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z16, K1
-	VPADDQ     Z17, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z16, K1
-	VPADDQ     Z17, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z16, K1
-	VPADDQ     Z17, Z10, K1, Z10
-	VPCMPEQQ   Z13, Z16, K1
-	VPADDQ     Z17, Z12, K1, Z12
-	VPCMPEQQ   Z15, Z16, K1
-	VPADDQ     Z17, Z14, K1, Z14
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
@@ -9564,6 +9711,291 @@ loop_312:
 	VPADDQ     Z0, Z8, Z8
 	VMOVQ      X8, CX
 	ADDQ       CX, 32(AX)
+	VZEROUPPER
+	RET
+
+other_groups_311:
+	MOVB      groups+16(FP), AL
+	CMPB      AL, $0x06
+	JNE       other_groups_313
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_314:
+	VPMOVZXBQ  (CX), Z12
+	VPMOVSXDQ  (AX), Z13
+	VPCMPEQQ   Z1, Z12, K1
+	VPADDQ     Z13, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z12, K1
+	VPADDQ     Z13, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z12, K1
+	VPADDQ     Z13, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z12, K1
+	VPADDQ     Z13, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z12, K1
+	VPADDQ     Z13, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z12, K1
+	VPADDQ     Z13, Z10, K1, Z10
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_314
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
+	VSHUFI64X2 $0x4e, Z10, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPERMQ     $0x4e, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPSRLDQ    $0x08, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VMOVQ      X10, CX
+	ADDQ       CX, 40(AX)
+	VZEROUPPER
+	RET
+
+other_groups_313:
+	MOVB      groups+16(FP), AL
+	CMPB      AL, $0x07
+	JNE       other_groups_315
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	VPXORQ    Z12, Z12, Z12
+	VMOVDQU64 table96<>+0(SB), Z13
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_316:
+	VPMOVZXBQ  (CX), Z14
+	VPMOVSXDQ  (AX), Z15
+	VPCMPEQQ   Z1, Z14, K1
+	VPADDQ     Z15, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z14, K1
+	VPADDQ     Z15, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z14, K1
+	VPADDQ     Z15, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z14, K1
+	VPADDQ     Z15, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z14, K1
+	VPADDQ     Z15, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z14, K1
+	VPADDQ     Z15, Z10, K1, Z10
+	VPCMPEQQ   Z13, Z14, K1
+	VPADDQ     Z15, Z12, K1, Z12
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_316
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
+	VSHUFI64X2 $0x4e, Z10, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPERMQ     $0x4e, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPSRLDQ    $0x08, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VMOVQ      X10, CX
+	ADDQ       CX, 40(AX)
+	VSHUFI64X2 $0x4e, Z12, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VPERMQ     $0x4e, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VPSRLDQ    $0x08, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VMOVQ      X12, CX
+	ADDQ       CX, 48(AX)
+	VZEROUPPER
+	RET
+
+other_groups_315:
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	VPXORQ    Z12, Z12, Z12
+	VMOVDQU64 table96<>+0(SB), Z13
+	VPXORQ    Z14, Z14, Z14
+	VMOVDQU64 table97<>+0(SB), Z15
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_317:
+	VPMOVZXBQ  (CX), Z16
+	VPMOVSXDQ  (AX), Z17
+	VPCMPEQQ   Z1, Z16, K1
+	VPADDQ     Z17, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z16, K1
+	VPADDQ     Z17, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z16, K1
+	VPADDQ     Z17, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z16, K1
+	VPADDQ     Z17, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z16, K1
+	VPADDQ     Z17, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z16, K1
+	VPADDQ     Z17, Z10, K1, Z10
+	VPCMPEQQ   Z13, Z16, K1
+	VPADDQ     Z17, Z12, K1, Z12
+	VPCMPEQQ   Z15, Z16, K1
+	VPADDQ     Z17, Z14, K1, Z14
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_317
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
 	VSHUFI64X2 $0x4e, Z10, Z10, Z0
 	VPADDQ     Z0, Z10, Z10
 	VPERMQ     $0x4e, Z10, Z0
@@ -9591,19 +10023,19 @@ loop_312:
 	VZEROUPPER
 	RET
 
-other_lane_297:
+other_lane_302:
 	// AVX-512, int64
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_313
+	JNE       other_groups_318
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_314:
+loop_319:
 	VPMOVZXBQ  (CX), Z2
 	VMOVDQU64  (AX), Z3
 	VPCMPEQQ   Z1, Z2, K1
@@ -9615,7 +10047,7 @@ loop_314:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_314
+	JNZ        loop_319
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9628,20 +10060,20 @@ loop_314:
 	VZEROUPPER
 	RET
 
-other_groups_313:
+other_groups_318:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_315
+	JNE       other_groups_320
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_316:
+loop_321:
 	VPMOVZXBQ  (CX), Z4
 	VMOVDQU64  (AX), Z5
 	VPCMPEQQ   Z1, Z4, K1
@@ -9657,7 +10089,7 @@ loop_316:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_316
+	JNZ        loop_321
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9678,22 +10110,22 @@ loop_316:
 	VZEROUPPER
 	RET
 
-other_groups_315:
+other_groups_320:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_317
+	JNE       other_groups_322
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_318:
+loop_323:
 	VPMOVZXBQ  (CX), Z6
 	VMOVDQU64  (AX), Z7
 	VPCMPEQQ   Z1, Z6, K1
@@ -9713,7 +10145,7 @@ loop_318:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_318
+	JNZ        loop_323
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9742,24 +10174,24 @@ loop_318:
 	VZEROUPPER
 	RET
 
-other_groups_317:
+other_groups_322:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_319
+	JNE       other_groups_324
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table93<>+0(SB), Z7
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_320:
+loop_325:
 	VPMOVZXBQ  (CX), Z8
 	VMOVDQU64  (AX), Z9
 	VPCMPEQQ   Z1, Z8, K1
@@ -9783,7 +10215,7 @@ loop_320:
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000010, CX
 	SUBQ       $0x10, DX
-	JNZ        loop_320
+	JNZ        loop_325
 	MOVQ       out+24(FP), AX
 	VSHUFI64X2 $0x4e, Z0, Z0, Z1
 	VPADDQ     Z1, Z0, Z0
@@ -9820,26 +10252,26 @@ loop_320:
 	VZEROUPPER
 	RET
 
-other_groups_319:
+other_groups_324:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_321
+	JNE       other_groups_326
 	MOVQ      v+40(FP), AX
 	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
+	VMOVDQU64 table78<>+0(SB), Z1
 	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
+	VMOVDQU64 table91<>+0(SB), Z3
 	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
+	VMOVDQU64 table92<>+0(SB), Z5
 	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
+	VMOVDQU64 table93<>+0(SB), Z7
 	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
+	VMOVDQU64 table94<>+0(SB), Z9
 	MOVQ      ids+32(FP), CX
 	MOVQ      rows+8(FP), DX
 	PCALIGN   $0x20
 
-loop_322:
+loop_327:
 	VPMOVZXBQ  (CX), Z10
 	VMOVDQU64  (AX), Z11
 	VPCMPEQQ   Z1, Z10, K1
@@ -9852,291 +10284,6 @@ loop_322:
 	VPADDQ     Z11, Z6, K1, Z6
 	VPCMPEQQ   Z9, Z10, K1
 	VPADDQ     Z11, Z8, K1, Z8
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_322
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VZEROUPPER
-	RET
-
-other_groups_321:
-	MOVB      groups+16(FP), AL
-	CMPB      AL, $0x06
-	JNE       other_groups_323
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_324:
-	VPMOVZXBQ  (CX), Z12
-	VMOVDQU64  (AX), Z13
-	VPCMPEQQ   Z1, Z12, K1
-	VPADDQ     Z13, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z12, K1
-	VPADDQ     Z13, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z12, K1
-	VPADDQ     Z13, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z12, K1
-	VPADDQ     Z13, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z12, K1
-	VPADDQ     Z13, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z12, K1
-	VPADDQ     Z13, Z10, K1, Z10
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_324
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VSHUFI64X2 $0x4e, Z10, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPERMQ     $0x4e, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPSRLDQ    $0x08, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VMOVQ      X10, CX
-	ADDQ       CX, 40(AX)
-	VZEROUPPER
-	RET
-
-other_groups_323:
-	MOVB      groups+16(FP), AL
-	CMPB      AL, $0x07
-	JNE       other_groups_325
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_326:
-	VPMOVZXBQ  (CX), Z14
-	VMOVDQU64  (AX), Z15
-	VPCMPEQQ   Z1, Z14, K1
-	VPADDQ     Z15, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z14, K1
-	VPADDQ     Z15, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z14, K1
-	VPADDQ     Z15, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z14, K1
-	VPADDQ     Z15, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z14, K1
-	VPADDQ     Z15, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z14, K1
-	VPADDQ     Z15, Z10, K1, Z10
-	VPCMPEQQ   Z13, Z14, K1
-	VPADDQ     Z15, Z12, K1, Z12
-	ADDQ       $0x00000040, AX
-	ADDQ       $0x00000008, CX
-	SUBQ       $0x08, DX
-	JNZ        loop_326
-	MOVQ       out+24(FP), AX
-	VSHUFI64X2 $0x4e, Z0, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPERMQ     $0x4e, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPSRLDQ    $0x08, Z0, Z1
-	VPADDQ     Z1, Z0, Z0
-	VMOVQ      X0, CX
-	ADDQ       CX, (AX)
-	VSHUFI64X2 $0x4e, Z2, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPERMQ     $0x4e, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VPSRLDQ    $0x08, Z2, Z0
-	VPADDQ     Z0, Z2, Z2
-	VMOVQ      X2, CX
-	ADDQ       CX, 8(AX)
-	VSHUFI64X2 $0x4e, Z4, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPERMQ     $0x4e, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VPSRLDQ    $0x08, Z4, Z0
-	VPADDQ     Z0, Z4, Z4
-	VMOVQ      X4, CX
-	ADDQ       CX, 16(AX)
-	VSHUFI64X2 $0x4e, Z6, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPERMQ     $0x4e, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VPSRLDQ    $0x08, Z6, Z0
-	VPADDQ     Z0, Z6, Z6
-	VMOVQ      X6, CX
-	ADDQ       CX, 24(AX)
-	VSHUFI64X2 $0x4e, Z8, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPERMQ     $0x4e, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VPSRLDQ    $0x08, Z8, Z0
-	VPADDQ     Z0, Z8, Z8
-	VMOVQ      X8, CX
-	ADDQ       CX, 32(AX)
-	VSHUFI64X2 $0x4e, Z10, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPERMQ     $0x4e, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VPSRLDQ    $0x08, Z10, Z0
-	VPADDQ     Z0, Z10, Z10
-	VMOVQ      X10, CX
-	ADDQ       CX, 40(AX)
-	VSHUFI64X2 $0x4e, Z12, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VPERMQ     $0x4e, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VPSRLDQ    $0x08, Z12, Z0
-	VPADDQ     Z0, Z12, Z12
-	VMOVQ      X12, CX
-	ADDQ       CX, 48(AX)
-	VZEROUPPER
-	RET
-
-other_groups_325:
-	MOVQ      v+40(FP), AX
-	VPXORQ    Z0, Z0, Z0
-	VMOVDQU64 table77<>+0(SB), Z1
-	VPXORQ    Z2, Z2, Z2
-	VMOVDQU64 table90<>+0(SB), Z3
-	VPXORQ    Z4, Z4, Z4
-	VMOVDQU64 table91<>+0(SB), Z5
-	VPXORQ    Z6, Z6, Z6
-	VMOVDQU64 table92<>+0(SB), Z7
-	VPXORQ    Z8, Z8, Z8
-	VMOVDQU64 table93<>+0(SB), Z9
-	VPXORQ    Z10, Z10, Z10
-	VMOVDQU64 table94<>+0(SB), Z11
-	VPXORQ    Z12, Z12, Z12
-	VMOVDQU64 table95<>+0(SB), Z13
-	VPXORQ    Z14, Z14, Z14
-	VMOVDQU64 table96<>+0(SB), Z15
-	MOVQ      ids+32(FP), CX
-	MOVQ      rows+8(FP), DX
-	PCALIGN   $0x20
-
-loop_327:
-	VPMOVZXBQ  (CX), Z16
-	VMOVDQU64  (AX), Z17
-	VPCMPEQQ   Z1, Z16, K1
-	VPADDQ     Z17, Z0, K1, Z0
-	VPCMPEQQ   Z3, Z16, K1
-	VPADDQ     Z17, Z2, K1, Z2
-	VPCMPEQQ   Z5, Z16, K1
-	VPADDQ     Z17, Z4, K1, Z4
-	VPCMPEQQ   Z7, Z16, K1
-	VPADDQ     Z17, Z6, K1, Z6
-	VPCMPEQQ   Z9, Z16, K1
-	VPADDQ     Z17, Z8, K1, Z8
-	VPCMPEQQ   Z11, Z16, K1
-	VPADDQ     Z17, Z10, K1, Z10
-	VPCMPEQQ   Z13, Z16, K1
-	VPADDQ     Z17, Z12, K1, Z12
-	VPCMPEQQ   Z15, Z16, K1
-	VPADDQ     Z17, Z14, K1, Z14
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x08, DX
@@ -10182,6 +10329,291 @@ loop_327:
 	VPADDQ     Z0, Z8, Z8
 	VMOVQ      X8, CX
 	ADDQ       CX, 32(AX)
+	VZEROUPPER
+	RET
+
+other_groups_326:
+	MOVB      groups+16(FP), AL
+	CMPB      AL, $0x06
+	JNE       other_groups_328
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_329:
+	VPMOVZXBQ  (CX), Z12
+	VMOVDQU64  (AX), Z13
+	VPCMPEQQ   Z1, Z12, K1
+	VPADDQ     Z13, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z12, K1
+	VPADDQ     Z13, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z12, K1
+	VPADDQ     Z13, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z12, K1
+	VPADDQ     Z13, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z12, K1
+	VPADDQ     Z13, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z12, K1
+	VPADDQ     Z13, Z10, K1, Z10
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_329
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
+	VSHUFI64X2 $0x4e, Z10, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPERMQ     $0x4e, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPSRLDQ    $0x08, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VMOVQ      X10, CX
+	ADDQ       CX, 40(AX)
+	VZEROUPPER
+	RET
+
+other_groups_328:
+	MOVB      groups+16(FP), AL
+	CMPB      AL, $0x07
+	JNE       other_groups_330
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	VPXORQ    Z12, Z12, Z12
+	VMOVDQU64 table96<>+0(SB), Z13
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_331:
+	VPMOVZXBQ  (CX), Z14
+	VMOVDQU64  (AX), Z15
+	VPCMPEQQ   Z1, Z14, K1
+	VPADDQ     Z15, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z14, K1
+	VPADDQ     Z15, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z14, K1
+	VPADDQ     Z15, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z14, K1
+	VPADDQ     Z15, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z14, K1
+	VPADDQ     Z15, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z14, K1
+	VPADDQ     Z15, Z10, K1, Z10
+	VPCMPEQQ   Z13, Z14, K1
+	VPADDQ     Z15, Z12, K1, Z12
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_331
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
+	VSHUFI64X2 $0x4e, Z10, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPERMQ     $0x4e, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VPSRLDQ    $0x08, Z10, Z0
+	VPADDQ     Z0, Z10, Z10
+	VMOVQ      X10, CX
+	ADDQ       CX, 40(AX)
+	VSHUFI64X2 $0x4e, Z12, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VPERMQ     $0x4e, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VPSRLDQ    $0x08, Z12, Z0
+	VPADDQ     Z0, Z12, Z12
+	VMOVQ      X12, CX
+	ADDQ       CX, 48(AX)
+	VZEROUPPER
+	RET
+
+other_groups_330:
+	MOVQ      v+40(FP), AX
+	VPXORQ    Z0, Z0, Z0
+	VMOVDQU64 table78<>+0(SB), Z1
+	VPXORQ    Z2, Z2, Z2
+	VMOVDQU64 table91<>+0(SB), Z3
+	VPXORQ    Z4, Z4, Z4
+	VMOVDQU64 table92<>+0(SB), Z5
+	VPXORQ    Z6, Z6, Z6
+	VMOVDQU64 table93<>+0(SB), Z7
+	VPXORQ    Z8, Z8, Z8
+	VMOVDQU64 table94<>+0(SB), Z9
+	VPXORQ    Z10, Z10, Z10
+	VMOVDQU64 table95<>+0(SB), Z11
+	VPXORQ    Z12, Z12, Z12
+	VMOVDQU64 table96<>+0(SB), Z13
+	VPXORQ    Z14, Z14, Z14
+	VMOVDQU64 table97<>+0(SB), Z15
+	MOVQ      ids+32(FP), CX
+	MOVQ      rows+8(FP), DX
+	PCALIGN   $0x20
+
+loop_332:
+	VPMOVZXBQ  (CX), Z16
+	VMOVDQU64  (AX), Z17
+	VPCMPEQQ   Z1, Z16, K1
+	VPADDQ     Z17, Z0, K1, Z0
+	VPCMPEQQ   Z3, Z16, K1
+	VPADDQ     Z17, Z2, K1, Z2
+	VPCMPEQQ   Z5, Z16, K1
+	VPADDQ     Z17, Z4, K1, Z4
+	VPCMPEQQ   Z7, Z16, K1
+	VPADDQ     Z17, Z6, K1, Z6
+	VPCMPEQQ   Z9, Z16, K1
+	VPADDQ     Z17, Z8, K1, Z8
+	VPCMPEQQ   Z11, Z16, K1
+	VPADDQ     Z17, Z10, K1, Z10
+	VPCMPEQQ   Z13, Z16, K1
+	VPADDQ     Z17, Z12, K1, Z12
+	VPCMPEQQ   Z15, Z16, K1
+	VPADDQ     Z17, Z14, K1, Z14
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x08, DX
+	JNZ        loop_332
+	MOVQ       out+24(FP), AX
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VPSRLDQ    $0x08, Z0, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVQ      X0, CX
+	ADDQ       CX, (AX)
+	VSHUFI64X2 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPERMQ     $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSRLDQ    $0x08, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVQ      X2, CX
+	ADDQ       CX, 8(AX)
+	VSHUFI64X2 $0x4e, Z4, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPERMQ     $0x4e, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VPSRLDQ    $0x08, Z4, Z0
+	VPADDQ     Z0, Z4, Z4
+	VMOVQ      X4, CX
+	ADDQ       CX, 16(AX)
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPERMQ     $0x4e, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VPSRLDQ    $0x08, Z6, Z0
+	VPADDQ     Z0, Z6, Z6
+	VMOVQ      X6, CX
+	ADDQ       CX, 24(AX)
+	VSHUFI64X2 $0x4e, Z8, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPERMQ     $0x4e, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VPSRLDQ    $0x08, Z8, Z0
+	VPADDQ     Z0, Z8, Z8
+	VMOVQ      X8, CX
+	ADDQ       CX, 32(AX)
 	VSHUFI64X2 $0x4e, Z10, Z10, Z0
 	VPADDQ     Z0, Z10, Z10
 	VPERMQ     $0x4e, Z10, Z0
@@ -10209,344 +10641,344 @@ loop_327:
 	VZEROUPPER
 	RET
 
-DATA table57<>+0(SB)/8, $0x0000000000000000
-DATA table57<>+8(SB)/8, $0x0000000000000000
-DATA table57<>+16(SB)/8, $0x0000000000000000
-DATA table57<>+24(SB)/8, $0x0000000000000000
-GLOBL table57<>(SB), RODATA|NOPTR, $32
-
-DATA table58<>+0(SB)/8, $0x0202020202020202
-DATA table58<>+8(SB)/8, $0x0202020202020202
-DATA table58<>+16(SB)/8, $0x0202020202020202
-DATA table58<>+24(SB)/8, $0x0202020202020202
+DATA table58<>+0(SB)/8, $0x0000000000000000
+DATA table58<>+8(SB)/8, $0x0000000000000000
+DATA table58<>+16(SB)/8, $0x0000000000000000
+DATA table58<>+24(SB)/8, $0x0000000000000000
 GLOBL table58<>(SB), RODATA|NOPTR, $32
 
-DATA table59<>+0(SB)/8, $0x0303030303030303
-DATA table59<>+8(SB)/8, $0x0303030303030303
-DATA table59<>+16(SB)/8, $0x0303030303030303
-DATA table59<>+24(SB)/8, $0x0303030303030303
+DATA table59<>+0(SB)/8, $0x0202020202020202
+DATA table59<>+8(SB)/8, $0x0202020202020202
+DATA table59<>+16(SB)/8, $0x0202020202020202
+DATA table59<>+24(SB)/8, $0x0202020202020202
 GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x0404040404040404
-DATA table60<>+8(SB)/8, $0x0404040404040404
-DATA table60<>+16(SB)/8, $0x0404040404040404
-DATA table60<>+24(SB)/8, $0x0404040404040404
+DATA table60<>+0(SB)/8, $0x0303030303030303
+DATA table60<>+8(SB)/8, $0x0303030303030303
+DATA table60<>+16(SB)/8, $0x0303030303030303
+DATA table60<>+24(SB)/8, $0x0303030303030303
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x0505050505050505
-DATA table61<>+8(SB)/8, $0x0505050505050505
-DATA table61<>+16(SB)/8, $0x0505050505050505
-DATA table61<>+24(SB)/8, $0x0505050505050505
+DATA table61<>+0(SB)/8, $0x0404040404040404
+DATA table61<>+8(SB)/8, $0x0404040404040404
+DATA table61<>+16(SB)/8, $0x0404040404040404
+DATA table61<>+24(SB)/8, $0x0404040404040404
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x0606060606060606
-DATA table62<>+8(SB)/8, $0x0606060606060606
-DATA table62<>+16(SB)/8, $0x0606060606060606
-DATA table62<>+24(SB)/8, $0x0606060606060606
+DATA table62<>+0(SB)/8, $0x0505050505050505
+DATA table62<>+8(SB)/8, $0x0505050505050505
+DATA table62<>+16(SB)/8, $0x0505050505050505
+DATA table62<>+24(SB)/8, $0x0505050505050505
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x0707070707070707
-DATA table63<>+8(SB)/8, $0x0707070707070707
-DATA table63<>+16(SB)/8, $0x0707070707070707
-DATA table63<>+24(SB)/8, $0x0707070707070707
+DATA table63<>+0(SB)/8, $0x0606060606060606
+DATA table63<>+8(SB)/8, $0x0606060606060606
+DATA table63<>+16(SB)/8, $0x0606060606060606
+DATA table63<>+24(SB)/8, $0x0606060606060606
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x0002000200020002
-DATA table64<>+8(SB)/8, $0x0002000200020002
-DATA table64<>+16(SB)/8, $0x0002000200020002
-DATA table64<>+24(SB)/8, $0x0002000200020002
+DATA table64<>+0(SB)/8, $0x0707070707070707
+DATA table64<>+8(SB)/8, $0x0707070707070707
+DATA table64<>+16(SB)/8, $0x0707070707070707
+DATA table64<>+24(SB)/8, $0x0707070707070707
 GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x0003000300030003
-DATA table65<>+8(SB)/8, $0x0003000300030003
-DATA table65<>+16(SB)/8, $0x0003000300030003
-DATA table65<>+24(SB)/8, $0x0003000300030003
+DATA table65<>+0(SB)/8, $0x0002000200020002
+DATA table65<>+8(SB)/8, $0x0002000200020002
+DATA table65<>+16(SB)/8, $0x0002000200020002
+DATA table65<>+24(SB)/8, $0x0002000200020002
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0004000400040004
-DATA table66<>+8(SB)/8, $0x0004000400040004
-DATA table66<>+16(SB)/8, $0x0004000400040004
-DATA table66<>+24(SB)/8, $0x0004000400040004
+DATA table66<>+0(SB)/8, $0x0003000300030003
+DATA table66<>+8(SB)/8, $0x0003000300030003
+DATA table66<>+16(SB)/8, $0x0003000300030003
+DATA table66<>+24(SB)/8, $0x0003000300030003
 GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x0005000500050005
-DATA table67<>+8(SB)/8, $0x0005000500050005
-DATA table67<>+16(SB)/8, $0x0005000500050005
-DATA table67<>+24(SB)/8, $0x0005000500050005
+DATA table67<>+0(SB)/8, $0x0004000400040004
+DATA table67<>+8(SB)/8, $0x0004000400040004
+DATA table67<>+16(SB)/8, $0x0004000400040004
+DATA table67<>+24(SB)/8, $0x0004000400040004
 GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x0006000600060006
-DATA table68<>+8(SB)/8, $0x0006000600060006
-DATA table68<>+16(SB)/8, $0x0006000600060006
-DATA table68<>+24(SB)/8, $0x0006000600060006
+DATA table68<>+0(SB)/8, $0x0005000500050005
+DATA table68<>+8(SB)/8, $0x0005000500050005
+DATA table68<>+16(SB)/8, $0x0005000500050005
+DATA table68<>+24(SB)/8, $0x0005000500050005
 GLOBL table68<>(SB), RODATA|NOPTR, $32
 
-DATA table69<>+0(SB)/8, $0x0007000700070007
-DATA table69<>+8(SB)/8, $0x0007000700070007
-DATA table69<>+16(SB)/8, $0x0007000700070007
-DATA table69<>+24(SB)/8, $0x0007000700070007
+DATA table69<>+0(SB)/8, $0x0006000600060006
+DATA table69<>+8(SB)/8, $0x0006000600060006
+DATA table69<>+16(SB)/8, $0x0006000600060006
+DATA table69<>+24(SB)/8, $0x0006000600060006
 GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x0000000000000001
-DATA table70<>+8(SB)/8, $0x0000000000000001
-DATA table70<>+16(SB)/8, $0x0000000000000001
-DATA table70<>+24(SB)/8, $0x0000000000000001
+DATA table70<>+0(SB)/8, $0x0007000700070007
+DATA table70<>+8(SB)/8, $0x0007000700070007
+DATA table70<>+16(SB)/8, $0x0007000700070007
+DATA table70<>+24(SB)/8, $0x0007000700070007
 GLOBL table70<>(SB), RODATA|NOPTR, $32
 
-DATA table71<>+0(SB)/8, $0x0000000000000002
-DATA table71<>+8(SB)/8, $0x0000000000000002
-DATA table71<>+16(SB)/8, $0x0000000000000002
-DATA table71<>+24(SB)/8, $0x0000000000000002
+DATA table71<>+0(SB)/8, $0x0000000000000001
+DATA table71<>+8(SB)/8, $0x0000000000000001
+DATA table71<>+16(SB)/8, $0x0000000000000001
+DATA table71<>+24(SB)/8, $0x0000000000000001
 GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x0000000000000003
-DATA table72<>+8(SB)/8, $0x0000000000000003
-DATA table72<>+16(SB)/8, $0x0000000000000003
-DATA table72<>+24(SB)/8, $0x0000000000000003
+DATA table72<>+0(SB)/8, $0x0000000000000002
+DATA table72<>+8(SB)/8, $0x0000000000000002
+DATA table72<>+16(SB)/8, $0x0000000000000002
+DATA table72<>+24(SB)/8, $0x0000000000000002
 GLOBL table72<>(SB), RODATA|NOPTR, $32
 
-DATA table73<>+0(SB)/8, $0x0000000000000004
-DATA table73<>+8(SB)/8, $0x0000000000000004
-DATA table73<>+16(SB)/8, $0x0000000000000004
-DATA table73<>+24(SB)/8, $0x0000000000000004
+DATA table73<>+0(SB)/8, $0x0000000000000003
+DATA table73<>+8(SB)/8, $0x0000000000000003
+DATA table73<>+16(SB)/8, $0x0000000000000003
+DATA table73<>+24(SB)/8, $0x0000000000000003
 GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x0000000000000005
-DATA table74<>+8(SB)/8, $0x0000000000000005
-DATA table74<>+16(SB)/8, $0x0000000000000005
-DATA table74<>+24(SB)/8, $0x0000000000000005
+DATA table74<>+0(SB)/8, $0x0000000000000004
+DATA table74<>+8(SB)/8, $0x0000000000000004
+DATA table74<>+16(SB)/8, $0x0000000000000004
+DATA table74<>+24(SB)/8, $0x0000000000000004
 GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x0000000000000006
-DATA table75<>+8(SB)/8, $0x0000000000000006
-DATA table75<>+16(SB)/8, $0x0000000000000006
-DATA table75<>+24(SB)/8, $0x0000000000000006
+DATA table75<>+0(SB)/8, $0x0000000000000005
+DATA table75<>+8(SB)/8, $0x0000000000000005
+DATA table75<>+16(SB)/8, $0x0000000000000005
+DATA table75<>+24(SB)/8, $0x0000000000000005
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x0000000000000007
-DATA table76<>+8(SB)/8, $0x0000000000000007
-DATA table76<>+16(SB)/8, $0x0000000000000007
-DATA table76<>+24(SB)/8, $0x0000000000000007
+DATA table76<>+0(SB)/8, $0x0000000000000006
+DATA table76<>+8(SB)/8, $0x0000000000000006
+DATA table76<>+16(SB)/8, $0x0000000000000006
+DATA table76<>+24(SB)/8, $0x0000000000000006
 GLOBL table76<>(SB), RODATA|NOPTR, $32
 
-DATA table77<>+0(SB)/8, $0x0000000000000000
-DATA table77<>+8(SB)/8, $0x0000000000000000
-DATA table77<>+16(SB)/8, $0x0000000000000000
-DATA table77<>+24(SB)/8, $0x0000000000000000
-DATA table77<>+32(SB)/8, $0x0000000000000000
-DATA table77<>+40(SB)/8, $0x0000000000000000
-DATA table77<>+48(SB)/8, $0x0000000000000000
-DATA table77<>+56(SB)/8, $0x0000000000000000
-GLOBL table77<>(SB), RODATA|NOPTR, $64
+DATA table77<>+0(SB)/8, $0x0000000000000007
+DATA table77<>+8(SB)/8, $0x0000000000000007
+DATA table77<>+16(SB)/8, $0x0000000000000007
+DATA table77<>+24(SB)/8, $0x0000000000000007
+GLOBL table77<>(SB), RODATA|NOPTR, $32
 
-DATA table78<>+0(SB)/8, $0x0202020202020202
-DATA table78<>+8(SB)/8, $0x0202020202020202
-DATA table78<>+16(SB)/8, $0x0202020202020202
-DATA table78<>+24(SB)/8, $0x0202020202020202
-DATA table78<>+32(SB)/8, $0x0202020202020202
-DATA table78<>+40(SB)/8, $0x0202020202020202
-DATA table78<>+48(SB)/8, $0x0202020202020202
-DATA table78<>+56(SB)/8, $0x0202020202020202
+DATA table78<>+0(SB)/8, $0x0000000000000000
+DATA table78<>+8(SB)/8, $0x0000000000000000
+DATA table78<>+16(SB)/8, $0x0000000000000000
+DATA table78<>+24(SB)/8, $0x0000000000000000
+DATA table78<>+32(SB)/8, $0x0000000000000000
+DATA table78<>+40(SB)/8, $0x0000000000000000
+DATA table78<>+48(SB)/8, $0x0000000000000000
+DATA table78<>+56(SB)/8, $0x0000000000000000
 GLOBL table78<>(SB), RODATA|NOPTR, $64
 
-DATA table79<>+0(SB)/8, $0x0303030303030303
-DATA table79<>+8(SB)/8, $0x0303030303030303
-DATA table79<>+16(SB)/8, $0x0303030303030303
-DATA table79<>+24(SB)/8, $0x0303030303030303
-DATA table79<>+32(SB)/8, $0x0303030303030303
-DATA table79<>+40(SB)/8, $0x0303030303030303
-DATA table79<>+48(SB)/8, $0x0303030303030303
-DATA table79<>+56(SB)/8, $0x0303030303030303
+DATA table79<>+0(SB)/8, $0x0202020202020202
+DATA table79<>+8(SB)/8, $0x0202020202020202
+DATA table79<>+16(SB)/8, $0x0202020202020202
+DATA table79<>+24(SB)/8, $0x0202020202020202
+DATA table79<>+32(SB)/8, $0x0202020202020202
+DATA table79<>+40(SB)/8, $0x0202020202020202
+DATA table79<>+48(SB)/8, $0x0202020202020202
+DATA table79<>+56(SB)/8, $0x0202020202020202
 GLOBL table79<>(SB), RODATA|NOPTR, $64
 
-DATA table80<>+0(SB)/8, $0x0404040404040404
-DATA table80<>+8(SB)/8, $0x0404040404040404
-DATA table80<>+16(SB)/8, $0x0404040404040404
-DATA table80<>+24(SB)/8, $0x0404040404040404
-DATA table80<>+32(SB)/8, $0x0404040404040404
-DATA table80<>+40(SB)/8, $0x0404040404040404
-DATA table80<>+48(SB)/8, $0x0404040404040404
-DATA table80<>+56(SB)/8, $0x0404040404040404
+DATA table80<>+0(SB)/8, $0x0303030303030303
+DATA table80<>+8(SB)/8, $0x0303030303030303
+DATA table80<>+16(SB)/8, $0x0303030303030303
+DATA table80<>+24(SB)/8, $0x0303030303030303
+DATA table80<>+32(SB)/8, $0x0303030303030303
+DATA table80<>+40(SB)/8, $0x0303030303030303
+DATA table80<>+48(SB)/8, $0x0303030303030303
+DATA table80<>+56(SB)/8, $0x0303030303030303
 GLOBL table80<>(SB), RODATA|NOPTR, $64
 
-DATA table81<>+0(SB)/8, $0x0505050505050505
-DATA table81<>+8(SB)/8, $0x0505050505050505
-DATA table81<>+16(SB)/8, $0x0505050505050505
-DATA table81<>+24(SB)/8, $0x0505050505050505
-DATA table81<>+32(SB)/8, $0x0505050505050505
-DATA table81<>+40(SB)/8, $0x0505050505050505
-DATA table81<>+48(SB)/8, $0x0505050505050505
-DATA table81<>+56(SB)/8, $0x0505050505050505
+DATA table81<>+0(SB)/8, $0x0404040404040404
+DATA table81<>+8(SB)/8, $0x0404040404040404
+DATA table81<>+16(SB)/8, $0x0404040404040404
+DATA table81<>+24(SB)/8, $0x0404040404040404
+DATA table81<>+32(SB)/8, $0x0404040404040404
+DATA table81<>+40(SB)/8, $0x0404040404040404
+DATA table81<>+48(SB)/8, $0x0404040404040404
+DATA table81<>+56(SB)/8, $0x0404040404040404
 GLOBL table81<>(SB), RODATA|NOPTR, $64
 
-DATA table82<>+0(SB)/8, $0x0606060606060606
-DATA table82<>+8(SB)/8, $0x0606060606060606
-DATA table82<>+16(SB)/8, $0x0606060606060606
-DATA table82<>+24(SB)/8, $0x0606060606060606
-DATA table82<>+32(SB)/8, $0x0606060606060606
-DATA table82<>+40(SB)/8, $0x0606060606060606
-DATA table82<>+48(SB)/8, $0x0606060606060606
-DATA table82<>+56(SB)/8, $0x0606060606060606
+DATA table82<>+0(SB)/8, $0x0505050505050505
+DATA table82<>+8(SB)/8, $0x0505050505050505
+DATA table82<>+16(SB)/8, $0x0505050505050505
+DATA table82<>+24(SB)/8, $0x0505050505050505
+DATA table82<>+32(SB)/8, $0x0505050505050505
+DATA table82<>+40(SB)/8, $0x0505050505050505
+DATA table82<>+48(SB)/8, $0x0505050505050505
+DATA table82<>+56(SB)/8, $0x0505050505050505
 GLOBL table82<>(SB), RODATA|NOPTR, $64
 
-DATA table83<>+0(SB)/8, $0x0707070707070707
-DATA table83<>+8(SB)/8, $0x0707070707070707
-DATA table83<>+16(SB)/8, $0x0707070707070707
-DATA table83<>+24(SB)/8, $0x0707070707070707
-DATA table83<>+32(SB)/8, $0x0707070707070707
-DATA table83<>+40(SB)/8, $0x0707070707070707
-DATA table83<>+48(SB)/8, $0x0707070707070707
-DATA table83<>+56(SB)/8, $0x0707070707070707
+DATA table83<>+0(SB)/8, $0x0606060606060606
+DATA table83<>+8(SB)/8, $0x0606060606060606
+DATA table83<>+16(SB)/8, $0x0606060606060606
+DATA table83<>+24(SB)/8, $0x0606060606060606
+DATA table83<>+32(SB)/8, $0x0606060606060606
+DATA table83<>+40(SB)/8, $0x0606060606060606
+DATA table83<>+48(SB)/8, $0x0606060606060606
+DATA table83<>+56(SB)/8, $0x0606060606060606
 GLOBL table83<>(SB), RODATA|NOPTR, $64
 
-DATA table84<>+0(SB)/8, $0x0002000200020002
-DATA table84<>+8(SB)/8, $0x0002000200020002
-DATA table84<>+16(SB)/8, $0x0002000200020002
-DATA table84<>+24(SB)/8, $0x0002000200020002
-DATA table84<>+32(SB)/8, $0x0002000200020002
-DATA table84<>+40(SB)/8, $0x0002000200020002
-DATA table84<>+48(SB)/8, $0x0002000200020002
-DATA table84<>+56(SB)/8, $0x0002000200020002
+DATA table84<>+0(SB)/8, $0x0707070707070707
+DATA table84<>+8(SB)/8, $0x0707070707070707
+DATA table84<>+16(SB)/8, $0x0707070707070707
+DATA table84<>+24(SB)/8, $0x0707070707070707
+DATA table84<>+32(SB)/8, $0x0707070707070707
+DATA table84<>+40(SB)/8, $0x0707070707070707
+DATA table84<>+48(SB)/8, $0x0707070707070707
+DATA table84<>+56(SB)/8, $0x0707070707070707
 GLOBL table84<>(SB), RODATA|NOPTR, $64
 
-DATA table85<>+0(SB)/8, $0x0003000300030003
-DATA table85<>+8(SB)/8, $0x0003000300030003
-DATA table85<>+16(SB)/8, $0x0003000300030003
-DATA table85<>+24(SB)/8, $0x0003000300030003
-DATA table85<>+32(SB)/8, $0x0003000300030003
-DATA table85<>+40(SB)/8, $0x0003000300030003
-DATA table85<>+48(SB)/8, $0x0003000300030003
-DATA table85<>+56(SB)/8, $0x0003000300030003
+DATA table85<>+0(SB)/8, $0x0002000200020002
+DATA table85<>+8(SB)/8, $0x0002000200020002
+DATA table85<>+16(SB)/8, $0x0002000200020002
+DATA table85<>+24(SB)/8, $0x0002000200020002
+DATA table85<>+32(SB)/8, $0x0002000200020002
+DATA table85<>+40(SB)/8, $0x0002000200020002
+DATA table85<>+48(SB)/8, $0x0002000200020002
+DATA table85<>+56(SB)/8, $0x0002000200020002
 GLOBL table85<>(SB), RODATA|NOPTR, $64
 
-DATA table86<>+0(SB)/8, $0x0004000400040004
-DATA table86<>+8(SB)/8, $0x0004000400040004
-DATA table86<>+16(SB)/8, $0x0004000400040004
-DATA table86<>+24(SB)/8, $0x0004000400040004
-DATA table86<>+32(SB)/8, $0x0004000400040004
-DATA table86<>+40(SB)/8, $0x0004000400040004
-DATA table86<>+48(SB)/8, $0x0004000400040004
-DATA table86<>+56(SB)/8, $0x0004000400040004
+DATA table86<>+0(SB)/8, $0x0003000300030003
+DATA table86<>+8(SB)/8, $0x0003000300030003
+DATA table86<>+16(SB)/8, $0x0003000300030003
+DATA table86<>+24(SB)/8, $0x0003000300030003
+DATA table86<>+32(SB)/8, $0x0003000300030003
+DATA table86<>+40(SB)/8, $0x0003000300030003
+DATA table86<>+48(SB)/8, $0x0003000300030003
+DATA table86<>+56(SB)/8, $0x0003000300030003
 GLOBL table86<>(SB), RODATA|NOPTR, $64
 
-DATA table87<>+0(SB)/8, $0x0005000500050005
-DATA table87<>+8(SB)/8, $0x0005000500050005
-DATA table87<>+16(SB)/8, $0x0005000500050005
-DATA table87<>+24(SB)/8, $0x0005000500050005
-DATA table87<>+32(SB)/8, $0x0005000500050005
-DATA table87<>+40(SB)/8, $0x0005000500050005
-DATA table87<>+48(SB)/8, $0x0005000500050005
-DATA table87<>+56(SB)/8, $0x0005000500050005
+DATA table87<>+0(SB)/8, $0x0004000400040004
+DATA table87<>+8(SB)/8, $0x0004000400040004
+DATA table87<>+16(SB)/8, $0x0004000400040004
+DATA table87<>+24(SB)/8, $0x0004000400040004
+DATA table87<>+32(SB)/8, $0x0004000400040004
+DATA table87<>+40(SB)/8, $0x0004000400040004
+DATA table87<>+48(SB)/8, $0x0004000400040004
+DATA table87<>+56(SB)/8, $0x0004000400040004
 GLOBL table87<>(SB), RODATA|NOPTR, $64
 
-DATA table88<>+0(SB)/8, $0x0006000600060006
-DATA table88<>+8(SB)/8, $0x0006000600060006
-DATA table88<>+16(SB)/8, $0x0006000600060006
-DATA table88<>+24(SB)/8, $0x0006000600060006
-DATA table88<>+32(SB)/8, $0x0006000600060006
-DATA table88<>+40(SB)/8, $0x0006000600060006
-DATA table88<>+48(SB)/8, $0x0006000600060006
-DATA table88<>+56(SB)/8, $0x0006000600060006
+DATA table88<>+0(SB)/8, $0x0005000500050005
+DATA table88<>+8(SB)/8, $0x0005000500050005
+DATA table88<>+16(SB)/8, $0x0005000500050005
+DATA table88<>+24(SB)/8, $0x0005000500050005
+DATA table88<>+32(SB)/8, $0x0005000500050005
+DATA table88<>+40(SB)/8, $0x0005000500050005
+DATA table88<>+48(SB)/8, $0x0005000500050005
+DATA table88<>+56(SB)/8, $0x0005000500050005
 GLOBL table88<>(SB), RODATA|NOPTR, $64
 
-DATA table89<>+0(SB)/8, $0x0007000700070007
-DATA table89<>+8(SB)/8, $0x0007000700070007
-DATA table89<>+16(SB)/8, $0x0007000700070007
-DATA table89<>+24(SB)/8, $0x0007000700070007
-DATA table89<>+32(SB)/8, $0x0007000700070007
-DATA table89<>+40(SB)/8, $0x0007000700070007
-DATA table89<>+48(SB)/8, $0x0007000700070007
-DATA table89<>+56(SB)/8, $0x0007000700070007
+DATA table89<>+0(SB)/8, $0x0006000600060006
+DATA table89<>+8(SB)/8, $0x0006000600060006
+DATA table89<>+16(SB)/8, $0x0006000600060006
+DATA table89<>+24(SB)/8, $0x0006000600060006
+DATA table89<>+32(SB)/8, $0x0006000600060006
+DATA table89<>+40(SB)/8, $0x0006000600060006
+DATA table89<>+48(SB)/8, $0x0006000600060006
+DATA table89<>+56(SB)/8, $0x0006000600060006
 GLOBL table89<>(SB), RODATA|NOPTR, $64
 
-DATA table90<>+0(SB)/8, $0x0000000000000001
-DATA table90<>+8(SB)/8, $0x0000000000000001
-DATA table90<>+16(SB)/8, $0x0000000000000001
-DATA table90<>+24(SB)/8, $0x0000000000000001
-DATA table90<>+32(SB)/8, $0x0000000000000001
-DATA table90<>+40(SB)/8, $0x0000000000000001
-DATA table90<>+48(SB)/8, $0x0000000000000001
-DATA table90<>+56(SB)/8, $0x0000000000000001
+DATA table90<>+0(SB)/8, $0x0007000700070007
+DATA table90<>+8(SB)/8, $0x0007000700070007
+DATA table90<>+16(SB)/8, $0x0007000700070007
+DATA table90<>+24(SB)/8, $0x0007000700070007
+DATA table90<>+32(SB)/8, $0x0007000700070007
+DATA table90<>+40(SB)/8, $0x0007000700070007
+DATA table90<>+48(SB)/8, $0x0007000700070007
+DATA table90<>+56(SB)/8, $0x0007000700070007
 GLOBL table90<>(SB), RODATA|NOPTR, $64
 
-DATA table91<>+0(SB)/8, $0x0000000000000002
-DATA table91<>+8(SB)/8, $0x0000000000000002
-DATA table91<>+16(SB)/8, $0x0000000000000002
-DATA table91<>+24(SB)/8, $0x0000000000000002
-DATA table91<>+32(SB)/8, $0x0000000000000002
-DATA table91<>+40(SB)/8, $0x0000000000000002
-DATA table91<>+48(SB)/8, $0x0000000000000002
-DATA table91<>+56(SB)/8, $0x0000000000000002
+DATA table91<>+0(SB)/8, $0x0000000000000001
+DATA table91<>+8(SB)/8, $0x0000000000000001
+DATA table91<>+16(SB)/8, $0x0000000000000001
+DATA table91<>+24(SB)/8, $0x0000000000000001
+DATA table91<>+32(SB)/8, $0x0000000000000001
+DATA table91<>+40(SB)/8, $0x0000000000000001
+DATA table91<>+48(SB)/8, $0x0000000000000001
+DATA table91<>+56(SB)/8, $0x0000000000000001
 GLOBL table91<>(SB), RODATA|NOPTR, $64
 
-DATA table92<>+0(SB)/8, $0x0000000000000003
-DATA table92<>+8(SB)/8, $0x0000000000000003
-DATA table92<>+16(SB)/8, $0x0000000000000003
-DATA table92<>+24(SB)/8, $0x0000000000000003
-DATA table92<>+32(SB)/8, $0x0000000000000003
-DATA table92<>+40(SB)/8, $0x0000000000000003
-DATA table92<>+48(SB)/8, $0x0000000000000003
-DATA table92<>+56(SB)/8, $0x0000000000000003
+DATA table92<>+0(SB)/8, $0x0000000000000002
+DATA table92<>+8(SB)/8, $0x0000000000000002
+DATA table92<>+16(SB)/8, $0x0000000000000002
+DATA table92<>+24(SB)/8, $0x0000000000000002
+DATA table92<>+32(SB)/8, $0x0000000000000002
+DATA table92<>+40(SB)/8, $0x0000000000000002
+DATA table92<>+48(SB)/8, $0x0000000000000002
+DATA table92<>+56(SB)/8, $0x0000000000000002
 GLOBL table92<>(SB), RODATA|NOPTR, $64
 
-DATA table93<>+0(SB)/8, $0x0000000000000004
-DATA table93<>+8(SB)/8, $0x0000000000000004
-DATA table93<>+16(SB)/8, $0x0000000000000004
-DATA table93<>+24(SB)/8, $0x0000000000000004
-DATA table93<>+32(SB)/8, $0x0000000000000004
-DATA table93<>+40(SB)/8, $0x0000000000000004
-DATA table93<>+48(SB)/8, $0x0000000000000004
-DATA table93<>+56(SB)/8, $0x0000000000000004
+DATA table93<>+0(SB)/8, $0x0000000000000003
+DATA table93<>+8(SB)/8, $0x0000000000000003
+DATA table93<>+16(SB)/8, $0x0000000000000003
+DATA table93<>+24(SB)/8, $0x0000000000000003
+DATA table93<>+32(SB)/8, $0x0000000000000003
+DATA table93<>+40(SB)/8, $0x0000000000000003
+DATA table93<>+48(SB)/8, $0x0000000000000003
+DATA table93<>+56(SB)/8, $0x0000000000000003
 GLOBL table93<>(SB), RODATA|NOPTR, $64
 
-DATA table94<>+0(SB)/8, $0x0000000000000005
-DATA table94<>+8(SB)/8, $0x0000000000000005
-DATA table94<>+16(SB)/8, $0x0000000000000005
-DATA table94<>+24(SB)/8, $0x0000000000000005
-DATA table94<>+32(SB)/8, $0x0000000000000005
-DATA table94<>+40(SB)/8, $0x0000000000000005
-DATA table94<>+48(SB)/8, $0x0000000000000005
-DATA table94<>+56(SB)/8, $0x0000000000000005
+DATA table94<>+0(SB)/8, $0x0000000000000004
+DATA table94<>+8(SB)/8, $0x0000000000000004
+DATA table94<>+16(SB)/8, $0x0000000000000004
+DATA table94<>+24(SB)/8, $0x0000000000000004
+DATA table94<>+32(SB)/8, $0x0000000000000004
+DATA table94<>+40(SB)/8, $0x0000000000000004
+DATA table94<>+48(SB)/8, $0x0000000000000004
+DATA table94<>+56(SB)/8, $0x0000000000000004
 GLOBL table94<>(SB), RODATA|NOPTR, $64
 
-DATA table95<>+0(SB)/8, $0x0000000000000006
-DATA table95<>+8(SB)/8, $0x0000000000000006
-DATA table95<>+16(SB)/8, $0x0000000000000006
-DATA table95<>+24(SB)/8, $0x0000000000000006
-DATA table95<>+32(SB)/8, $0x0000000000000006
-DATA table95<>+40(SB)/8, $0x0000000000000006
-DATA table95<>+48(SB)/8, $0x0000000000000006
-DATA table95<>+56(SB)/8, $0x0000000000000006
+DATA table95<>+0(SB)/8, $0x0000000000000005
+DATA table95<>+8(SB)/8, $0x0000000000000005
+DATA table95<>+16(SB)/8, $0x0000000000000005
+DATA table95<>+24(SB)/8, $0x0000000000000005
+DATA table95<>+32(SB)/8, $0x0000000000000005
+DATA table95<>+40(SB)/8, $0x0000000000000005
+DATA table95<>+48(SB)/8, $0x0000000000000005
+DATA table95<>+56(SB)/8, $0x0000000000000005
 GLOBL table95<>(SB), RODATA|NOPTR, $64
 
-DATA table96<>+0(SB)/8, $0x0000000000000007
-DATA table96<>+8(SB)/8, $0x0000000000000007
-DATA table96<>+16(SB)/8, $0x0000000000000007
-DATA table96<>+24(SB)/8, $0x0000000000000007
-DATA table96<>+32(SB)/8, $0x0000000000000007
-DATA table96<>+40(SB)/8, $0x0000000000000007
-DATA table96<>+48(SB)/8, $0x0000000000000007
-DATA table96<>+56(SB)/8, $0x0000000000000007
+DATA table96<>+0(SB)/8, $0x0000000000000006
+DATA table96<>+8(SB)/8, $0x0000000000000006
+DATA table96<>+16(SB)/8, $0x0000000000000006
+DATA table96<>+24(SB)/8, $0x0000000000000006
+DATA table96<>+32(SB)/8, $0x0000000000000006
+DATA table96<>+40(SB)/8, $0x0000000000000006
+DATA table96<>+48(SB)/8, $0x0000000000000006
+DATA table96<>+56(SB)/8, $0x0000000000000006
 GLOBL table96<>(SB), RODATA|NOPTR, $64
+
+DATA table97<>+0(SB)/8, $0x0000000000000007
+DATA table97<>+8(SB)/8, $0x0000000000000007
+DATA table97<>+16(SB)/8, $0x0000000000000007
+DATA table97<>+24(SB)/8, $0x0000000000000007
+DATA table97<>+32(SB)/8, $0x0000000000000007
+DATA table97<>+40(SB)/8, $0x0000000000000007
+DATA table97<>+48(SB)/8, $0x0000000000000007
+DATA table97<>+56(SB)/8, $0x0000000000000007
+GLOBL table97<>(SB), RODATA|NOPTR, $64
 
 // func countGroupsBlocks(level uint8, lane uint8, rows int, groups uint8, out *int64, ids *byte)
 // Requires: AVX, AVX2, AVX512BW, AVX512F
 TEXT ·countGroupsBlocks(SB), NOSPLIT, $0-40
 	MOVB level+0(FP), AL
 	CMPB AL, $0x01
-	JNE  other_level_328
+	JNE  other_level_333
 
 	// AVX2, int8
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x01
-	JNE     other_groups_329
+	JNE     other_groups_334
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_330:
+loop_335:
 	VMOVDQU  (AX), Y2
 	VPCMPEQB Y1, Y2, Y2
 	VPSUBB   Y2, Y0, Y0
@@ -10555,9 +10987,9 @@ loop_330:
 	VPSUBB   Y2, Y0, Y0
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_330
+	JNZ      loop_335
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
@@ -10567,19 +10999,19 @@ loop_330:
 	VZEROUPPER
 	RET
 
-other_groups_329:
+other_groups_334:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x02
-	JNE     other_groups_331
+	JNE     other_groups_336
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_332:
+loop_337:
 	VMOVDQU  (AX), Y4
 	VPCMPEQB Y1, Y4, Y5
 	VPSUBB   Y5, Y0, Y0
@@ -10592,16 +11024,16 @@ loop_332:
 	VPSUBB   Y4, Y2, Y2
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_332
+	JNZ      loop_337
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
@@ -10611,21 +11043,21 @@ loop_332:
 	VZEROUPPER
 	RET
 
-other_groups_331:
+other_groups_336:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x03
-	JNE     other_groups_333
+	JNE     other_groups_338
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_334:
+loop_339:
 	VMOVDQU  (AX), Y6
 	VPCMPEQB Y1, Y6, Y7
 	VPSUBB   Y7, Y0, Y0
@@ -10642,23 +11074,23 @@ loop_334:
 	VPSUBB   Y6, Y4, Y4
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_334
+	JNZ      loop_339
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
@@ -10668,23 +11100,23 @@ loop_334:
 	VZEROUPPER
 	RET
 
-other_groups_333:
+other_groups_338:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x04
-	JNE     other_groups_335
+	JNE     other_groups_340
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table59<>+0(SB), Y7
+	VMOVDQU table60<>+0(SB), Y7
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_336:
+loop_341:
 	VMOVDQU  (AX), Y8
 	VPCMPEQB Y1, Y8, Y9
 	VPSUBB   Y9, Y0, Y0
@@ -10705,30 +11137,30 @@ loop_336:
 	VPSUBB   Y8, Y6, Y6
 	ADDQ     $0x00000040, AX
 	SUBQ     $0x40, CX
-	JNZ      loop_336
+	JNZ      loop_341
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VMOVQ    X4, CX
 	ADDQ     CX, 16(AX)
-	VPSADBW  table57<>+0(SB), Y6, Y6
+	VPSADBW  table58<>+0(SB), Y6, Y6
 	VPERMQ   $0x4e, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VPSRLDQ  $0x08, Y6, Y0
@@ -10738,25 +11170,25 @@ loop_336:
 	VZEROUPPER
 	RET
 
-other_groups_335:
+other_groups_340:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x05
-	JNE     other_groups_337
+	JNE     other_groups_342
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table59<>+0(SB), Y7
+	VMOVDQU table60<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table60<>+0(SB), Y9
+	VMOVDQU table61<>+0(SB), Y9
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_338:
+loop_343:
 	VMOVDQU  (AX), Y10
 	VPCMPEQB Y1, Y10, Y11
 	VPSUBB   Y11, Y0, Y0
@@ -10770,37 +11202,37 @@ loop_338:
 	VPSUBB   Y10, Y8, Y8
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_338
+	JNZ      loop_343
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VMOVQ    X4, CX
 	ADDQ     CX, 16(AX)
-	VPSADBW  table57<>+0(SB), Y6, Y6
+	VPSADBW  table58<>+0(SB), Y6, Y6
 	VPERMQ   $0x4e, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VPSRLDQ  $0x08, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VMOVQ    X6, CX
 	ADDQ     CX, 24(AX)
-	VPSADBW  table57<>+0(SB), Y8, Y8
+	VPSADBW  table58<>+0(SB), Y8, Y8
 	VPERMQ   $0x4e, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VPSRLDQ  $0x08, Y8, Y0
@@ -10810,26 +11242,26 @@ loop_338:
 	VZEROUPPER
 	RET
 
-other_groups_337:
+other_groups_342:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x06
-	JNE     other_groups_339
+	JNE     other_groups_344
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table59<>+0(SB), Y7
+	VMOVDQU table60<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU table60<>+0(SB), Y9
+	VMOVDQU table61<>+0(SB), Y9
 	VPXOR   Y10, Y10, Y10
 	MOVQ    ids+32(FP), AX
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_340:
+loop_345:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -10841,48 +11273,48 @@ loop_340:
 	VPSUBB   Y12, Y6, Y6
 	VPCMPEQB Y9, Y11, Y12
 	VPSUBB   Y12, Y8, Y8
-	VPCMPEQB table61<>+0(SB), Y11, Y11
+	VPCMPEQB table62<>+0(SB), Y11, Y11
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_340
+	JNZ      loop_345
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VMOVQ    X4, CX
 	ADDQ     CX, 16(AX)
-	VPSADBW  table57<>+0(SB), Y6, Y6
+	VPSADBW  table58<>+0(SB), Y6, Y6
 	VPERMQ   $0x4e, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VPSRLDQ  $0x08, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VMOVQ    X6, CX
 	ADDQ     CX, 24(AX)
-	VPSADBW  table57<>+0(SB), Y8, Y8
+	VPSADBW  table58<>+0(SB), Y8, Y8
 	VPERMQ   $0x4e, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VPSRLDQ  $0x08, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VMOVQ    X8, CX
 	ADDQ     CX, 32(AX)
-	VPSADBW  table57<>+0(SB), Y10, Y10
+	VPSADBW  table58<>+0(SB), Y10, Y10
 	VPERMQ   $0x4e, Y10, Y0
 	VPADDQ   Y0, Y10, Y10
 	VPSRLDQ  $0x08, Y10, Y0
@@ -10892,18 +11324,18 @@ loop_340:
 	VZEROUPPER
 	RET
 
-other_groups_339:
+other_groups_344:
 	MOVB    groups+16(FP), AL
 	CMPB    AL, $0x07
-	JNE     other_groups_341
+	JNE     other_groups_346
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
-	VMOVDQU table59<>+0(SB), Y7
+	VMOVDQU table60<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
@@ -10911,7 +11343,7 @@ other_groups_339:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_342:
+loop_347:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -10921,59 +11353,59 @@ loop_342:
 	VPSUBB   Y12, Y4, Y4
 	VPCMPEQB Y7, Y11, Y12
 	VPSUBB   Y12, Y6, Y6
-	VPCMPEQB table60<>+0(SB), Y11, Y12
-	VPSUBB   Y12, Y8, Y8
 	VPCMPEQB table61<>+0(SB), Y11, Y12
+	VPSUBB   Y12, Y8, Y8
+	VPCMPEQB table62<>+0(SB), Y11, Y12
 	VPSUBB   Y12, Y9, Y9
-	VPCMPEQB table62<>+0(SB), Y11, Y11
+	VPCMPEQB table63<>+0(SB), Y11, Y11
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_342
+	JNZ      loop_347
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VMOVQ    X4, CX
 	ADDQ     CX, 16(AX)
-	VPSADBW  table57<>+0(SB), Y6, Y6
+	VPSADBW  table58<>+0(SB), Y6, Y6
 	VPERMQ   $0x4e, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VPSRLDQ  $0x08, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VMOVQ    X6, CX
 	ADDQ     CX, 24(AX)
-	VPSADBW  table57<>+0(SB), Y8, Y8
+	VPSADBW  table58<>+0(SB), Y8, Y8
 	VPERMQ   $0x4e, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VPSRLDQ  $0x08, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VMOVQ    X8, CX
 	ADDQ     CX, 32(AX)
-	VPSADBW  table57<>+0(SB), Y9, Y9
+	VPSADBW  table58<>+0(SB), Y9, Y9
 	VPERMQ   $0x4e, Y9, Y0
 	VPADDQ   Y0, Y9, Y9
 	VPSRLDQ  $0x08, Y9, Y0
 	VPADDQ   Y0, Y9, Y9
 	VMOVQ    X9, CX
 	ADDQ     CX, 40(AX)
-	VPSADBW  table57<>+0(SB), Y10, Y10
+	VPSADBW  table58<>+0(SB), Y10, Y10
 	VPERMQ   $0x4e, Y10, Y0
 	VPADDQ   Y0, Y10, Y10
 	VPSRLDQ  $0x08, Y10, Y0
@@ -10983,13 +11415,13 @@ loop_342:
 	VZEROUPPER
 	RET
 
-other_groups_341:
+other_groups_346:
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU table57<>+0(SB), Y1
+	VMOVDQU table58<>+0(SB), Y1
 	VPXOR   Y2, Y2, Y2
-	VMOVDQU table10<>+0(SB), Y3
+	VMOVDQU table11<>+0(SB), Y3
 	VPXOR   Y4, Y4, Y4
-	VMOVDQU table58<>+0(SB), Y5
+	VMOVDQU table59<>+0(SB), Y5
 	VPXOR   Y6, Y6, Y6
 	VPXOR   Y7, Y7, Y7
 	VPXOR   Y8, Y8, Y8
@@ -10999,7 +11431,7 @@ other_groups_341:
 	MOVQ    rows+8(FP), CX
 	PCALIGN $0x20
 
-loop_343:
+loop_348:
 	VMOVDQU  (AX), Y11
 	VPCMPEQB Y1, Y11, Y12
 	VPSUBB   Y12, Y0, Y0
@@ -11007,70 +11439,70 @@ loop_343:
 	VPSUBB   Y12, Y2, Y2
 	VPCMPEQB Y5, Y11, Y12
 	VPSUBB   Y12, Y4, Y4
-	VPCMPEQB table59<>+0(SB), Y11, Y12
-	VPSUBB   Y12, Y6, Y6
 	VPCMPEQB table60<>+0(SB), Y11, Y12
-	VPSUBB   Y12, Y7, Y7
+	VPSUBB   Y12, Y6, Y6
 	VPCMPEQB table61<>+0(SB), Y11, Y12
-	VPSUBB   Y12, Y8, Y8
+	VPSUBB   Y12, Y7, Y7
 	VPCMPEQB table62<>+0(SB), Y11, Y12
+	VPSUBB   Y12, Y8, Y8
+	VPCMPEQB table63<>+0(SB), Y11, Y12
 	VPSUBB   Y12, Y9, Y9
-	VPCMPEQB table63<>+0(SB), Y11, Y11
+	VPCMPEQB table64<>+0(SB), Y11, Y11
 	VPSUBB   Y11, Y10, Y10
 	ADDQ     $0x00000020, AX
 	SUBQ     $0x20, CX
-	JNZ      loop_343
+	JNZ      loop_348
 	MOVQ     out+24(FP), AX
-	VPSADBW  table57<>+0(SB), Y0, Y0
+	VPSADBW  table58<>+0(SB), Y0, Y0
 	VPERMQ   $0x4e, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VPSRLDQ  $0x08, Y0, Y1
 	VPADDQ   Y1, Y0, Y0
 	VMOVQ    X0, CX
 	ADDQ     CX, (AX)
-	VPSADBW  table57<>+0(SB), Y2, Y2
+	VPSADBW  table58<>+0(SB), Y2, Y2
 	VPERMQ   $0x4e, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VPSRLDQ  $0x08, Y2, Y0
 	VPADDQ   Y0, Y2, Y2
 	VMOVQ    X2, CX
 	ADDQ     CX, 8(AX)
-	VPSADBW  table57<>+0(SB), Y4, Y4
+	VPSADBW  table58<>+0(SB), Y4, Y4
 	VPERMQ   $0x4e, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VPSRLDQ  $0x08, Y4, Y0
 	VPADDQ   Y0, Y4, Y4
 	VMOVQ    X4, CX
 	ADDQ     CX, 16(AX)
-	VPSADBW  table57<>+0(SB), Y6, Y6
+	VPSADBW  table58<>+0(SB), Y6, Y6
 	VPERMQ   $0x4e, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VPSRLDQ  $0x08, Y6, Y0
 	VPADDQ   Y0, Y6, Y6
 	VMOVQ    X6, CX
 	ADDQ     CX, 24(AX)
-	VPSADBW  table57<>+0(SB), Y7, Y7
+	VPSADBW  table58<>+0(SB), Y7, Y7
 	VPERMQ   $0x4e, Y7, Y0
 	VPADDQ   Y0, Y7, Y7
 	VPSRLDQ  $0x08, Y7, Y0
 	VPADDQ   Y0, Y7, Y7
 	VMOVQ    X7, CX
 	ADDQ     CX, 32(AX)
-	VPSADBW  table57<>+0(SB), Y8, Y8
+	VPSADBW  table58<>+0(SB), Y8, Y8
 	VPERMQ   $0x4e, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VPSRLDQ  $0x08, Y8, Y0
 	VPADDQ   Y0, Y8, Y8
 	VMOVQ    X8, CX
 	ADDQ     CX, 40(AX)
-	VPSADBW  table57<>+0(SB), Y9, Y9
+	VPSADBW  table58<>+0(SB), Y9, Y9
 	VPERMQ   $0x4e, Y9, Y0
 	VPADDQ   Y0, Y9, Y9
 	VPSRLDQ  $0x08, Y9, Y0
 	VPADDQ   Y0, Y9, Y9
 	VMOVQ    X9, CX
 	ADDQ     CX, 48(AX)
-	VPSADBW  table57<>+0(SB), Y10, Y10
+	VPSADBW  table58<>+0(SB), Y10, Y10
 	VPERMQ   $0x4e, Y10, Y0
 	VPADDQ   Y0, Y10, Y10
 	VPSRLDQ  $0x08, Y10, Y0
@@ -11080,27 +11512,27 @@ loop_343:
 	VZEROUPPER
 	RET
 
-other_level_328:
+other_level_333:
 	// AVX-512, int8
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x01
-	JNE       other_groups_344
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_349
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_345:
+loop_350:
 	VMOVDQU64  (AX), Z3
 	VPCMPEQB   Z2, Z3, K1
 	VPADDB     Z0, Z1, K1, Z1
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_345
+	JNZ        loop_350
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11112,20 +11544,20 @@ loop_345:
 	VZEROUPPER
 	RET
 
-other_groups_344:
+other_groups_349:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x02
-	JNE       other_groups_346
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_351
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_347:
+loop_352:
 	VMOVDQU64  (AX), Z5
 	VPCMPEQB   Z2, Z5, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11133,9 +11565,9 @@ loop_347:
 	VPADDB     Z0, Z3, K1, Z3
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_347
+	JNZ        loop_352
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11144,7 +11576,7 @@ loop_347:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11156,22 +11588,22 @@ loop_347:
 	VZEROUPPER
 	RET
 
-other_groups_346:
+other_groups_351:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x03
-	JNE       other_groups_348
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_353
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_349:
+loop_354:
 	VMOVDQU64  (AX), Z7
 	VPCMPEQB   Z2, Z7, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11181,9 +11613,9 @@ loop_349:
 	VPADDB     Z0, Z5, K1, Z5
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_349
+	JNZ        loop_354
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11192,7 +11624,7 @@ loop_349:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11201,7 +11633,7 @@ loop_349:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11213,24 +11645,24 @@ loop_349:
 	VZEROUPPER
 	RET
 
-other_groups_348:
+other_groups_353:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x04
-	JNE       other_groups_350
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_355
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_351:
+loop_356:
 	VMOVDQU64  (AX), Z9
 	VPCMPEQB   Z2, Z9, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11242,9 +11674,9 @@ loop_351:
 	VPADDB     Z0, Z7, K1, Z7
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_351
+	JNZ        loop_356
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11253,7 +11685,7 @@ loop_351:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11262,7 +11694,7 @@ loop_351:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11271,7 +11703,7 @@ loop_351:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table78<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11283,26 +11715,26 @@ loop_351:
 	VZEROUPPER
 	RET
 
-other_groups_350:
+other_groups_355:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x05
-	JNE       other_groups_352
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_357
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_353:
+loop_358:
 	VMOVDQU64  (AX), Z11
 	VPCMPEQB   Z2, Z11, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11316,9 +11748,9 @@ loop_353:
 	VPADDB     Z0, Z9, K1, Z9
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_353
+	JNZ        loop_358
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11327,7 +11759,7 @@ loop_353:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11336,7 +11768,7 @@ loop_353:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11345,7 +11777,7 @@ loop_353:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table78<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11354,7 +11786,7 @@ loop_353:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table78<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11366,28 +11798,28 @@ loop_353:
 	VZEROUPPER
 	RET
 
-other_groups_352:
+other_groups_357:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x06
-	JNE       other_groups_354
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_359
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_355:
+loop_360:
 	VMOVDQU64  (AX), Z13
 	VPCMPEQB   Z2, Z13, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11403,9 +11835,9 @@ loop_355:
 	VPADDB     Z0, Z11, K1, Z11
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_355
+	JNZ        loop_360
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11414,7 +11846,7 @@ loop_355:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11423,7 +11855,7 @@ loop_355:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11432,7 +11864,7 @@ loop_355:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table78<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11441,7 +11873,7 @@ loop_355:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table78<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11450,7 +11882,7 @@ loop_355:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table78<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11462,30 +11894,30 @@ loop_355:
 	VZEROUPPER
 	RET
 
-other_groups_354:
+other_groups_359:
 	MOVB      groups+16(FP), AL
 	CMPB      AL, $0x07
-	JNE       other_groups_356
-	VMOVDQU64 table31<>+0(SB), Z0
+	JNE       other_groups_361
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table83<>+0(SB), Z14
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_357:
+loop_362:
 	VMOVDQU64  (AX), Z15
 	VPCMPEQB   Z2, Z15, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11503,9 +11935,9 @@ loop_357:
 	VPADDB     Z0, Z13, K1, Z13
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_357
+	JNZ        loop_362
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11514,7 +11946,7 @@ loop_357:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11523,7 +11955,7 @@ loop_357:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11532,7 +11964,7 @@ loop_357:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table78<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11541,7 +11973,7 @@ loop_357:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table78<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11550,7 +11982,7 @@ loop_357:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table78<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11559,7 +11991,7 @@ loop_357:
 	VPADDQ     Z0, Z11, Z11
 	VMOVQ      X11, CX
 	ADDQ       CX, 40(AX)
-	VPSADBW    table77<>+0(SB), Z13, Z13
+	VPSADBW    table78<>+0(SB), Z13, Z13
 	VSHUFI64X2 $0x4e, Z13, Z13, Z0
 	VPADDQ     Z0, Z13, Z13
 	VPERMQ     $0x4e, Z13, Z0
@@ -11571,29 +12003,29 @@ loop_357:
 	VZEROUPPER
 	RET
 
-other_groups_356:
-	VMOVDQU64 table31<>+0(SB), Z0
+other_groups_361:
+	VMOVDQU64 table32<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
-	VMOVDQU64 table77<>+0(SB), Z2
+	VMOVDQU64 table78<>+0(SB), Z2
 	VPXORQ    Z3, Z3, Z3
-	VMOVDQU64 table31<>+0(SB), Z4
+	VMOVDQU64 table32<>+0(SB), Z4
 	VPXORQ    Z5, Z5, Z5
-	VMOVDQU64 table78<>+0(SB), Z6
+	VMOVDQU64 table79<>+0(SB), Z6
 	VPXORQ    Z7, Z7, Z7
-	VMOVDQU64 table79<>+0(SB), Z8
+	VMOVDQU64 table80<>+0(SB), Z8
 	VPXORQ    Z9, Z9, Z9
-	VMOVDQU64 table80<>+0(SB), Z10
+	VMOVDQU64 table81<>+0(SB), Z10
 	VPXORQ    Z11, Z11, Z11
-	VMOVDQU64 table81<>+0(SB), Z12
+	VMOVDQU64 table82<>+0(SB), Z12
 	VPXORQ    Z13, Z13, Z13
-	VMOVDQU64 table82<>+0(SB), Z14
+	VMOVDQU64 table83<>+0(SB), Z14
 	VPXORQ    Z15, Z15, Z15
-	VMOVDQU64 table83<>+0(SB), Z16
+	VMOVDQU64 table84<>+0(SB), Z16
 	MOVQ      ids+32(FP), AX
 	MOVQ      rows+8(FP), CX
 	PCALIGN   $0x20
 
-loop_358:
+loop_363:
 	VMOVDQU64  (AX), Z17
 	VPCMPEQB   Z2, Z17, K1
 	VPADDB     Z0, Z1, K1, Z1
@@ -11613,9 +12045,9 @@ loop_358:
 	VPADDB     Z0, Z15, K1, Z15
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x40, CX
-	JNZ        loop_358
+	JNZ        loop_363
 	MOVQ       out+24(FP), AX
-	VPSADBW    table77<>+0(SB), Z1, Z1
+	VPSADBW    table78<>+0(SB), Z1, Z1
 	VSHUFI64X2 $0x4e, Z1, Z1, Z0
 	VPADDQ     Z0, Z1, Z1
 	VPERMQ     $0x4e, Z1, Z0
@@ -11624,7 +12056,7 @@ loop_358:
 	VPADDQ     Z0, Z1, Z1
 	VMOVQ      X1, CX
 	ADDQ       CX, (AX)
-	VPSADBW    table77<>+0(SB), Z3, Z3
+	VPSADBW    table78<>+0(SB), Z3, Z3
 	VSHUFI64X2 $0x4e, Z3, Z3, Z0
 	VPADDQ     Z0, Z3, Z3
 	VPERMQ     $0x4e, Z3, Z0
@@ -11633,7 +12065,7 @@ loop_358:
 	VPADDQ     Z0, Z3, Z3
 	VMOVQ      X3, CX
 	ADDQ       CX, 8(AX)
-	VPSADBW    table77<>+0(SB), Z5, Z5
+	VPSADBW    table78<>+0(SB), Z5, Z5
 	VSHUFI64X2 $0x4e, Z5, Z5, Z0
 	VPADDQ     Z0, Z5, Z5
 	VPERMQ     $0x4e, Z5, Z0
@@ -11642,7 +12074,7 @@ loop_358:
 	VPADDQ     Z0, Z5, Z5
 	VMOVQ      X5, CX
 	ADDQ       CX, 16(AX)
-	VPSADBW    table77<>+0(SB), Z7, Z7
+	VPSADBW    table78<>+0(SB), Z7, Z7
 	VSHUFI64X2 $0x4e, Z7, Z7, Z0
 	VPADDQ     Z0, Z7, Z7
 	VPERMQ     $0x4e, Z7, Z0
@@ -11651,7 +12083,7 @@ loop_358:
 	VPADDQ     Z0, Z7, Z7
 	VMOVQ      X7, CX
 	ADDQ       CX, 24(AX)
-	VPSADBW    table77<>+0(SB), Z9, Z9
+	VPSADBW    table78<>+0(SB), Z9, Z9
 	VSHUFI64X2 $0x4e, Z9, Z9, Z0
 	VPADDQ     Z0, Z9, Z9
 	VPERMQ     $0x4e, Z9, Z0
@@ -11660,7 +12092,7 @@ loop_358:
 	VPADDQ     Z0, Z9, Z9
 	VMOVQ      X9, CX
 	ADDQ       CX, 32(AX)
-	VPSADBW    table77<>+0(SB), Z11, Z11
+	VPSADBW    table78<>+0(SB), Z11, Z11
 	VSHUFI64X2 $0x4e, Z11, Z11, Z0
 	VPADDQ     Z0, Z11, Z11
 	VPERMQ     $0x4e, Z11, Z0
@@ -11669,7 +12101,7 @@ loop_358:
 	VPADDQ     Z0, Z11, Z11
 	VMOVQ      X11, CX
 	ADDQ       CX, 40(AX)
-	VPSADBW    table77<>+0(SB), Z13, Z13
+	VPSADBW    table78<>+0(SB), Z13, Z13
 	VSHUFI64X2 $0x4e, Z13, Z13, Z0
 	VPADDQ     Z0, Z13, Z13
 	VPERMQ     $0x4e, Z13, Z0
@@ -11678,7 +12110,7 @@ loop_358:
 	VPADDQ     Z0, Z13, Z13
 	VMOVQ      X13, CX
 	ADDQ       CX, 48(AX)
-	VPSADBW    table77<>+0(SB), Z15, Z15
+	VPSADBW    table78<>+0(SB), Z15, Z15
 	VSHUFI64X2 $0x4e, Z15, Z15, Z0
 	VPADDQ     Z0, Z15, Z15
 	VPERMQ     $0x4e, Z15, Z0

@@ -16,6 +16,10 @@ func equalBlocks(level, lane uint8, rows int, mask *uint64, a, b *byte, flip uin
 	panic("kernel: no vector forms")
 }
 
+func memberBlocks(level, lane uint8, rows int, mask *uint64, places *int64, set *uint64, end *byte, flip uint64) {
+	panic("kernel: no vector forms")
+}
+
 func widenBlocks(level, lane uint8, rows int, dst *int64, v, base *byte) {
 	panic("kernel: no vector forms")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
 )
 
 func filters() {
@@ -14,6 +15,24 @@ func filters() {
 		a, b := walk("a", 64), walk("b", 64)
 		filter(u, func(row int) truth { return u.equal(u.load(a.at(row)), b.at(row)) }, a, b)
 	})
+	kernel("member", "mask *uint64, places *int64, set *uint64, end *byte, flip uint64", "", []lane{i64}, member)
+}
+
+// member tests the bit of set at each place below end. Its time goes into the
+// loads of the gather, so every level takes the AVX2 form.
+func member(unit) {
+	u := unit{avx2, i64}
+	places, set := walk("places", 64), arg("set")
+	sign, low := u.load(u.constant(i64.sign())), u.load(u.constant(block-1))
+	end := u.op(i64.add, sign, u.spread("end")) // adding the sign makes comparisons unsigned
+	filter(u, func(row int) truth {
+		at, word, index, up := u.load(places.at(row)), u.zero(), u.vector(), u.vector()
+		VPSRLQ(U8(6), at, index)
+		VPGATHERQQ(u.greater(end, u.op(i64.add, sign, at)), Mem{Base: set, Index: index, Scale: 8}, word)
+		VPANDN(low, at, up)
+		VPSLLVQ(up, word, word)
+		return u.greater(u.zero(), word)
+	}, places)
 }
 
 // outside tests v < lo || v > hi, given lo <= hi.
