@@ -142,12 +142,12 @@ func commonInteger(s, t types.Type) types.Type {
 
 // sortKey returns what sorts as e should, where e's own bytes do not.
 func sortKey(e *plan.Expr) *plan.Expr {
-	switch {
-	case e.Type.Kind == types.JSON:
+	switch e.Type.Kind {
+	case types.JSON:
 		return jsonKey(e)
-	case e.Type.Kind == types.Enum:
+	case types.Enum:
 		return cast(e, bigIntType)
-	case e.Type.Kind == types.Set:
+	case types.Set:
 		return cast(e, unsignedType)
 	default:
 		return e

@@ -194,6 +194,7 @@ func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.
 		if e.Op == plan.OpConst {
 			continue
 		}
+		e = sortKey(e)
 		at := slices.IndexFunc(project.Exprs, e.Equal)
 		if at < 0 {
 			at = len(project.Exprs)

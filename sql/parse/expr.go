@@ -150,9 +150,10 @@ func (p *parser) extraction(doc ast.Expr) ast.Expr {
 		return callOf("json_extract", doc, stringLiteral(p.string()))
 	case p.accept("->>"):
 		return callOf("json_unquote", callOf("json_extract", doc, stringLiteral(p.string())))
-	default:
-		return doc
+	case p.is("MEMBER") && p.peek().key == "OF":
+		p.unsupported("MEMBER OF")
 	}
+	return doc
 }
 
 func negateIf(negated bool, e ast.Expr) ast.Expr {

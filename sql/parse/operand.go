@@ -170,7 +170,9 @@ func (p *parser) call() ast.Expr {
 			c.Separator = new(p.string())
 		}
 	default:
-		p.arguments(c)
+		if p.arguments(c); c.Name == "json_value" && !p.is(")") {
+			p.unsupported("JSON_VALUE with RETURNING, ON EMPTY or ON ERROR")
+		}
 	}
 	p.closeList()
 	if p.acceptPair("IGNORE", "NULLS") {

@@ -125,6 +125,7 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"create table t (a int primary key)": "PRIMARY KEY", "create table t (a int, primary key (a))": "PRIMARY KEY",
 		"create table t (a int) partition by range(a) ()": "PARTITION BY", "create table t (a int, index i (a))": "INDEX",
 		"create table t (a int auto_increment)": "AUTO_INCREMENT", "create table t (a int sum)": "SUM",
+		"select 1 member of (a)": "MEMBER OF", "select json_value(a, '$' returning char)": "RETURNING",
 		"create table t (a year)": "YEAR", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
 		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t (a int) as select 1": "AS SELECT",
 		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create index i on t (a)": "CREATE INDEX",
