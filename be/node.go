@@ -14,11 +14,12 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/cache/disk"
-	"github.com/cistern-db/cistern/cache/memory"
+	tier "github.com/cistern-db/cistern/cache/memory"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/sql/exec"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/vector"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
@@ -43,6 +44,7 @@ type Node struct {
 	bucket    *store.Metered
 	warehouse *meta.Warehouse
 	storage   table.Storage
+	pool      *memory.Pool
 	bigLoads  *places
 
 	queries, loads atomic.Int64
@@ -54,10 +56,11 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	n := &Node{
-		config:   config,
-		bucket:   store.NewMetered(config.Bucket),
-		bigLoads: newPlaces(config.MemoryBytes / 2),
+		config: config,
+		bucket: store.NewMetered(config.Bucket),
+		pool:   newPool(config.MemoryBytes),
 	}
+	n.bigLoads = newPlaces(config.MemoryBytes/2, n.pool)
 	defer func() {
 		if err != nil {
 			n.Close()
@@ -69,7 +72,7 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	if n.storage.Disk, err = disk.Open(config.CacheDir, config.CacheBytes, n.bucket); err != nil {
 		return nil, fmt.Errorf("opening the cache in %s: %w", config.CacheDir, err)
 	}
-	if n.storage.Memory, err = memory.New(config.MemoryBytes / 2); err != nil {
+	if n.storage.Memory, err = tier.New(config.MemoryBytes / 2); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -100,7 +103,20 @@ func (n *Node) Close() {
 }
 
 // Query implements api.Node.
-func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
+func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) error {
+	return n.query(ctx, exec.Options{}, req, emit)
+}
+
+// Profile implements api.Node.
+func (n *Node) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.OperatorProfile, error) {
+	var profile exec.Profile
+	if err := n.query(ctx, exec.Options{Profile: &profile}, req, func(*vector.Batch) error { return nil }); err != nil {
+		return nil, err
+	}
+	return profile.Operators(), nil
+}
+
+func (n *Node) query(ctx context.Context, options exec.Options, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
 	defer contain(&err)
 	n.queries.Add(1)
 	defer n.queries.Add(-1)
@@ -108,7 +124,7 @@ func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vect
 	if err != nil {
 		return err
 	}
-	return exec.Run(ctx, req.Plan, table.Snapshot(n.storage, state), emit)
+	return n.run(ctx, options, req.Plan, state, emit)
 }
 
 var errPanic = errors.New("internal error")

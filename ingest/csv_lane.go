@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"fmt"
+	"time"
 
 	"github.com/cistern-db/cistern/ingest/csv"
 	"github.com/cistern-db/cistern/sql/convert"
@@ -90,6 +91,7 @@ func (l *csvLane) convert(rows int) {
 			continue
 		}
 		spans, c := l.splitter.Column(field), &l.mapping.columns[column]
+		l.columns[column].InUTC = l.mapping.zone == time.UTC
 		l.columns[column].Truncate(rows)
 		l.columns[column].Append(l.chunk.Text, spans, func(row int) types.Value {
 			if !l.good.Has(row) {
@@ -110,7 +112,7 @@ func (l *csvLane) convert(rows int) {
 // value converts any field. A literal one was quoted or escaped, which keeps it
 // from being NULL in a column of text.
 func (l *csvLane) value(c *types.Column, text []byte, literal bool) (types.Value, error) {
-	if c.Type.Class() != types.Text {
+	if !c.Type.IsString() && !takesEmpty(c.Type, text) {
 		if text := bytes.TrimSpace(text); len(text) == 0 || string(text) == nullMarker {
 			return null(c)
 		}
@@ -118,6 +120,15 @@ func (l *csvLane) value(c *types.Column, text []byte, literal bool) (types.Value
 		return null(c)
 	}
 	return l.mapping.value(c, text)
+}
+
+// takesEmpty reports whether text is empty, and that is a value of an ENUM or a SET.
+func takesEmpty(t types.Type, text []byte) bool {
+	if !t.IsList() || len(text) > 0 {
+		return false
+	}
+	_, ok := convert.MemberNumber(t, text)
+	return ok
 }
 
 // describe returns the first fault of the run, or "".

@@ -18,12 +18,17 @@ const (
 	String                // Text has no quotes or escapes
 	Date                  // DATE 'Text'
 	Timestamp             // TIMESTAMP 'Text'
+	Time                  // TIME 'Text'
+	Bytes                 // _binary 'Text'
+	Bits                  // a hexadecimal or bit literal; Text is its bytes
 )
 
 // Literal is a constant.
 type Literal struct {
 	Kind LiteralKind
 	Text string
+	// Parameter means that it stands for a ?, so it is never a column's position.
+	Parameter bool
 }
 
 // Column names a column or an alias. The fields of Table may be empty.
@@ -138,6 +143,9 @@ type Call struct {
 	Args     []Expr
 	Distinct bool
 	Star     bool
+	// Only GROUP_CONCAT has these.
+	OrderBy   []OrderItem
+	Separator *string
 }
 
 // Interval is INTERVAL Count Unit, with the unit in lower case.

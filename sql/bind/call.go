@@ -32,15 +32,24 @@ var forms = map[string]form{
 
 func (q *block) call(c *ast.Call) *plan.Expr {
 	switch c.Name {
-	case "count", "sum", "avg", "min", "max":
-		return q.aggregate(c)
-	case "any_value", "approx_count_distinct", "array_agg", "bit_and", "bit_or", "bit_xor", "collect_list", "collect_set",
-		"grouping", "json_arrayagg", "json_objectagg", "max_by", "median", "min_by", "percentile", "percentile_approx",
-		"std", "stddev", "stddev_pop", "stddev_samp", "var_pop", "var_samp", "variance":
+	case "grouping", "grouping_id":
+		return q.groupingCall(c)
+	case "json_search", "json_table", "json_schema_valid", "json_storage_size":
+		return q.fail(sqlerr.Unsupported(strings.ToUpper(c.Name)))
+	case "array_agg", "collect_list", "collect_set":
 		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
+	}
+	if isAggregate(c.Name) {
+		return q.aggregate(c)
+	}
+	if _, ok := windowFunctions[c.Name]; ok {
+		return q.badWindow("The window function %s needs OVER", strings.ToUpper(c.Name))
 	}
 	if c.Distinct {
 		return q.failf(sqlerr.Syntax, "DISTINCT belongs only in an aggregate function, not in %s", c.Name)
+	}
+	if strings.HasPrefix(c.Name, "$") { // the binder's own
+		return q.failf(sqlerr.UnknownFunction, "FUNCTION %s does not exist", c.Name)
 	}
 	if e := q.timeCall(c); e != nil {
 		return e
@@ -61,12 +70,15 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 
 // scalar calls a function of package function.
 func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
+	if e := b.overload(name, args); e != nil {
+		return e
+	}
 	params, result, err := function.Resolve(name, args)
 	if err != nil {
 		return b.fail(err)
 	}
 	for i, arg := range args {
-		args[i] = cast(arg, params[i])
+		args[i] = b.inZone(cast(arg, params[i]))
 	}
 	return &plan.Expr{Op: plan.OpCall, Type: result, Args: args, Name: name}
 }

@@ -13,9 +13,12 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -23,6 +26,14 @@ import (
 type Options struct {
 	Workers   int // one for each core
 	BatchRows int // vector.BatchRows, which is also the most
+	// Memory is what the query's operators draw on, and Disk where they spill
+	// when it is refused. Without the first there is no limit; without the second, no spilling.
+	Memory *memory.Account
+	Disk   spill.Disk
+	// Collide makes every hash collide, for tests.
+	Collide bool
+	// Profile, if set, is filled with what each operator did.
+	Profile *Profile
 }
 
 // Run runs root with the default options.
@@ -35,17 +46,26 @@ func Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*v
 // nil if root has no scan.
 func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	o.Workers, o.BatchRows = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.BatchRows, vector.BatchRows)
-	q := &query{Options: o, tables: tables}
+	q := &query{Options: o, tables: tables, board: new(dynamic.Board)}
+	if o.Profile != nil {
+		o.Profile.start(q, root)
+	}
 	return guard(func() error { return q.produce(ctx, root, inOrder(emit)) })
 }
 
+// A query is copied for parts of its plan, so whatever they share is behind a pointer.
 type query struct {
 	Options
-	tables source.Tables
+	operator *operator // whose work this is; nil without a Profile
+	scope    *shared
+	tables   source.Tables
+	board    *dynamic.Board
 }
 
 // A sink is one worker's instance of an operator and those above it.
 type sink interface {
+	// begin precedes each morsel. A push that waits does so under ctx.
+	begin(ctx context.Context)
 	// push takes a batch with at least one live row.
 	push(morsel int, b *vector.Batch) error
 	// done follows the last batch of each morsel, even one without any.
@@ -61,6 +81,11 @@ type consumer struct {
 
 // produce runs n to its end.
 func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
+	if q.Profile != nil {
+		if op := q.Profile.byNode[n]; op != nil && op != q.operator {
+			return q.profiled(ctx, n, op, c)
+		}
+	}
 	switch n := n.(type) {
 	case *plan.Scan:
 		return q.scan(ctx, n, c)
@@ -83,6 +108,20 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 		return q.sort(ctx, n, c)
 	case *plan.Limit:
 		return q.limit(ctx, n, c)
+	case *plan.Join:
+		return q.join(ctx, n, c)
+	case *plan.Window:
+		return q.window(ctx, n, c)
+	case *plan.Union:
+		return q.union(ctx, n, c)
+	case *plan.Expand:
+		return q.expand(ctx, n, c)
+	case *plan.With:
+		return q.with(ctx, n, c)
+	case *plan.Read:
+		return q.read(ctx, n, c)
+	case *plan.Recursive:
+		return q.recursive(ctx, n, c)
 	default:
 		return fmt.Errorf("cannot run a plan node of type %T", n)
 	}

@@ -45,6 +45,11 @@ func (q *query) each(ctx context.Context, n int, task func(ctx context.Context, 
 	if min(n, q.Workers) <= 1 {
 		return work(ctx, 0)
 	}
+	if q.operator != nil {
+		var end func()
+		work, end = q.operator.inParallel(work)
+		defer end()
+	}
 	g, ctx := errgroup.WithContext(ctx)
 	for worker := range min(n, q.Workers) {
 		g.Go(func() error { return guard(func() error { return work(ctx, worker) }) })
@@ -75,6 +80,7 @@ func (q *query) drive(ctx context.Context, morsels int, open func() reader, c co
 		}
 		err := q.each(ctx, wave, func(ctx context.Context, worker, i int) error {
 			morsel, s := first+i, sinks[worker]
+			s.begin(ctx)
 			err := readers[worker](ctx, morsel, func(b *vector.Batch) error {
 				if err := context.Cause(ctx); err != nil {
 					return err

@@ -24,27 +24,25 @@ func (p *parser) operand() ast.Expr {
 		return &ast.Literal{Kind: t.numeral, Text: t.value}
 	case p.tok.kind == text:
 		return stringLiteral(p.string())
+	case p.is("?"):
+		value, _ := p.parameter()
+		return value
 	case p.accept("NULL"):
 		return &ast.Literal{Kind: ast.Null}
 	case p.is("TRUE", "FALSE"):
 		return boolLiteral(p.advance().key == "TRUE")
-	case p.accept("("):
-		e := p.expr()
-		if p.is(",") {
-			p.unsupported("A row constructor")
-		}
-		p.expect(")")
-		return e
+	case p.accept("(") || p.acceptPair("ROW", "("):
+		return p.nested()
+	case p.accept("EXISTS"):
+		return &ast.Exists{Query: p.subquery()}
 	case p.is("@", "@@"):
 		return p.variable()
 	case p.accept("CASE"):
 		return p.caseExpr()
 	case p.accept("INTERVAL"):
 		return &ast.Interval{Count: p.expr(), Unit: p.unit()}
-	case p.atQuery():
-		p.unsupported("A subquery")
 	case p.tok.kind == bits:
-		p.unsupported("A hexadecimal or bit literal")
+		return p.bitsLiteral()
 	case p.atName() || reservedCalls[p.tok.key] || bareCalls[p.tok.key]:
 		return p.named()
 	}
@@ -62,6 +60,8 @@ func (p *parser) named() ast.Expr {
 		}
 	}
 	switch {
+	case next.kind == bits && p.accept("_BINARY"):
+		return &ast.Literal{Kind: ast.Bytes, Text: p.bitsLiteral().Text}
 	case next.key == "(":
 		return p.call()
 	case bareCalls[p.tok.key]:
@@ -81,8 +81,10 @@ func (p *parser) prefixedString(s token) ast.Expr {
 	case "TIMESTAMP", "DATETIME":
 		kind = ast.Timestamp
 	case "TIME":
-		p.unsupported("The type TIME")
-	case "_UTF8", "_UTF8MB3", "_UTF8MB4", "_BINARY":
+		kind = ast.Time
+	case "_BINARY":
+		kind = ast.Bytes
+	case "_UTF8", "_UTF8MB3", "_UTF8MB4":
 	case "_ASCII", "_LATIN1":
 		if strings.ContainsFunc(s.value, func(r rune) bool { return r >= utf8.RuneSelf }) {
 			p.unsupported("The character set " + p.tok.value[1:] + " beyond ASCII")
@@ -149,26 +151,35 @@ func (p *parser) call() ast.Expr {
 			}
 		}
 	case "trim":
-		if !p.is("LEADING", "TRAILING", "BOTH") {
-			c.Args = list(p, p.expr)
-		}
-		if p.is("LEADING", "TRAILING", "BOTH", "FROM") {
-			p.unsupported("TRIM(... FROM ...)")
-		}
+		p.trim(c)
+	case "timestampdiff":
+		p.timestampDiff(c)
 	case "timestampadd":
 		interval := &ast.Interval{Unit: p.unit()}
 		p.expect(",")
 		interval.Count = p.expr()
 		p.expect(",")
 		c.Name, c.Args = "date_add", []ast.Expr{p.expr(), interval}
-	case "timestampdiff", "group_concat", "match": // their arguments are not a list of expressions
+	case "match": // their arguments are not a list of expressions
 		p.unsupported(strings.ToUpper(c.Name))
+	case "group_concat":
+		if p.arguments(c); p.acceptPair("ORDER", "BY") {
+			c.OrderBy = list(p, p.orderItem)
+		}
+		if p.accept("SEPARATOR") {
+			c.Separator = new(p.string())
+		}
 	default:
-		p.arguments(c)
+		if p.arguments(c); c.Name == "json_value" && !p.is(")") {
+			p.unsupported("JSON_VALUE with RETURNING, ON EMPTY or ON ERROR")
+		}
 	}
 	p.closeList()
-	if p.is("OVER") {
-		p.unsupported("A window function (OVER)")
+	if p.acceptPair("IGNORE", "NULLS") {
+		p.unsupported("IGNORE NULLS")
+	}
+	if p.acceptPair("RESPECT", "NULLS"); p.accept("OVER") {
+		return p.over(c)
 	}
 	if p.acceptPair("FILTER", "(") {
 		p.unsupported("FILTER")

@@ -33,8 +33,8 @@ func TestStatements(t *testing.T) {
 	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d",
 		"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `d` /*!40100 DEFAULT CHARACTER SET utf8mb4 */")
 	check(&ast.DropDatabase{Name: "d", IfExists: true}, "drop database if exists d force")
-	check(&ast.DropTable{Table: ast.TableName{Database: "1d", Name: "order"}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
-	check(&ast.DropTable{Table: ast.TableName{Database: "d", Name: "1e5"}}, "drop table d.1e5")
+	check(&ast.DropTable{Tables: []ast.TableName{{Database: "1d", Name: "order"}}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
+	check(&ast.DropTable{Tables: []ast.TableName{{Database: "d", Name: "1e5"}}}, "drop table d.1e5")
 	check(&ast.Show{Listing: ast.ShowColumns, Describe: true, Database: "d", Table: "t"}, "desc d.t", "describe d . t")
 	check(&ast.Show{Listing: ast.ShowColumns, Full: true, Database: "d", Table: "t", Like: new("a%")},
 		"show full columns from t from d like 'a%'", "show full fields in d.t like 'a%'")
@@ -85,23 +85,23 @@ func checkErrors(t *testing.T, code sqlerr.Code, cases map[string]string) {
 
 func TestSyntaxErrors(t *testing.T) {
 	checkErrors(t, sqlerr.Syntax, map[string]string{
-		"select $$":                  "line 1, column 8, near '$$': expected an expression",
-		"select 1,\n 'é', from t":    "line 2, column 7, near 'from t': expected an expression",
-		"select (1":                  "at the end of the text: expected )",
-		"select 'open":               "expected a closing '",
-		"select 1 /* open":           "expected */",
-		"select 1 /*! + 1":           "expected */",
-		"selec 1":                    "near 'selec 1': expected a statement",
-		"select 1 2":                 "expected the end of the statement",
-		"select \xff":                "expected UTF-8",
-		"select ``":                  "expected an expression",
-		"select 1 limit -1":          "expected a whole number",
-		"select * from (select 1)":   "expected an alias",
-		"create table t (key int)":   "KEY is reserved",
-		"create table t (a integr)":  "near 'integr)': expected a type",
-		"create table t":             "expected a list of columns",
-		"insert into t values (1 2)": "expected a comma or )",
-		"use db@":                    "expected database, @group",
+		"select $$":                   "line 1, column 8, near '$$': expected an expression",
+		"select 1,\n 'é', from t":     "line 2, column 7, near 'from t': expected an expression",
+		"select (1":                   "at the end of the text: expected a comma or )",
+		"select 'open":                "expected a closing '",
+		"select 1 /* open":            "expected */",
+		"select 1 /*! + 1":            "expected */",
+		"selec 1":                     "near 'selec 1': expected a statement",
+		"select 1 2":                  "expected the end of the statement",
+		"select \xff":                 "expected UTF-8",
+		"select ``":                   "expected an expression",
+		"select 1 limit -1":           "expected a whole number",
+		"select * from a left join b": "expected ON or USING",
+		"create table t (key int)":    "KEY is reserved",
+		"create table t (a integr)":   "near 'integr)': expected a type",
+		"create table t":              "expected a list of columns",
+		"insert into t values (1 2)":  "expected a comma or )",
+		"use db@":                     "expected database, @group",
 		`create table t (a int) properties (password = "secret")`: "near 'password = ...':",
 		`create table t (a int) properties ("password" "secret")`: "near a string: expected =",
 		`create table t (a int) comment "a" comment "b"`:          "two COMMENT clauses",
@@ -116,27 +116,22 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestUnbuiltConstructsAreNamed(t *testing.T) {
 	checkErrors(t, sqlerr.NotSupported, map[string]string{
-		"select 1 from a join b on 1": "JOIN", "select 1 from a x left join b on 1": "LEFT JOIN",
-		"select 1 from a full join b on 1": "FULL JOIN", "select 1 from a, b": "JOIN",
-		"select 1 union select 2": "UNION", "with a as (select 1) select 1": "WITH",
-		"select (select 1)": "subquery", "select 1 in (select 1)": "subquery", "select exists (select 1)": "subquery",
-		"select 1 = all (select 1)": "subquery", "select sum(a) over () from t": "OVER",
-		"select 1 from t group by a with rollup": "ROLLUP", "select 1 from t group by cube(a)": "CUBE",
-		"select 1 from t into outfile 'f'": "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
-		"select ?": "? parameter", "select 1 limit ?": "? parameter", "select 1 | 2": "operator |",
-		"select a not regexp 'b'": "REGEXP", "select a collate utf8_bin": "COLLATE", "select 0x41": "hexadecimal",
-		"select x'41'": "hexadecimal", "select (1, 2)": "row constructor", "select cast(1 as unsigned)": "UNSIGNED",
+		"select a collate utf8_bin":                 "COLLATE",
+		"select lag(a) ignore nulls over () from t": "IGNORE NULLS", "select 1 from t group by all": "GROUP BY ALL",
+		"select sum(a) over (rows 1 preceding exclude ties) from t": "EXCLUDE",
+		"select 1 from t into outfile 'f'":                          "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
 		"select a + interval '1:1' hour_minute": "HOUR_MINUTE", "select 1 from t for version as of 1": "FOR VERSION",
 		"create table t (a int) unique key(a)": "UNIQUE KEY", "create table t (a int) aggregate key(a)": "AGGREGATE KEY",
 		"create table t (a int primary key)": "PRIMARY KEY", "create table t (a int, primary key (a))": "PRIMARY KEY",
 		"create table t (a int) partition by range(a) ()": "PARTITION BY", "create table t (a int, index i (a))": "INDEX",
 		"create table t (a int auto_increment)": "AUTO_INCREMENT", "create table t (a int sum)": "SUM",
-		"create table t (a json)": "JSON", "create table t (a int unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
-		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t as select 1": "AS SELECT",
-		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create view v as select 1": "CREATE VIEW",
+		"select 1 member of (a)": "MEMBER OF", "select json_value(a, '$' returning char)": "RETURNING",
+		"create table t (a year)": "YEAR", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
+		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t (a int) as select 1": "AS SELECT",
+		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create index i on t (a)": "CREATE INDEX",
 		"insert ignore into t values (1)": "INSERT IGNORE", "insert into t values (1) on duplicate key update a = 1": "ON DUPLICATE KEY",
 		"update t set a = 1": "UPDATE", "delete from t": "DELETE", "alter table t add b int": "ALTER",
-		"grant all on *.* to u": "GRANT", "show processlist": "SHOW PROCESSLIST", "set password = 'x'": "SET PASSWORD",
+		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",
 		"rollback to savepoint s": "SAVEPOINT",
 	})
 }

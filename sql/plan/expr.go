@@ -19,7 +19,8 @@ const (
 
 	// OpCast converts its argument to Type. Text that is no value of Type
 	// gives NULL, and text longer than Type is cut. A number cast to BOOLEAN
-	// is whether it is not zero.
+	// is whether it is not zero. For text read as a time, Value.Text names the
+	// zone that an offset is converted to; empty is UTC.
 	OpCast
 	// OpAssign is OpCast for a value stored in the column Name: whatever does
 	// not fit is an error.
@@ -59,6 +60,8 @@ const (
 	// character, or empty for none.
 	OpLike
 	OpCall // the scalar function Name
+	// OpSame is <=>: OpEq, except that NULL equals NULL and nothing else.
+	OpSame
 )
 
 // IsComparison reports whether op is one of the six comparisons.
@@ -123,7 +126,10 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 
 // Plans travel between nodes as gob.
 func init() {
-	for _, n := range []Node{&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{}} {
+	for _, n := range []Node{
+		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{},
+		&Join{}, &Union{}, &Expand{}, &Window{}, &With{}, &Recursive{}, &Read{},
+	} {
 		gob.Register(n)
 	}
 }

@@ -14,6 +14,7 @@ type Code uint16
 const (
 	DatabaseExists      Code = 1007
 	CannotDropDB        Code = 1008
+	OutOfMemory         Code = 1041
 	DatabaseDenied      Code = 1044
 	AccessDenied        Code = 1045
 	NoDatabase          Code = 1046
@@ -29,8 +30,11 @@ const (
 	DuplicateColumn     Code = 1060
 	Syntax              Code = 1064
 	EmptyQuery          Code = 1065
+	DuplicateAlias      Code = 1066
 	InvalidDefault      Code = 1067
 	NoKeyColumn         Code = 1072
+	UnknownThread       Code = 1094
+	KillDenied          Code = 1095
 	NoTables            Code = 1096
 	BadDatabaseName     Code = 1102
 	BadTableName        Code = 1103
@@ -44,18 +48,32 @@ const (
 	UnknownVariable     Code = 1193
 	CannotRollBack      Code = 1196
 	WrongArguments      Code = 1210
+	UnionColumns        Code = 1222
 	WrongVariableSet    Code = 1231
 	NotSupported        Code = 1235
 	ReadOnlyVariable    Code = 1238
+	OperandColumns      Code = 1241
+	SubqueryRows        Code = 1242
+	UnknownStatement    Code = 1243
 	ColumnOutOfRange    Code = 1264
+	DuplicateMember     Code = 1291
 	BadTime             Code = 1292
+	NotPreparable       Code = 1295
 	UnknownFunction     Code = 1305
 	Interrupted         Code = 1317
+	WrongObject         Code = 1347
+	ViewVariable        Code = 1351
 	ColumnListCount     Code = 1353
+	InvalidView         Code = 1356
 	NoDefault           Code = 1364
 	BadValue            Code = 1366
+	TooManyParameters   Code = 1390
 	DataTooLong         Code = 1406
 	TooDeep             Code = 1436
+	TooManyPrepared     Code = 1461
+	ViewRecursion       Code = 1462
+	NotMember           Code = 1265
+	NotInsertable       Code = 1471
 	InTransaction       Code = 1568
 	ArgumentCount       Code = 1582
 	CommentTooLong      Code = 1629
@@ -63,6 +81,14 @@ const (
 	ReadOnlyTransaction Code = 1792
 	QueryTimeout        Code = 3024
 	OrderNotSelected    Code = 3065
+	BadJSON             Code = 3140
+	BadJSONArgument     Code = 3141
+	BadJSONPath         Code = 3143
+	WildJSONPath        Code = 3149
+	NullJSONName        Code = 3158
+	BadWindowUse        Code = 3593
+	RecursionDepth      Code = 3636
+	BadRegex            Code = 3685
 )
 
 // Error is a failure with a MySQL error number.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ const approximate = "~"
 func fetch(db *sql.DB, text string) ([][]string, error) {
 	rows, err := db.Query(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", text, err)
+		return nil, fmt.Errorf("%.60q: %w", text, err)
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
@@ -51,7 +52,7 @@ func fetch(db *sql.DB, text string) ([][]string, error) {
 			case []byte:
 				row[i] = string(v)
 			case time.Time:
-				row[i] = v.Format(time.DateOnly)
+				row[i] = v.Format(time.DateTime)
 			case float64:
 				row[i] = approximate + fmt.Sprint(v)
 			default:
@@ -68,17 +69,26 @@ func agree(ours, theirs [][]string) error {
 		return fmt.Errorf("%d rows from Cistern, %d from DuckDB", len(ours), len(theirs))
 	}
 	for i, row := range ours {
-		for j := range row {
-			if len(row) != len(theirs[i]) || !sameCell(row[j], theirs[i][j]) {
-				return fmt.Errorf("row %d: Cistern has %q, DuckDB %q", i+1, row, theirs[i])
+		// Rows that tie under ORDER BY may come in either order. Tests elsewhere check order.
+		at := slices.IndexFunc(theirs[i:], func(other []string) bool { return slices.EqualFunc(row, other, sameCell) })
+		if at < 0 {
+			column := 0
+			for column < min(len(row), len(theirs[i])) && sameCell(row[column], theirs[i][column]) {
+				column++
 			}
+			return fmt.Errorf("row %d, from column %d: Cistern has %q, DuckDB %q", i+1, column+1, row[column:], theirs[i][column:])
 		}
+		theirs[i], theirs[i+at] = theirs[i+at], theirs[i]
 	}
 	return nil
 }
 
+// quotientError is what rounding quotients to six decimals, as MySQL does, can
+// grow to when a query multiplies them by 100 or adds a hundred of them.
+const quotientError = 5e-5
+
 // sameCell is exact, except against a DOUBLE: a sum of those depends on its
-// order, and an average of decimals is a DOUBLE in DuckDB but a rounded DECIMAL here.
+// order, and a quotient of decimals is a DOUBLE in DuckDB but a rounded DECIMAL here.
 func sameCell(ours, theirs string) bool {
 	if double, ok := strings.CutPrefix(theirs, approximate); ok {
 		digits, isDouble := strings.CutPrefix(ours, approximate)
@@ -86,11 +96,11 @@ func sameCell(ours, theirs string) bool {
 		y, errY := strconv.ParseFloat(double, 64)
 		tolerance := 1e-10 * math.Abs(y)
 		if _, fraction, _ := strings.Cut(digits, "."); !isDouble {
-			tolerance += 0.5 * math.Pow10(-len(fraction))
+			tolerance += max(0.5*math.Pow10(-len(fraction)), quotientError)
 		}
 		return errX == nil && errY == nil && math.Abs(x-y) <= tolerance
 	}
 	x, okX := new(big.Rat).SetString(ours)
 	y, okY := new(big.Rat).SetString(theirs)
-	return ours == theirs || okX && okY && x.Cmp(y) == 0
+	return ours == theirs || ours+" 00:00:00" == theirs || okX && okY && x.Cmp(y) == 0
 }

@@ -15,6 +15,11 @@ var everyType = []struct{ name, ours, theirs, values string }{
 	{"i16", "SMALLINT", "SMALLINT", "h % 65536 - 32768"},
 	{"i32", "INT", "INTEGER", "[-2147483648, 2147483647, h % 1000000][i % 3 + 1]"},
 	{"i64", "BIGINT", "BIGINT", "[-9223372036854775808, 9223372036854775807, h // 2][i % 3 + 1]"},
+	{"i24", "MEDIUMINT", "INTEGER", "h % 16777216 - 8388608"},
+	{"u8", "TINYINT UNSIGNED", "INTEGER", "h % 256"},
+	{"u32", "INT UNSIGNED", "BIGINT", "h % 4294967296"},
+	{"u64", "BIGINT UNSIGNED", "DECIMAL(20,0)", "[0, 18446744073709551615, h][i % 3 + 1]"},
+	{"i128", "LARGEINT", "DECIMAL(38,0)", "-h * 1000000000000000000"},
 	{"serial", "BIGINT", "BIGINT", "i"},
 	{"f32", "FLOAT", "FLOAT", "(h % 100000) / 8 - 1000"},
 	{"f64", "DOUBLE", "DOUBLE", "h / 7e9 - 1e9"},
@@ -27,6 +32,10 @@ var everyType = []struct{ name, ours, theirs, values string }{
 	{"flag", "CHAR(3)", "VARCHAR", "['é', '', '日本語'][i % 3 + 1]"},
 	{"Odd Name", "VARCHAR(60)", "VARCHAR", `'a "b", c' || chr(10) || h`},
 	{"body", "STRING", "VARCHAR", "repeat('x', (h % 200)::INTEGER) || i"},
+	{"instant", "TIMESTAMP(6)", "TIMESTAMP WITH TIME ZONE", "make_timestamptz((h % 2000000000000000)::BIGINT)"},
+	{"size", "ENUM('s','m')", "VARCHAR", "['s', 'm'][i % 2 + 1]"},
+	{"doc", "JSON", "VARCHAR", `'{"n": ' || h || '}'`},
+	{"raw", "BLOB", "BLOB", "'b' || i"},
 	{"nothing", "INT", "INTEGER", "NULL"},
 }
 

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -14,10 +15,13 @@ import (
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/kernel"
+	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/optimize"
+	"github.com/cistern-db/cistern/sql/optimize/estimate"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -28,6 +32,7 @@ type mode struct {
 	options     exec.Options
 	unoptimised bool
 	plainGo     bool
+	stats       estimate.Tables
 }
 
 var modes = []mode{
@@ -35,6 +40,15 @@ var modes = []mode{
 	{name: "tiny batches, five workers", options: exec.Options{Workers: 5, BatchRows: 7}},
 	{name: "no optimiser, one worker", options: exec.Options{Workers: 1}, unoptimised: true},
 	{name: "no vector instructions", options: exec.Options{Workers: 3, BatchRows: 100}, plainGo: true},
+	{name: "forced spill", options: exec.Options{Workers: 3, BatchRows: 200, Memory: stingy(), Disk: spill.Memory()}},
+	{name: "colliding hashes", options: exec.Options{Workers: 2, BatchRows: 300, Collide: true}},
+}
+
+// stingy returns an account that makes all but the smallest structures spill.
+func stingy() *memory.Account {
+	account := memory.NewPool(1 << 40).Open()
+	account.Stingy = 4 << 10
+	return account
 }
 
 // engine is a session over tables in memory. Each INSERT makes one morsel,
@@ -43,7 +57,8 @@ type engine struct {
 	tables  []*bind.Table
 	morsels [][]*morsel
 	random  *rand.Rand
-	reads   atomic.Int64 // column chunks
+	zone    *time.Location // nil for UTC
+	reads   atomic.Int64   // column chunks
 }
 
 type morsel struct {
@@ -139,8 +154,10 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 	if err != nil {
 		return nil, nil, err
 	}
-	if !m.unoptimised {
-		root = optimize.Plan(root)
+	if m.unoptimised {
+		root = optimize.Required(root)
+	} else {
+		root = optimize.Plan(root, m.stats)
 	}
 	if m.plainGo {
 		defer kernel.Use(kernel.Generic)()
@@ -161,7 +178,7 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 }
 
 func (*engine) Database() string                           { return "d" }
-func (*engine) Now() time.Time                             { return time.Now().UTC() }
+func (e *engine) Now() time.Time                           { return time.Now().In(cmp.Or(e.zone, time.UTC)) }
 func (*engine) Function(string) (*plan.Expr, bool, error)  { return nil, false, nil }
 func (*engine) Variable(*ast.Variable) (*plan.Expr, error) { return nil, errors.New("no variables") }
 
