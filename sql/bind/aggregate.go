@@ -59,11 +59,15 @@ func (q *block) lifter(g *grouping, input plan.Node, stray func(*plan.Expr)) fun
 	}
 	var lift func(e *plan.Expr) *plan.Expr
 	lift = func(e *plan.Expr) *plan.Expr {
-		if e == nil || e.Op == plan.OpConst {
+		// A constant that is itself a key, by alias or position, is NULL in the sets that lack it.
+		if e == nil || e.Op == plan.OpConst && (g.sets == nil || !slices.Contains(g.keys, e)) {
 			return e
 		}
 		if key := slices.IndexFunc(g.keys, e.Equal); key >= 0 {
 			return g.keyColumns[key].Ref()
+		}
+		if e.Op == plan.OpIn { // its list must stay constant
+			return e.WithArgs(slices.Concat([]*plan.Expr{lift(e.Args[0])}, e.Args[1:]))
 		}
 		if e.Op != plan.OpColumn {
 			return e.WithArgs(mapExprs(e.Args, lift))
@@ -78,7 +82,12 @@ func (q *block) lifter(g *grouping, input plan.Node, stray func(*plan.Expr)) fun
 			s.join.Right, s.join.Test = rewrite(s.join.Right, lift), lift(s.join.Test)
 		}
 	}
-	return lift
+	return func(e *plan.Expr) *plan.Expr {
+		if key := slices.IndexFunc(g.keys, e.Equal); key >= 0 && g.sets != nil { // a whole item is that key, even if constant
+			return g.keyColumns[key].Ref()
+		}
+		return lift(e)
+	}
 }
 
 func mapExprs(exprs []*plan.Expr, f func(*plan.Expr) *plan.Expr) []*plan.Expr {

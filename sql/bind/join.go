@@ -83,7 +83,12 @@ func commonNames(left, right *relation) (names []string) {
 func (b *binder) using(both *relation, n *plan.Join, left, right *relation, names []string) {
 	var common []field
 	merged := passThrough(n)
+	seen := map[string]bool{}
 	for _, name := range names {
+		if seen[nameKey(name)] {
+			continue
+		}
+		seen[nameKey(name)] = true
 		c := &ast.Column{Name: name}
 		l, r := b.find(left, c, fromClause), b.find(right, c, fromClause)
 		if l == nil || r == nil {

@@ -97,6 +97,7 @@ func (b *binder) recursive(d *ast.Derived) plan.Node {
 		return b.query(s)
 	}
 	var anchors, steps []plan.Node
+	var first []plan.Column // with the types that hold every anchor's values
 	for _, operand := range s.Set.Operands {
 		before := t.reads
 		node := b.query(operand)
@@ -105,12 +106,20 @@ func (b *binder) recursive(d *ast.Derived) plan.Node {
 		}
 		if t.reads > before {
 			steps = append(steps, node)
-		} else {
-			anchors = append(anchors, node)
+			continue
 		}
-		if t.columns == nil {
-			t.columns = roomy(b.renew(b.renamed(node, d)))
+		if steps != nil {
+			b.failf(sqlerr.WrongArguments, "The queries that read recursive CTE '%s' must come after those that do not", t.name)
 		}
+		if anchors = append(anchors, node); first == nil {
+			first = b.renamed(node, d)
+		}
+		if columns := node.Output(); len(columns) == len(first) {
+			for i, c := range columns {
+				first[i].Type = commonType(first[i].Type, c.Type)
+			}
+		}
+		t.columns = roomy(b.renew(first))
 	}
 	if b.err != nil {
 		return noTable().node
@@ -134,7 +143,7 @@ func (b *binder) recursive(d *ast.Derived) plan.Node {
 	}, s)
 }
 
-// roomy gives the columns of a first query, which set a recursion's types, room to grow.
+// roomy gives the columns of the first queries, which set a recursion's types, room to grow.
 func roomy(columns []plan.Column) []plan.Column {
 	for i, c := range columns {
 		switch t := c.Type; {
