@@ -42,7 +42,7 @@ func Among(ctx context.Context, crew keyset.Crew, v *vector.Vector, nulls bool, 
 			return nil, err
 		}
 	}
-	f.set, err = keyset.Build(ctx, crew, v, mask)
+	f.set, err = keyset.Build(ctx, crew, v, mask, keyset.Roomy)
 	return f, err
 }
 

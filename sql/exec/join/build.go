@@ -136,7 +136,7 @@ func (b *Build) advance(ctx context.Context) error {
 // Finish returns either the Table, or the join on disk.
 func (b *Build) Finish(ctx context.Context, crew keyset.Crew) (*Table, *Spilled, error) {
 	if b.parts == nil {
-		t, err := b.store.table(ctx, crew)
+		t, err := b.store.table(ctx, crew, keyset.Roomy)
 		return t, nil, err
 	}
 	s, err := b.store.newSpilled(b.parts)

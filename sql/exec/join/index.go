@@ -58,14 +58,15 @@ func (x *index) size() int {
 type indexer struct {
 	*index
 	crew  keyset.Crew
+	free  keyset.Allowance
 	n     int // rows in the table
 	words *vector.Vector
 	entry []int32 // of each row
 }
 
 // newIndex indexes the rows of t that mask selects, by the keys picked. It changes mask.
-func (t *Table) newIndex(ctx context.Context, crew keyset.Crew, picked []int, mask vector.Bitmap) (*index, error) {
-	x := &indexer{index: &index{picked: picked, collide: t.Collide}, crew: crew, n: t.rows}
+func (t *Table) newIndex(ctx context.Context, crew keyset.Crew, free keyset.Allowance, picked []int, mask vector.Bitmap) (*index, error) {
+	x := &indexer{index: &index{picked: picked, collide: t.Collide}, crew: crew, free: free, n: t.rows}
 	var keys []*vector.Vector
 	for _, i := range picked {
 		k := t.keys[i]
@@ -124,7 +125,7 @@ func (x *indexer) encode(ctx context.Context, keys []*vector.Vector, mask vector
 
 // addLevel gives entries to some of the pending rows, and clears those.
 func (x *indexer) addLevel(ctx context.Context, pending vector.Bitmap, needsRows bool) error {
-	set, err := keyset.Build(ctx, x.crew, x.words, pending)
+	set, err := keyset.Build(ctx, x.crew, x.words, pending, x.free)
 	if err != nil {
 		return err
 	}

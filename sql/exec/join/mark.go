@@ -108,7 +108,7 @@ func (t *Table) partialIndex(ctx context.Context, ignored, pattern int) (*index,
 	if x := t.partial[id]; x != nil {
 		return x, nil
 	}
-	x, err := t.newIndex(ctx, keyset.Crew{}, t.keysWithout(ignored), vector.Bitmap(nil).Assign(t.patterns[pattern], t.rows))
+	x, err := t.newIndex(ctx, keyset.Crew{}, keyset.Tight, t.keysWithout(ignored), vector.Bitmap(nil).Assign(t.patterns[pattern], t.rows))
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,8 @@ func (p *Prober) eachPairs(ctx context.Context, x *index, rows, entries []int32,
 	if x.isUnique() {
 		return visit(rows, entries, false)
 	}
-	p.spans = vector.Resize(p.spans, len(rows))
+	size := p.pairsPerBatch()
+	p.l, p.r, p.spans = vector.Resize(p.l, size), vector.Resize(p.r, size), vector.Resize(p.spans, len(rows))
 	spans := p.spans
 	for k, e := range entries {
 		if spans[k] = (span{row: rows[k], entry: e}); e != none {
@@ -52,9 +53,27 @@ func (p *Prober) eachPairs(ctx context.Context, x *index, rows, entries []int32,
 	return nil
 }
 
+// maxPairText is about the most text that a batch of pairs copies from the left rows.
+const maxPairText = 16 << 20
+
+// pairsPerBatch allows for the longest left text, which each of its pairs has a copy of.
+func (p *Prober) pairsPerBatch() int {
+	text := 1
+	for _, v := range p.batch.Columns {
+		if v.Layout != vector.Bytes || v.Const {
+			continue
+		}
+		longest := int32(0)
+		for row, end := range v.Offsets[1 : v.Len+1] {
+			longest = max(longest, end-v.Offsets[row])
+		}
+		text += int(longest)
+	}
+	return max(1, min(p.BatchRows, maxPairText/text))
+}
+
 // turn visits up to quota pairs of each span, and moves it past them.
 func (p *Prober) turn(ctx context.Context, x *index, spans []span, quota int32, visit pairVisitor) error {
-	p.l, p.r = vector.Resize(p.l, p.BatchRows), vector.Resize(p.r, p.BatchRows)
 	l, r, n := p.l, p.r[:len(p.l)], 0
 	flush := func(n int, more bool) error {
 		if ctx.Err() != nil {

@@ -127,7 +127,7 @@ func (p pair) inSlices(ctx context.Context, instead func() error) error {
 // slice joins the rows in s with all the left ones, and empties s.
 func (p pair) slice(ctx context.Context, s *store, carried *[]*marks, last bool) error {
 	defer s.release()
-	t, err := s.table(ctx, keyset.Crew{})
+	t, err := s.table(ctx, keyset.Crew{}, keyset.Tight)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type Table struct {
 }
 
 // table turns the chunks into a Table, which takes over their memory.
-func (s *store) table(ctx context.Context, crew keyset.Crew) (*Table, error) {
+func (s *store) table(ctx context.Context, crew keyset.Crew, free keyset.Allowance) (*Table, error) {
 	t := &Table{Join: s.Join, hold: &s.hold, rows: s.rows, dicts: make([]*vector.Vector, len(s.held))}
 	starts, size := make([]int, len(s.chunks)+1), 0
 	for i, c := range s.chunks {
@@ -51,7 +51,7 @@ func (s *store) table(ctx context.Context, crew keyset.Crew) (*Table, error) {
 	}
 	s.forget()
 	var err error
-	if t.main, err = t.newIndex(ctx, crew, t.keysWithout(0), vector.Bitmap(nil).Assign(nil, t.rows)); err != nil {
+	if t.main, err = t.newIndex(ctx, crew, free, t.keysWithout(0), vector.Bitmap(nil).Assign(nil, t.rows)); err != nil {
 		return nil, err
 	}
 	if t.tracksRight() {

@@ -12,10 +12,18 @@ import (
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// A range gets a bit for each value if that takes at most freeBits and
+// Allowance is the bits that a Set may take however few its members are.
+type Allowance uint64
+
+// The allowances. Nobody sets memory aside for one, so sets that come in numbers are Tight.
+const (
+	Tight Allowance = 1 << 15
+	Roomy Allowance = 1 << 23
+)
+
+// A range gets a bit for each value if that takes at most the allowance and
 // denseBits for each member. Otherwise each member gets hashedBits or up to twice that.
 const (
-	freeBits   = 1 << 23
 	denseBits  = 128
 	hashedBits = 16
 )
@@ -44,10 +52,10 @@ type Scratch struct {
 
 // Build returns the set of the rows that mask selects in words, which is narrow.
 // None of them may be NULL.
-func Build(ctx context.Context, crew Crew, words *vector.Vector, mask vector.Bitmap) (*Set, error) {
+func Build(ctx context.Context, crew Crew, words *vector.Vector, mask vector.Bitmap, free Allowance) (*Set, error) {
 	members := mask.Count(words.Len)
 	s := &Set{lo: words.Lo, places: uint64(words.Hi-words.Lo) + 1}
-	if s.places-1 >= freeBits+denseBits*uint64(members) {
+	if s.places-1 >= uint64(free)+denseBits*uint64(members) {
 		width := uint(max(15, bits.Len(uint(members*hashedBits))))
 		s = &Set{places: 1 << width, shift: 64 - width, seed: rand.Uint64()}
 	}
