@@ -21,6 +21,9 @@ const (
 	MaxColumns = 4096
 	// MaxTables bounds the tables, views and CTEs that a statement names, those within views included.
 	MaxTables = 4096
+	// MaxJoins bounds the tables in one FROM clause, and the subqueries of one query
+	// block. Planning them takes more than linear time.
+	MaxJoins = 128
 	// MaxViewDepth bounds views within views, which a cycle exceeds.
 	MaxViewDepth = 64
 	// MaxExpansion bounds the nodes that a statement gains by repeating operands.

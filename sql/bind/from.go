@@ -17,6 +17,7 @@ type relation struct {
 	node   plan.Node
 	fields []field
 	tables []ast.TableName
+	joins  int
 	byName map[string][]int // into fields, by nameKey; made when first needed
 }
 
@@ -100,7 +101,7 @@ func aliased(name ast.TableName, alias string) ast.TableName {
 
 func (b *binder) countTable() {
 	if b.tables++; b.tables > MaxTables {
-		b.failf(sqlerr.TooDeep, "Too many tables: the limit is %d", MaxTables)
+		b.failf(sqlerr.TooManyTables, "Too many tables: the limit is %d", MaxTables)
 	}
 }
 

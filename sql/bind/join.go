@@ -18,6 +18,12 @@ func (b *binder) join(j *ast.Join) *relation {
 	b.lateral = append(b.lateral, left)
 	right := b.from(j.Right)
 	b.lateral = b.lateral[:len(b.lateral)-1]
+	if left.joins+right.joins+1 >= MaxJoins {
+		b.failf(sqlerr.TooManyTables, "Too many tables in one FROM clause: the limit is %d", MaxJoins)
+	}
+	if b.err != nil {
+		return noTable()
+	}
 	for _, name := range right.tables {
 		if slices.Contains(left.tables, name) {
 			b.failf(sqlerr.DuplicateAlias, "Not unique table/alias: '%s'", name.Name)
@@ -29,6 +35,7 @@ func (b *binder) join(j *ast.Join) *relation {
 		b.failf(sqlerr.WrongArguments, "A LATERAL table cannot read the left side of a RIGHT or FULL JOIN")
 	}
 	both := &relation{node: n, fields: slices.Concat(left.fields, right.fields), tables: slices.Concat(left.tables, right.tables)}
+	both.joins = left.joins + right.joins + 1
 	switch {
 	case j.On != nil:
 		b.on(both, n, j.On)
@@ -39,9 +46,9 @@ func (b *binder) join(j *ast.Join) *relation {
 	}
 	switch n.Kind {
 	case plan.Semi, plan.Anti:
-		return &relation{node: n, fields: left.fields, tables: left.tables}
+		return &relation{node: n, fields: left.fields, tables: left.tables, joins: both.joins}
 	case plan.RightSemi, plan.RightAnti:
-		return &relation{node: n, fields: right.fields, tables: right.tables}
+		return &relation{node: n, fields: right.fields, tables: right.tables, joins: both.joins}
 	default:
 		return both
 	}

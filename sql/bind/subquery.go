@@ -40,8 +40,8 @@ func (b *binder) wrongWidth(want int) *plan.Expr {
 
 func (q *block) addSubquery(j plan.Join, result plan.Column) *plan.Expr {
 	q.subqueries = append(q.subqueries, &subquery{join: j, result: result})
-	if len(q.subqueries) > ast.MaxDepth {
-		return q.fail(ast.ErrTooDeep) // each is one more join
+	if len(q.subqueries) > MaxJoins {
+		return q.failf(sqlerr.TooManyTables, "Too many subqueries in one query: the limit is %d", MaxJoins)
 	}
 	return result.Ref()
 }

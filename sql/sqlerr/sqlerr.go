@@ -41,6 +41,7 @@ const (
 	Unknown             Code = 1105
 	ColumnTwice         Code = 1110
 	BadAggregateUse     Code = 1111
+	TooManyTables       Code = 1116
 	TooManyColumns      Code = 1117
 	ValueCount          Code = 1136
 	UnknownTable        Code = 1146

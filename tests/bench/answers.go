@@ -18,7 +18,8 @@ func drain(db *sql.DB, text string) error {
 		return err
 	}
 	defer rows.Close()
-	for rows.Next() { //nolint:revive // Next itself receives the row
+	for rows.Next() {
+		continue // Next itself receives the row
 	}
 	return rows.Err()
 }
@@ -53,6 +54,8 @@ func fetch(db *sql.DB, text string) ([][]string, error) {
 				row[i] = string(v)
 			case time.Time:
 				row[i] = v.Format(time.DateTime)
+			case bool:
+				row[i] = map[bool]string{false: "0", true: "1"}[v]
 			case float64:
 				row[i] = approximate + fmt.Sprint(v)
 			default:
@@ -96,7 +99,7 @@ func sameCell(ours, theirs string) bool {
 		y, errY := strconv.ParseFloat(double, 64)
 		tolerance := 1e-10 * math.Abs(y)
 		if _, fraction, _ := strings.Cut(digits, "."); !isDouble {
-			tolerance += max(0.5*math.Pow10(-len(fraction)), quotientError)
+			tolerance += max(math.Pow10(-len(fraction)), quotientError) // ROUND of a DOUBLE may break an exact tie either way
 		}
 		return errX == nil && errY == nil && math.Abs(x-y) <= tolerance
 	}
