@@ -22,6 +22,9 @@ func (c *compiler) comparison(e *plan.Expr) predicate {
 	switch x.Type.Class() {
 	case types.Text:
 		text := []byte(y.Value.Text)
+		if op == plan.OpEq || op == plan.OpNe {
+			return c.leaf(equalTo(text, op == plan.OpNe), x)
+		}
 		return c.leaf(matching(func(s []byte) bool { return op.Holds(bytes.Compare(s, text)) }), x)
 	case types.Approximate:
 		return c.leaf(floatRange(op, y.Value.Float), x)

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"math/bits"
 
 	"github.com/cistern-db/cistern/sql/like"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -13,6 +14,9 @@ import (
 type matcher struct {
 	match  func([]byte) bool
 	needle []byte // in every text that matches
+	// With bySize, all text of another size than size gives otherSizes.
+	bySize, otherSizes bool
+	size               int32
 
 	dict    *vector.Vector
 	matches []uint8 // 1 for each entry of dict that does
@@ -26,6 +30,10 @@ func matching(match func([]byte) bool) keepFunc { return (&matcher{match: match}
 
 func (m *matcher) keep(mask vector.Bitmap, args []*vector.Vector) {
 	v := args[0]
+	if m.bySize && v.Dict == nil && !v.Const {
+		m.keepBySize(mask, v)
+		return
+	}
 	if v.Dict == nil || v.Dict.Len > maxDomain {
 		// One search through all the text beats one for each row, unless few are left.
 		if len(m.needle) > 1 && v.Dict == nil && !v.Const && mask.Count(v.Len) > v.Len/4 {
@@ -42,6 +50,35 @@ func (m *matcher) keep(mask vector.Bitmap, args []*vector.Vector) {
 		return
 	}
 	keepListed(mask, v.Ints(&m.codes), m.matches)
+}
+
+// equalTo tests for one text, or with negate for any other.
+func equalTo(text []byte, negate bool) keepFunc {
+	match := func(s []byte) bool { return bytes.Equal(s, text) != negate }
+	return (&matcher{match: match, bySize: true, otherSizes: negate, size: int32(len(text))}).keep
+}
+
+// keepBySize reads only the text that has the constant's size.
+func (m *matcher) keepBySize(mask vector.Bitmap, v *vector.Vector) {
+	for i := range mask {
+		if mask[i] == 0 {
+			continue
+		}
+		var equal uint64
+		offsets := v.Offsets[i*64 : min(i*64+64, v.Len)+1]
+		for bit, end := range offsets[1:] {
+			equal |= (uint64(uint32((end-offsets[bit])^m.size)) - 1) >> 63 << (bit & 63)
+		}
+		for rest := equal & mask[i]; rest != 0 && m.size > 0; rest &= rest - 1 {
+			if bit := bits.TrailingZeros64(rest); m.match(v.Data[offsets[bit]:offsets[bit+1]]) == m.otherSizes {
+				equal &^= 1 << bit
+			}
+		}
+		if m.otherSizes {
+			equal = ^equal
+		}
+		mask[i] &= equal
+	}
 }
 
 func (m *matcher) learn(dict *vector.Vector) {

@@ -3,6 +3,7 @@ package function
 import (
 	"strings"
 
+	"github.com/cistern-db/cistern/sql/kernel"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -118,8 +119,29 @@ func truncType(params []types.Type, args []*plan.Expr) (types.Type, error) {
 	return types.Of(params[0].Kind), nil
 }
 
+var fixedUnits = map[string]int64{"day": types.MicrosPerDay, "hour": microsPerHour, "minute": microsPerMinute, "second": microsPerSecond}
+
+// floorAll divides only when a time leaves the unit of the row before, which
+// times that were loaded in order seldom do.
+func floorAll(c *Call, size int64) {
+	const origin = types.MinDate * types.MicrosPerDay
+	out, start := c.Out.Ints(c.Type, c.Len), int64(origin)
+	for i, t := range c.Args[0].Ints(&c.ints)[:len(out)] {
+		if uint64(t-start) >= uint64(size) {
+			start = t - (t-origin)%size
+		}
+		out[i] = start
+	}
+	c.Out.SetBounds(kernel.MinMax(out, c.Rows))
+}
+
 func dateTrunc(c *Call) error {
-	truncate := truncations[strings.ToLower(string(c.Args[1].Text(0)))]
+	unit := strings.ToLower(string(c.Args[1].Text(0)))
+	if size, ok := fixedUnits[unit]; ok && c.Type.Kind == types.DateTime {
+		floorAll(c, size)
+		return nil
+	}
+	truncate := truncations[unit]
 	return c.Ints(func(row int) int64 { return truncate(c.moment(0, row)).as(c.Type) })
 }
 

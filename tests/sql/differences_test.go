@@ -42,6 +42,8 @@ func TestBeyondMySQL(t *testing.T) {
 	answer("SELECT starts_with('abc', 'ab'), ends_with('abc', 'b'), to_date('2024-01-02 03:04:05')", "1 0 2024-01-02")
 	answer("SELECT date_trunc(DATE '2024-08-15', 'quarter'), date_trunc(DATE '2024-08-15', 'WEEK'), date_trunc('1969-12-31 23:59:59.5', 'hour')",
 		"2024-07-01 2024-08-12 1969-12-31 23:00:00")
+	answer("SELECT date_trunc(TIMESTAMP '1969-12-31 22:59:59' + INTERVAL sign(big) * id * 20 MINUTE, 'hour') FROM t",
+		`1969-12-31 23:00:00;1969-12-31 23:00:00;1969-12-31 23:00:00;\N;1969-12-31 21:00:00`)
 
 	for _, text := range []string{
 		"SELECT big + 1 FROM t", "SELECT -big FROM t", "SELECT abs(big) FROM t", "SELECT big DIV -1 FROM t", "SELECT big * id FROM t",
