@@ -74,6 +74,9 @@ type Narrow interface{ int8 | int16 | int32 | int64 }
 func Slots[T Slot](v *Vector) []T { return slotsOf[T](v.Data) }
 
 func slotsOf[T Slot](data []byte) []T {
+	if len(data) == 0 { // its memory may be too short for a T, which the race detector rejects
+		return nil
+	}
 	var zero T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(zero)))
 }
