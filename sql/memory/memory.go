@@ -96,14 +96,15 @@ func (h *Hold) Try(bytes int64) bool { return h.try(bytes, false) }
 const Small = 4 << 20
 
 // Fit is Try for the main structure of a worker, which works slowly when it is
-// squeezed to nothing: while it is Small it may use the last quarter too.
+// squeezed to nothing: while it is Small it may use half of the last quarter.
+// The other half stays for Need, which would otherwise fail for want of a few bytes.
 func (h *Hold) Fit(bytes int64) bool { return h.try(bytes, bytes <= Small) }
 
 func (h *Hold) try(bytes int64, lastQuarter bool) bool {
 	if a := h.account; a != nil {
-		limit := a.pool.limit
+		limit := a.pool.limit / 8 * 7
 		if !lastQuarter {
-			limit = limit/4*3 - a.pool.aside.Load()
+			limit = a.pool.limit/4*3 - a.pool.aside.Load()
 		}
 		if a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, limit) {
 			return false

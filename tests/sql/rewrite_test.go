@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/optimize"
 	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -168,7 +169,7 @@ func TestOptimisingScales(t *testing.T) {
 		if name == "nested subqueries" {
 			growth = 100 // each level of nesting walks those within it
 		}
-		if small, large := cost(20), cost(200); large > growth*small {
+		if small, large := cost(bind.MaxJoins/10), cost(bind.MaxJoins/10*10); large > growth*small {
 			t.Errorf("%s: ten times as many take %.0f allocations, up from %.0f", name, large, small)
 		}
 	}

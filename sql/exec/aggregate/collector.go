@@ -191,7 +191,7 @@ func (c *collector) scatter(first int, hashes []uint64) {
 // seal leaves all of c in its parts, and those on disk if asked.
 func (c *collector) seal(toDisk bool) error {
 	c.shed()
-	if c.Disk != nil && (toDisk || !c.hold.Fit(c.held())) {
+	if c.Disk != nil && (toDisk || !c.hold.Try(c.held())) {
 		if err := c.parts.Spill(); err != nil {
 			return err
 		}
