@@ -110,3 +110,11 @@ func TestExplain(t *testing.T) {
 	s.run("CREATE TABLE remote AS SELECT * FROM t")
 	s.want("SELECT count(*) FROM remote", "3")
 }
+
+func TestRecursionDepthIsASetting(t *testing.T) {
+	s := start(t, "main").connect("d")
+	const query = "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2000) SELECT count(*) FROM r"
+	s.fails(query, 3636, "cte_max_recursion_depth")
+	s.run("SET cte_max_recursion_depth = 5000")
+	s.want(query, "2000")
+}

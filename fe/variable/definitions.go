@@ -32,15 +32,16 @@ var aliases = map[string]string{"tx_isolation": "transaction_isolation", "tx_rea
 var definitions = sync.OnceValue(func() map[string]*definition {
 	all := map[string]*definition{
 		// Honoured.
-		"autocommit":            {accept: anyValue},
-		"insert_timeout":        seconds(14400),
-		"query_timeout":         seconds(900),
-		"max_execution_time":    {accept: notNegative},
-		"net_write_timeout":     {accept: anyValue},
-		"sql_select_limit":      {initial: unlimited(), accept: selectLimit},
-		"time_zone":             {initial: Text("UTC"), accept: timeZone},
-		"transaction_read_only": {accept: anyValue},
-		"wait_timeout":          {accept: anyValue},
+		"autocommit":              {accept: anyValue},
+		"cte_max_recursion_depth": {accept: notNegative},
+		"insert_timeout":          seconds(14400),
+		"query_timeout":           seconds(900),
+		"max_execution_time":      {accept: notNegative},
+		"net_write_timeout":       {accept: anyValue},
+		"sql_select_limit":        {initial: unlimited(), accept: selectLimit},
+		"time_zone":               {initial: Text("UTC"), accept: timeZone},
+		"transaction_read_only":   {accept: anyValue},
+		"wait_timeout":            {accept: anyValue},
 
 		// Accepted where the value describes what Cistern does anyway.
 		"auto_increment_increment":       {accept: unchanged},

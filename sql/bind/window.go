@@ -190,7 +190,11 @@ func (q *block) frameBound(b ast.FrameBound, unit plan.FrameUnit, w *window) pla
 		op = ast.Sub
 	}
 	key.Name = "key"
-	bound.Edge = q.blockOver(q.relationOf(nil, []plan.Column{key}, ast.TableName{})).expr(&ast.Binary{Op: op, Left: &ast.Column{Name: key.Name}, Right: b.Offset})
+	var start ast.Expr = &ast.Column{Name: key.Name}
+	if key.Type.IsInteger() { // the edge may lie outside the key's type, as below 0 for an unsigned one
+		start = &ast.Cast{Arg: start, Type: types.DecimalOf(types.MaxPrecision, 0)}
+	}
+	bound.Edge = q.blockOver(q.relationOf(nil, []plan.Column{key}, ast.TableName{})).expr(&ast.Binary{Op: op, Left: start, Right: b.Offset})
 	if t := bound.Edge.Type; t.Class() != key.Type.Class() || t.IsTemporal() && t.Kind != key.Type.Kind {
 		q.badWindow("This offset does not suit a RANGE frame that is ordered by a %s", key.Type)
 	}

@@ -9,8 +9,14 @@ import (
 	"github.com/cistern-db/cistern/sql/types"
 )
 
-// MaxRounds bounds a recursive CTE, as MySQL's cte_max_recursion_depth does by default.
-const MaxRounds = 1000
+// maxRounds bounds a recursive CTE. A scope without variables, such as the one
+// that checks a view, gets MySQL's default.
+func (b *binder) maxRounds() int64 {
+	if depth, err := b.scope.Variable(&ast.Variable{Name: "cte_max_recursion_depth"}); err == nil {
+		return depth.Value.Int.Int64()
+	}
+	return 1000
+}
 
 // A commonTable is a CTE that is in sight.
 type commonTable struct {
@@ -139,7 +145,7 @@ func (b *binder) recursive(d *ast.Derived) plan.Node {
 		return plan.Branch{Input: p, From: idsOf(p.Columns)}
 	}
 	return b.ordered(&plan.Recursive{
-		ID: t.id, Name: t.name, Columns: t.columns, Anchor: gather(anchors), Step: gather(steps), Distinct: !s.Set.All, MaxRounds: MaxRounds,
+		ID: t.id, Name: t.name, Columns: t.columns, Anchor: gather(anchors), Step: gather(steps), Distinct: !s.Set.All, MaxRounds: b.maxRounds(),
 	}, s)
 }
 

@@ -39,6 +39,8 @@ func TestBeyondMySQL(t *testing.T) {
 	answer("SELECT id FROM t ORDER BY big NULLS LAST", "5;3;1;2;4")
 	answer("SELECT id FROM t ORDER BY d DESC", "1;2;5;3;4")
 	answer("SELECT id FROM t LIMIT 2 OFFSET 1", "2;3")
+	answer("SELECT count(*) OVER (ORDER BY CAST(id AS UNSIGNED) RANGE 2 PRECEDING) FROM t ORDER BY id", "1;2;3;3;3")
+	answer("SELECT count(*) OVER (ORDER BY big RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM t ORDER BY id", "2;2;1;1;1")
 	answer("SELECT starts_with('abc', 'ab'), ends_with('abc', 'b'), to_date('2024-01-02 03:04:05')", "1 0 2024-01-02")
 	answer("SELECT date_trunc(DATE '2024-08-15', 'quarter'), date_trunc(DATE '2024-08-15', 'WEEK'), date_trunc('1969-12-31 23:59:59.5', 'hour')",
 		"2024-07-01 2024-08-12 1969-12-31 23:00:00")
