@@ -8,26 +8,6 @@ import (
 // groupBytes bounds a row group as plain vectors. Only a single row may exceed it.
 const groupBytes = 32 << 20
 
-// plainSize returns the bytes that some rows of v take as a plain vector.
-func plainSize(v *vector.Vector, from, to int) int {
-	rows := to - from
-	switch {
-	case v.Type.IsWide():
-		return 16 * rows
-	case v.Type.Class() != types.Text:
-		return 8 * rows
-	case v.Const:
-		return (4 + len(v.Text(0))) * rows
-	case v.Dict == nil:
-		return 4*rows + int(v.Offsets[to]-v.Offsets[from])
-	}
-	size := 4 * rows
-	for row := from; row < to; row++ {
-		size += len(v.Text(row))
-	}
-	return size
-}
-
 // fit returns where the longest run of rows in [from, to) that starts at from
 // and takes at most room bytes ends, and its size.
 func fit(columns []*vector.Vector, from, to, room int) (end, size int) {
@@ -35,7 +15,7 @@ func fit(columns []*vector.Vector, from, to, room int) (end, size int) {
 	for step := to - from; step > 0 && end < to; {
 		next, more := min(end+step, to), 0
 		for _, v := range columns {
-			more += plainSize(v, end, next)
+			more += v.PlainSize(end, next)
 		}
 		if size+more <= room {
 			end, size = next, size+more

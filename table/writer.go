@@ -127,7 +127,7 @@ func encodingCost(columns []*vector.Vector, rows int) int {
 	total, largest := 0, 0
 	for _, v := range columns {
 		if rows > 0 {
-			size := plainSize(v, 0, rows)
+			size := v.PlainSize(0, rows)
 			total, largest = total+size, max(largest, size)
 		}
 	}

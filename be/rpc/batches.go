@@ -84,19 +84,9 @@ func (s *batchSender) sendRows(b *vector.Batch, from, to int) error {
 	return s.writer.Write(array.NewRecordBatch(s.schema, arrays, int64(to-from)))
 }
 
-// plainBytes estimates the size of some rows once they are plain.
-func plainBytes(b *vector.Batch, from, to int) int {
-	size := 8 * (to - from) * len(b.Columns)
+func plainBytes(b *vector.Batch, from, to int) (size int) {
 	for _, v := range b.Columns {
-		switch {
-		case v.Dict == nil && v.Layout != vector.Bytes:
-		case v.Dict == nil && !v.Const:
-			size += int(v.Offsets[to] - v.Offsets[from])
-		default:
-			for row := from; row < to; row++ {
-				size += len(v.Text(row))
-			}
-		}
+		size += v.PlainSize(from, to)
 	}
 	return size
 }

@@ -164,6 +164,26 @@ func (v *Vector) Size() int {
 	return size
 }
 
+// PlainSize returns the bytes that some rows of v take as a plain vector.
+func (v *Vector) PlainSize(from, to int) int {
+	rows := to - from
+	switch {
+	case v.Type.IsWide():
+		return 16 * rows
+	case v.Type.Class() != types.Text:
+		return 8 * rows
+	case v.Const:
+		return (4 + len(v.Text(0))) * rows
+	case v.Dict == nil:
+		return 4*rows + int(v.Offsets[to]-v.Offsets[from])
+	}
+	size := 4 * rows
+	for row := from; row < to; row++ {
+		size += len(v.Text(row))
+	}
+	return size
+}
+
 // Window is a reusable view of consecutive rows of another vector.
 type Window struct {
 	view  Vector
