@@ -22,8 +22,11 @@ require (
 )
 
 require (
+	github.com/RoaringBitmap/roaring/v2 v2.30.0 // indirect
 	github.com/apache/thrift v0.25.0 // indirect
+	github.com/bits-and-blooms/bitset v1.24.4 // indirect
 	github.com/lib/pq v1.10.9 // indirect
+	github.com/mschoch/smat v0.2.0 // indirect
 )
 
 require (

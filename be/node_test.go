@@ -107,7 +107,7 @@ func lines(n int) io.Reader { return strings.NewReader(strings.Repeat("a line of
 func TestInsertsAndLoadsShareLabels(t *testing.T) {
 	f := newFixture(t)
 	row := &plan.Values{Columns: column, Rows: [][]*plan.Expr{{plan.Const(column[0].Type, types.Value{Text: "x"})}}}
-	inserted := must(f.Insert(t.Context(), &api.InsertRequest{Table: f.table, Plan: row, Label: "insert"}))
+	inserted := must(f.Write(t.Context(), &api.WriteRequest{Table: f.table, Write: plan.Write{Rows: row}, Label: "insert"}))
 	empty := must(f.load("empty", lines(0)))
 	for label, first := range map[string]api.LoadResult{"insert": inserted, "empty": empty} {
 		if again := must(f.load(label, lines(5))); first.Duplicate || !again.Duplicate || again.TxnID != first.TxnID {

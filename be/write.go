@@ -21,16 +21,16 @@ import (
 
 const discardTimeout = 10 * time.Second
 
-// Insert implements api.Node.
-func (n *Node) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResult, error) {
+// Write implements api.Node.
+func (n *Node) Write(ctx context.Context, req *api.WriteRequest) (api.LoadResult, error) {
 	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User, req.Create},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (counts ingest.Counts, err error) {
-			if len(plan.Tables(req.Plan)) > 0 {
+			if len(plan.Tables(req.Write.Rows)) > 0 {
 				if err := n.bigLoads.take(ctx); err != nil {
 					return counts, err
 				}
 			}
-			err = n.run(ctx, exec.Options{}, req.Plan, state, func(b *vector.Batch) error {
+			err = n.run(ctx, exec.Options{}, req.Write.Rows, state, func(b *vector.Batch) error {
 				counts.Total += int64(b.Len)
 				return w.Write(ctx, b)
 			})
@@ -44,7 +44,7 @@ func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader)
 	return n.write(ctx, target{req.Seq, req.Table, req.Label, req.User, nil},
 		func(ctx context.Context, state *catalog.State, w *table.Writer) (ingest.Counts, error) {
 			body := &loadBody{ctx: ctx, source: source, places: n.bigLoads}
-			counts, err := ingest.Run(ctx, body, req.Options, &state.TableByID(req.Table).Schema, w)
+			counts, err := ingest.Run(ctx, body, req.Options, &state.TableByID(req.Table).Schema, rowWriter{w})
 			if err != nil {
 				return counts, err
 			}
@@ -71,12 +71,12 @@ func (to target) find(state *catalog.State) (*catalog.Table, error) {
 	return nil, catalog.ErrNoTable
 }
 
-func (to target) change(rows *catalog.Append, group string) catalog.Change {
-	c := catalog.Change{Label: to.label, User: to.user, Group: group}
+func (to target) change(id int64, rows *catalog.Write, group string) catalog.Change {
+	c := catalog.Change{User: to.user, Group: group}
 	if t := to.create; t != nil {
 		c.CreateTable = &catalog.CreateTable{Database: t.Name.Database, Name: t.Name.Name, Schema: t.Schema, Rows: rows}
 	} else {
-		c.Append = rows
+		c.Writes = &catalog.Writes{Tables: []*catalog.Write{rows}, Loads: []catalog.Load{{ID: id, Label: to.label}}}
 	}
 	return c
 }
@@ -119,7 +119,7 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 	if err != nil {
 		return err
 	}
-	txn, err := n.warehouse.Begin(ctx, t.DatabaseID, to.label)
+	txn, err := n.warehouse.Begin(ctx)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,11 @@ func (n *Node) transact(ctx context.Context, to target, fill filler, result *api
 
 	// A write with no rows commits too: it takes its label.
 	began, mayBeCommitted = time.Now(), true
-	err = commit(ctx, txn, to.change(&catalog.Append{Table: t.ID, Segments: segments, Stats: w.Stats().Beyond(t.Stats())}, n.config.Group))
+	var rows, size int64
+	for _, s := range segments {
+		rows, size = rows+s.Rows, size+s.Size
+	}
+	err = commit(ctx, txn, to.change(txn.ID(), &catalog.Write{Table: t.ID, Schema: t.Schema.Version, Added: rows, Bytes: size, Delta: &catalog.Delta{Add: segments}, Stats: w.Stats().Beyond(t.Stats())}, n.config.Group))
 	result.CommitTime = time.Since(began)
 	if errors.Is(err, meta.ErrRejected) {
 		mayBeCommitted = false
@@ -178,4 +182,18 @@ func (n *Node) discard(ctx context.Context, names []string) {
 			return
 		}
 	}
+}
+
+type rowWriter struct{ *table.Writer }
+
+func (w rowWriter) WriteRows(ctx context.Context, seq int, rows *table.Rows) error {
+	return w.WriteGroup(ctx, seq, rows.Columns)
+}
+
+func (n *Node) End(context.Context, *api.EndRequest) error {
+	return sqlerr.Unsupported("A transaction")
+}
+func (n *Node) CommitPrepared(context.Context, *api.PreparedRequest) error { return api.ErrNotPrepared }
+func (n *Node) Maintain(context.Context, *api.MaintainRequest) error {
+	return sqlerr.Unsupported("Maintenance")
 }

@@ -150,8 +150,8 @@ func (h hooked) Query(ctx context.Context, req *api.QueryRequest, emit func(*vec
 	return h.around(ctx, func() error { return h.Node.Query(ctx, req, emit) })
 }
 
-func (h hooked) Insert(ctx context.Context, req *api.InsertRequest) (result api.LoadResult, err error) {
-	err = h.around(ctx, func() (err error) { result, err = h.Node.Insert(ctx, req); return err })
+func (h hooked) Write(ctx context.Context, req *api.WriteRequest) (result api.LoadResult, err error) {
+	err = h.around(ctx, func() (err error) { result, err = h.Node.Write(ctx, req); return err })
 	return result, err
 }
 

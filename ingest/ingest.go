@@ -14,12 +14,14 @@ import (
 
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
-	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/table"
 )
 
-// Writer is the part of a *table.Writer that a load uses.
+// Writer takes the rows of a load.
 type Writer interface {
-	WriteGroup(ctx context.Context, seq int, columns []*vector.Vector) error
+	// WriteRows is for concurrent use. Rows count in the order of seq, which takes each of
+	// 0, 1, 2... once, also for no rows. A call may wait for those with a lower seq.
+	WriteRows(ctx context.Context, seq int, rows *table.Rows) error
 }
 
 // Counts describe a load. Total, Loaded, Filtered and Unselected count rows.

@@ -254,3 +254,9 @@ func (h *headers) columnName(name string) string {
 	}
 	return name
 }
+
+// Partial reports whether the load's rows may leave columns as they are.
+func (o *Options) Partial() bool { return false }
+
+// KeysMustExist reports whether a partial update fails if it meets a new key.
+func (o *Options) KeysMustExist() bool { return false }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/table"
 )
 
 const (
@@ -136,5 +137,5 @@ func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) (err er
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return p.writer.WriteGroup(ctx, seq, columns)
+	return p.writer.WriteRows(ctx, seq, &table.Rows{Columns: columns})
 }

@@ -1,7 +1,6 @@
 package meta
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,32 +26,12 @@ type Txn struct {
 	w       *Warehouse
 	writer  *lease.Registration
 	id      int64
-	label   string
 	objects atomic.Int64
 	ended   atomic.Bool
 }
 
-// Begin starts a write to a database. The label may be empty. If it is used in
-// the newest state that this node has seen, the error is a
-// *catalog.LabelUsedError; Commit makes the check that counts.
-func (w *Warehouse) Begin(ctx context.Context, databaseID uint64, label string) (*Txn, error) {
-	db := w.log.State().DatabaseByID(databaseID)
-	if db == nil {
-		s, err := w.Snapshot(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if db = s.DatabaseByID(databaseID); db == nil {
-			return nil, fmt.Errorf("%w: the database has been dropped", catalog.ErrNoDatabase)
-		}
-	}
-	if err := db.CheckLabel(label); err != nil {
-		return nil, err
-	}
-	return w.begin(ctx, label)
-}
-
-func (w *Warehouse) begin(ctx context.Context, label string) (*Txn, error) {
+// Begin starts a write. It seldom calls etcd.
+func (w *Warehouse) Begin(ctx context.Context) (*Txn, error) {
 	if w.ctx.Err() != nil {
 		return nil, commitlog.ErrClosed
 	}
@@ -64,19 +43,20 @@ func (w *Warehouse) begin(ctx context.Context, label string) (*Txn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Txn{w: w, writer: writer, id: id, label: label}, nil
+	return &Txn{w: w, writer: writer, id: id}, nil
 }
 
 // Commit commits a change that has no objects of its own, such as DDL. Its
 // outcomes are those of Txn.Commit.
 func (w *Warehouse) Commit(ctx context.Context, c catalog.Change) error {
 	for retried := false; ; retried = true {
-		t, err := w.begin(ctx, "")
+		t, err := w.Begin(ctx)
 		if err != nil {
 			return commitlog.Reject(err)
 		}
 		// With nothing uploaded under the old lease, the next one serves as well.
-		if err := t.Commit(ctx, c); retried || c.Append != nil || !errors.Is(err, lease.ErrLapsed) {
+		err = t.Commit(ctx, c)
+		if t.Close(); retried || c.Writes != nil || !errors.Is(err, lease.ErrLapsed) {
 			return err
 		}
 	}
@@ -94,10 +74,9 @@ func (t *Txn) name(table uint64, extension string) string {
 	return fmt.Sprintf("tables/%d/%s-%d-%d.%s", table, t.writer.Name, t.id, t.objects.Add(1), extension)
 }
 
-// Commit ends the transaction with c, under Begin's label. It returns nil, or
-// an error that matches ErrRejected or ErrUnknown. Once c has been submitted,
-// cancelling ctx has no effect: Commit waits, for a bounded time, to report
-// what really happened.
+// Commit returns nil, or an error that matches ErrRejected or ErrUnknown. Only
+// after a rejection may it be called again. Once c has been submitted, cancelling
+// ctx has no effect: Commit waits, for a bounded time, to report what really happened.
 func (t *Txn) Commit(ctx context.Context, c catalog.Change) error {
 	if t.ended.Swap(true) {
 		// Not a rejection: an earlier call may have committed the same objects.
@@ -105,25 +84,29 @@ func (t *Txn) Commit(ctx context.Context, c catalog.Change) error {
 	}
 	commit, err := t.prepare(ctx, c)
 	if err != nil {
-		return commitlog.Reject(err)
+		err = commitlog.Reject(err)
+	} else {
+		err = t.w.log.Commit(t.writer, commit)
 	}
-	return t.w.log.Commit(t.writer, commit)
+	t.ended.Store(!errors.Is(err, ErrRejected))
+	return err
 }
 
 func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, error) {
-	if c.Label = cmp.Or(c.Label, t.label); t.label != "" && c.Label != t.label {
-		return nil, fmt.Errorf("a transaction begun with label %q cannot commit with label %q", t.label, c.Label)
-	}
 	commit, err := catalog.NewCommit(t.id, c)
 	if err != nil {
 		return nil, err
 	}
-	if c.Append != nil {
-		if commit.Append, err = t.spill(ctx, c.Append); err != nil {
-			return nil, err
+	if c.Writes != nil {
+		commit.Writes = new(*c.Writes)
+		commit.Writes.Tables = make([]*catalog.Write, len(c.Writes.Tables))
+		for i, w := range c.Writes.Tables {
+			if commit.Writes.Tables[i], err = t.spill(ctx, w); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if c.CreateTable != nil && c.CreateTable.Rows != nil {
+	if c.CreateTable != nil {
 		commit.CreateTable = new(*c.CreateTable)
 		if commit.CreateTable.Rows, err = t.spill(ctx, c.CreateTable.Rows); err != nil {
 			return nil, err
@@ -132,5 +115,5 @@ func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, e
 	return commit, ctx.Err()
 }
 
-// Close ends the transaction if Commit has not. It deletes nothing.
+// Close must follow Begin. It deletes nothing, but what was not committed is now for clean-up to take.
 func (t *Txn) Close() { t.ended.Store(true) }

@@ -83,6 +83,8 @@ type morsel struct {
 
 func (m *morsel) Rows() int { return int(m.rows) }
 
+func (m *morsel) Live() vector.Bitmap { return nil }
+
 func (m *morsel) chunk(column int) *segment.Chunk {
 	footer := m.file.footer
 	return footer.Chunk(int(m.group), footer.Position(m.scan.columns[column].ID))

@@ -29,13 +29,17 @@ type snapshot struct {
 }
 
 func (s *snapshot) Scan(ctx context.Context, req source.Request) (source.Scan, error) {
-	segments, err := meta.Segments(ctx, s.state, req.Table, func(ctx context.Context, name string, p []byte) error {
+	t := s.state.TableByID(req.Table)
+	contents, err := t.Contents(ctx, meta.ReadObject(func(ctx context.Context, name string, p []byte) error {
 		return s.st.Disk.ReadAt(ctx, disk.Object{Name: name, Size: int64(len(p))}, p, 0)
-	})
+	}).Fetch)
 	if err != nil {
 		return nil, err
 	}
-	t := s.state.TableByID(req.Table)
+	var segments []catalog.Segment
+	for _, f := range contents {
+		segments = append(segments, *f.Segment)
+	}
 	columns := make([]*types.Column, len(req.Columns))
 	for i, id := range req.Columns {
 		at := slices.IndexFunc(t.Schema.Columns, func(c types.Column) bool { return c.ID == id })

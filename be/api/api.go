@@ -26,6 +26,11 @@ var (
 	// ErrOutcomeUnknown means that a write may have been committed, in whole.
 	// Only a write with a label is safe to repeat.
 	ErrOutcomeUnknown = errors.New("the write may or may not have been committed")
+	// ErrReplan means that a table was altered under a statement, which has had no
+	// effect. It may be planned again on a new snapshot.
+	ErrReplan = errors.New("a table was altered while the statement ran")
+	// ErrNotPrepared means that a two-phase load has ended already, or never began.
+	ErrNotPrepared = errors.New("the load is not prepared")
 )
 
 // Node is a compute node. It is safe for concurrent use, and its errors keep
@@ -36,12 +41,21 @@ type Node interface {
 	Query(ctx context.Context, req *QueryRequest, emit func(*vector.Batch) error) error
 	// Profile runs a query, discards its rows, and tells what each operator did.
 	Profile(ctx context.Context, req *QueryRequest) ([]exec.OperatorProfile, error)
-	// Insert commits the rows of a plan. The result is valid on error too.
-	Insert(ctx context.Context, req *InsertRequest) (LoadResult, error)
+	// Write runs a statement that changes rows. Outside a transaction it commits, and
+	// runs again by itself if it loses a race. The result is valid on error too.
+	Write(ctx context.Context, req *WriteRequest) (LoadResult, error)
 	// Load commits the rows of a body, if it ends with io.EOF. The result is
 	// valid on error too. It may wait for a Read in progress or leave one
 	// behind, so the caller must bound those. It may leave body partly read.
 	Load(ctx context.Context, req *LoadRequest, body io.Reader) (LoadResult, error)
+	// End ends a transaction that has written on this node, or keeps it alive. A commit that
+	// conflicts is error 1213. After any error of a commit the transaction is over.
+	End(ctx context.Context, req *EndRequest) error
+	// CommitPrepared is the second phase of a load, on any node. If that is no
+	// longer prepared, the error is ErrNotPrepared.
+	CommitPrepared(ctx context.Context, req *PreparedRequest) error
+	// Maintain does work on a table that needs its segments.
+	Maintain(ctx context.Context, req *MaintainRequest) error
 	Status(ctx context.Context) (Status, error)
 }
 
@@ -50,18 +64,80 @@ type Dialer func(member.Node) (Node, error)
 
 // QueryRequest asks for the rows of an optimised plan.
 type QueryRequest struct {
-	Seq  uint64 // the front end's snapshot; the node reads this one or a later one
+	Seq  uint64 // the snapshot, which the front end has pinned
+	Txn  Txn    // if set, the query sees its writes
 	Plan plan.Node
 }
 
-// InsertRequest appends the rows of an optimised plan, which yields every
-// column of the table, in order and of exactly its type.
-type InsertRequest struct {
-	Seq, Table uint64
+// Txn is a transaction of several statements. It lives on the node of its first write,
+// which rolls it back after TxnIdle without a call. The zero value is none.
+type Txn struct {
+	ID int64 // from meta.Warehouse.NewID
+	// Opens is set until a write has reached the node. Without it, a node that does not
+	// know the transaction answers with error 1213.
+	Opens bool
+}
+
+// TxnIdle is how long a transaction outlives its front end.
+const TxnIdle = time.Minute
+
+// WriteRequest is a statement whose Rows are optimised. If it fails within a
+// transaction, only its own changes are undone.
+type WriteRequest struct {
+	Seq, Table uint64 // in a transaction, Seq is the same for every statement
+	Txn        Txn
 	// Create stands in for Table. That table and its rows are then one commit.
 	Create      *NewTable
-	Plan        plan.Node
-	Label, User string
+	Write       plan.Write
+	Label, User string // no label within a transaction
+}
+
+// Ending is what an EndRequest does.
+type Ending uint8
+
+// The endings.
+const (
+	KeepAlive Ending = iota
+	Commit
+	RollBack
+)
+
+// EndRequest is for Node.End.
+type EndRequest struct {
+	Txn    int64
+	Ending Ending
+}
+
+// PreparedRequest is for Node.CommitPrepared.
+type PreparedRequest struct {
+	Seq uint64
+	ID  int64
+}
+
+// Task is what a MaintainRequest does. Each but Purge is at most one commit of the table.
+type Task uint8
+
+// The tasks.
+const (
+	Truncate       Task = iota // removes the rows of Partitions or, with none, all
+	DropPartitions             // removes Partitions with their rows
+	Rewrite                    // converts every row to Schema, which becomes the table's
+	Flashback                  // brings back the rows and the schema of Version
+	Compact                    // merges segments and leaves out deleted rows
+	Purge                      // erases old versions and deleted rows from the store and the caches
+)
+
+// MaintainRequest is for Node.Maintain.
+type MaintainRequest struct {
+	Seq, Table uint64
+	Task       Task
+	User       string
+	Partitions []string
+	// Schema is the table's at Seq, altered. A column that is to be converted or checked has a
+	// new id, with its old one last in Former. A table altered since gives ErrReplan.
+	Schema  *types.Schema
+	Zone    string // the session's, for conversions
+	Version uint64
 }
 
 // NewTable defines a table that does not exist yet.
@@ -70,11 +146,13 @@ type NewTable struct {
 	Schema types.Schema
 }
 
-// LoadRequest appends the rows of a body.
+// LoadRequest writes the rows of a body.
 type LoadRequest struct {
 	Seq, Table  uint64
 	Label, User string
 	Options     ingest.Options
+	// Prepare, if positive, stops the load before its commit, and is how long it then waits for one.
+	Prepare time.Duration
 }
 
 // LoadResult is how far a write came.
@@ -85,6 +163,9 @@ type LoadResult struct {
 	// Duplicate means that the label was used before, by TxnID, and that
 	// nothing was loaded. The error is then nil.
 	Duplicate bool
+	Prepared  bool // that other load is yet to be committed
+	// Affected is MySQL's count for a statement, and FirstNumber the first value that AUTO_INCREMENT gave.
+	Affected, FirstNumber int64
 }
 
 // Status is a node's current use, and its counts since it started.

@@ -39,8 +39,25 @@ func (c *client) Query(ctx context.Context, req *api.QueryRequest, emit func(*ve
 	return out.err()
 }
 
-func (c *client) Insert(ctx context.Context, req *api.InsertRequest) (api.LoadResult, error) {
-	return c.write(ctx, &request{Insert: req}, http.NoBody)
+func (c *client) Write(ctx context.Context, req *api.WriteRequest) (api.LoadResult, error) {
+	return c.write(ctx, &request{Write: req}, http.NoBody)
+}
+
+func (c *client) End(ctx context.Context, req *api.EndRequest) error {
+	return c.change(ctx, &request{End: req})
+}
+
+func (c *client) CommitPrepared(ctx context.Context, req *api.PreparedRequest) error {
+	return c.change(ctx, &request{Prepared: req})
+}
+
+func (c *client) Maintain(ctx context.Context, req *api.MaintainRequest) error {
+	return c.change(ctx, &request{Maintain: req})
+}
+
+func (c *client) change(ctx context.Context, req *request) error {
+	_, err := c.write(ctx, req, http.NoBody)
+	return err
 }
 
 func (c *client) Load(ctx context.Context, req *api.LoadRequest, body io.Reader) (api.LoadResult, error) {

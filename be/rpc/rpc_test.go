@@ -32,7 +32,7 @@ var secret, otherSecret = bytes.Repeat([]byte{1}, 32), bytes.Repeat([]byte{2}, 3
 type fakeNode struct {
 	api.Node
 	query    func(context.Context, func(*vector.Batch) error) error
-	insert   func(*api.InsertRequest) (api.LoadResult, error)
+	insert   func(*api.WriteRequest) (api.LoadResult, error)
 	load     func(context.Context, io.Reader) (api.LoadResult, error)
 	statuses atomic.Int64
 }
@@ -41,7 +41,7 @@ func (f *fakeNode) Query(ctx context.Context, _ *api.QueryRequest, emit func(*ve
 	return f.query(ctx, emit)
 }
 
-func (f *fakeNode) Insert(_ context.Context, req *api.InsertRequest) (api.LoadResult, error) {
+func (f *fakeNode) Write(_ context.Context, req *api.WriteRequest) (api.LoadResult, error) {
 	return f.insert(req)
 }
 
@@ -174,7 +174,7 @@ func TestErrorsKeepTheirMeaning(t *testing.T) {
 		query: func(_ context.Context, emit func(*vector.Batch) error) error {
 			return errors.Join(emit(&vector.Batch{Len: 3}), sqlerr.New(sqlerr.Overflow, "too big \xff"))
 		},
-		insert: func(*api.InsertRequest) (api.LoadResult, error) {
+		insert: func(*api.WriteRequest) (api.LoadResult, error) {
 			return api.LoadResult{TxnID: 7}, fmt.Errorf("%w: no etcd", api.ErrOutcomeUnknown)
 		},
 		load: func(context.Context, io.Reader) (api.LoadResult, error) { panic("a bug") },
@@ -188,7 +188,7 @@ func TestErrorsKeepTheirMeaning(t *testing.T) {
 	if rows != 3 || sqlerr.CodeOf(err) != sqlerr.Overflow || err.Error() != "too big \xff" {
 		t.Errorf("got %d rows, then %q", rows, err)
 	}
-	if result, err := node.Insert(t.Context(), &api.InsertRequest{}); result.TxnID != 7 || !errors.Is(err, api.ErrOutcomeUnknown) {
+	if result, err := node.Write(t.Context(), &api.WriteRequest{}); result.TxnID != 7 || !errors.Is(err, api.ErrOutcomeUnknown) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -199,13 +199,13 @@ func TestLargePlan(t *testing.T) {
 	for range 40 {
 		values.Rows = append(values.Rows, []*plan.Expr{plan.Const(types.Of(types.String), types.Value{Text: text})})
 	}
-	node, _ := connect(t, &fakeNode{insert: func(req *api.InsertRequest) (result api.LoadResult, _ error) {
+	node, _ := connect(t, &fakeNode{insert: func(req *api.WriteRequest) (result api.LoadResult, _ error) {
 		for _, row := range req.Plan.(*plan.Values).Rows {
 			result.Bytes += int64(len(row[0].Value.Text))
 		}
 		return result, nil
 	}})
-	if result := must(node.Insert(t.Context(), &api.InsertRequest{Plan: values})); result.Bytes != 40<<20 {
+	if result := must(node.Write(t.Context(), &api.WriteRequest{Write: plan.Write{Rows: values}})); result.Bytes != 40<<20 {
 		t.Errorf("%d bytes arrived", result.Bytes)
 	}
 }

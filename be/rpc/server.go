@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -79,13 +80,13 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 		err = s.node.Query(ctx, req.Query, newBatchSender(stream, req.Query.Plan.Output()).send)
 	case req.Profile != nil:
 		out.Profile, err = s.node.Profile(ctx, req.Profile)
-	case req.Insert != nil:
-		// The end mark is the caller's leave to commit.
-		if _, err = io.Copy(io.Discard, &bodyReceiver{stream: stream}); err == nil {
-			out.Result, err = s.node.Insert(ctx, req.Insert)
-		}
 	case req.Load != nil:
 		out.Result, err = s.node.Load(ctx, req.Load, &bodyReceiver{stream: stream})
+	case req.Write != nil || req.End != nil || req.Prepared != nil || req.Maintain != nil:
+		// The end mark is the caller's leave to commit.
+		if _, err = io.Copy(io.Discard, &bodyReceiver{stream: stream}); err == nil {
+			out.Result, err = s.change(ctx, req)
+		}
 	default:
 		out.Status, err = s.node.Status(ctx)
 	}
@@ -95,6 +96,19 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 		return err
 	}
 	return stream.Send(m)
+}
+
+func (s *service) change(ctx context.Context, req *request) (none api.LoadResult, _ error) {
+	switch {
+	case req.Write != nil:
+		return s.node.Write(ctx, req.Write)
+	case req.End != nil:
+		return none, s.node.End(ctx, req.End)
+	case req.Prepared != nil:
+		return none, s.node.CommitPrepared(ctx, req.Prepared)
+	default:
+		return none, s.node.Maintain(ctx, req.Maintain)
+	}
 }
 
 func (s *service) accept(stream flight.FlightService_DoExchangeServer) (*request, error) {

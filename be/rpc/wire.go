@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
@@ -29,7 +30,7 @@ import (
 
 // protocol changes whenever a peer could misread a message. That includes new
 // fields of a plan, which gob would drop in silence.
-const protocol = "cistern/2"
+const protocol = "cistern/3"
 
 const (
 	// maxMessage bounds a plan, and one row of a result.
@@ -65,11 +66,14 @@ func markOf(m *flight.FlightData) byte {
 // request has at most one pointer set. With none it asks for the status.
 type request struct {
 	// Group guards against a stale address that a node of another group has taken.
-	Group   string
-	Query   *api.QueryRequest
-	Profile *api.QueryRequest
-	Insert  *api.InsertRequest
-	Load    *api.LoadRequest
+	Group    string
+	Query    *api.QueryRequest
+	Profile  *api.QueryRequest
+	Write    *api.WriteRequest
+	End      *api.EndRequest
+	Prepared *api.PreparedRequest
+	Maintain *api.MaintainRequest
+	Load     *api.LoadRequest
 }
 
 type reply struct {
@@ -79,26 +83,30 @@ type reply struct {
 	Failure *failure
 }
 
+// markers are the errors that decide a caller's next move.
+var markers = []error{api.ErrOutcomeUnknown, api.ErrReplan, api.ErrNotPrepared}
+
 // failure is an error that has crossed the network.
 type failure struct {
-	Code           sqlerr.Code
-	Message        string
-	OutcomeUnknown bool
+	Code    sqlerr.Code
+	Message string
+	Marked  int // 1 more than its place among markers; 0 if it matches none
 }
 
 func failureOf(err error) *failure {
 	if err == nil {
 		return nil
 	}
-	return &failure{Code: sqlerr.CodeOf(err), Message: err.Error(), OutcomeUnknown: errors.Is(err, api.ErrOutcomeUnknown)}
+	marked := slices.IndexFunc(markers, func(marker error) bool { return errors.Is(err, marker) })
+	return &failure{Code: sqlerr.CodeOf(err), Message: err.Error(), Marked: marked + 1}
 }
 
 func (f *failure) Error() string { return f.Message }
 
 func (f *failure) Unwrap() error {
 	switch {
-	case f.OutcomeUnknown:
-		return api.ErrOutcomeUnknown
+	case f.Marked > 0:
+		return markers[f.Marked-1]
 	case f.Code != sqlerr.Unknown:
 		return &sqlerr.Error{Code: f.Code, Message: f.Message}
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/plan"
 )
 
 func (st *statement) insert(i *ast.Insert) error {
@@ -25,7 +26,7 @@ func (st *statement) insert(i *ast.Insert) error {
 	if err != nil {
 		return err
 	}
-	request := &api.InsertRequest{Seq: st.state.Seq, Table: table.ID, Plan: st.optimized(rows), Label: i.Label, User: st.User}
+	request := &api.WriteRequest{Seq: st.state.Seq, Table: table.ID, Write: plan.Write{Rows: st.optimized(rows)}, Label: i.Label, User: st.User}
 	result, err := st.write(table.ID, request)
 	switch {
 	case errors.Is(err, api.ErrOutcomeUnknown):
@@ -63,8 +64,8 @@ func (st *statement) createTableAs(name catalog.Name, c *ast.CreateTable) error 
 		return st.created(name, c.IfNotExists, catalog.ErrTableExists)
 	}
 	rows = st.optimized(rows)
-	result, err := st.write(st.largestTable(rows), &api.InsertRequest{
-		Seq: st.state.Seq, Create: &api.NewTable{Name: name, Schema: schema}, Plan: rows, User: st.User,
+	result, err := st.write(st.largestTable(rows), &api.WriteRequest{
+		Seq: st.state.Seq, Create: &api.NewTable{Name: name, Schema: schema}, Write: plan.Write{Rows: rows}, User: st.User,
 	})
 	if errors.Is(err, api.ErrOutcomeUnknown) {
 		return fmt.Errorf("%w; if the table exists, it has all of its rows", err)
@@ -73,9 +74,9 @@ func (st *statement) createTableAs(name catalog.Name, c *ast.CreateTable) error 
 	return st.created(name, c.IfNotExists, err)
 }
 
-func (st *statement) write(table uint64, request *api.InsertRequest) (result api.LoadResult, err error) {
+func (st *statement) write(table uint64, request *api.WriteRequest) (result api.LoadResult, err error) {
 	err = st.onNode(table, func(node api.Node) (err error) {
-		result, err = node.Insert(st.ctx, request)
+		result, err = node.Write(st.ctx, request)
 		return err
 	})
 	return result, err

@@ -13,7 +13,7 @@ func addColumns(t *bind.Table, e entry, schema *types.Schema) {
 	for i, c := range schema.Columns {
 		r := e.names()
 		r["COLUMN_NAME"], r["ORDINAL_POSITION"], r["COLUMN_COMMENT"] = text(c.Name), number(i+1), text(c.Comment)
-		r["IS_NULLABLE"], r["COLUMN_KEY"] = either(c.Nullable, "YES", "NO"), either(i < schema.Keys, "MUL", "")
+		r["IS_NULLABLE"], r["COLUMN_KEY"] = either(c.Nullable, "YES", "NO"), either(i < len(schema.Key), "MUL", "")
 		r["EXTRA"] = either(c.Default != nil && c.Default.Now, "DEFAULT_GENERATED", "")
 		r["PRIVILEGES"], r["GENERATION_EXPRESSION"] = either(e.isStored(), "select,insert", "select"), text("")
 		if value, ok := DefaultText(c); ok {

@@ -67,7 +67,7 @@ func (a *CreateTable) apply(s *State, c *Commit) error {
 	if a.Rows != nil {
 		return a.Rows.addTo(s, c, t)
 	}
-	s.touch(*db, t)
+	s.touch(c, t, nil)
 	return nil
 }
 
@@ -79,44 +79,25 @@ func (a *CreateAccount) apply(s *State, _ *Commit) error {
 	return nil
 }
 
-// A table keeps its schema for as long as it has its id, so finding the id
-// also checks the schema.
-func (a *Append) apply(s *State, c *Commit) error {
-	old := s.TableByID(a.Table)
-	if old == nil {
-		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
-	}
-	if old.View != nil {
-		return fmt.Errorf("%w: %s", ErrIsView, old.Name)
-	}
-	return a.addTo(s, c, *old)
-}
-
-func (a *Append) addTo(s *State, c *Commit, t Table) error {
-	db := *s.DatabaseByID(t.DatabaseID)
-	if c.Label != "" {
-		if err := db.CheckLabel(c.Label); err != nil {
-			return err
-		}
-		db.labels = db.labels.with(c.Label, c.ID)
-	}
-	rows, bytes := a.Segments.Totals()
-	if a.List != nil {
-		rows, bytes = a.List.Rows, a.List.Bytes
-	}
-	t.Rows += rows
-	t.Bytes += bytes
-	t.history = t.history.with(&Append{Table: a.Table, Segments: a.Segments, List: a.List}) // which keeps no sketches alive
-	t.stats = t.stats.with(a.Stats)
-	s.touch(db, t)
-	return nil
-}
-
-// touch stores t as the table's next version.
-func (s *State) touch(db Database, t Table) {
+// touch stores t as the table's next version, which c makes with w, if that is not nil.
+func (s *State) touch(c *Commit, t Table, w *Write) {
 	t.Version++
 	t.Updated = s.Time
-	db.tables = db.tables.with(t.Name, &t)
+	e := Edit{Version: t.Version, Seq: s.Seq, Time: s.Time, ID: c.ID, Kind: c.Kind, User: c.User, Group: c.Group}
+	if w != nil {
+		e.Added, e.Deleted, e.Delta, e.Stored = w.Added, w.Deleted, w.Delta, w.Stored
+	}
+	if c.Writes != nil {
+		e.Loads = c.Writes.Loads
+	}
+	t.history = t.history.with(e)
+	s.put(&t)
+}
+
+// put stores t under its id and its name.
+func (s *State) put(t *Table) {
+	db := *s.DatabaseByID(t.DatabaseID)
+	db.tables = db.tables.with(t.Name, t)
 	s.databases = s.databases.with(db.ID, &db)
-	s.tables = s.tables.with(t.ID, &t)
+	s.tables = s.tables.with(t.ID, t)
 }

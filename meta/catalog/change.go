@@ -21,8 +21,9 @@ var (
 
 // LabelUsedError says that an earlier commit in the database has the label.
 type LabelUsedError struct {
-	Label string
-	TxnID int64 // the earlier commit
+	Label    string
+	TxnID    int64 // the earlier load
+	Prepared bool  // it is yet to be committed
 }
 
 func (e *LabelUsedError) Error() string {
@@ -37,10 +38,11 @@ type Change struct {
 	CreateView     *CreateView     `json:"create_view,omitempty"`
 	DropTables     *DropTables     `json:"drop_tables,omitempty"`
 	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
-	Append         *Append         `json:"append,omitempty"`
+	Writes         *Writes         `json:"writes,omitempty"`
+	ReserveNumbers *ReserveNumbers `json:"reserve_numbers,omitempty"`
+	Prepare        *Prepared       `json:"prepare,omitempty"`
+	AbortPrepared  *AbortPrepared  `json:"abort_prepared,omitempty"`
 
-	// Label, which only an Append may have, commits at most once in a database.
-	Label string `json:"label,omitempty"`
 	// User and Group are the change's origin.
 	User  string `json:"user,omitempty"`
 	Group string `json:"group,omitempty"`
@@ -63,22 +65,12 @@ type CreateTable struct {
 	Name     string       `json:"name"`
 	Schema   types.Schema `json:"schema"`
 	// Rows, if set, are there from the start. Its Table is not used.
-	Rows *Append `json:"rows,omitempty"`
+	Rows *Write `json:"rows,omitempty"`
 }
 
 // CreateAccount adds a login.
 type CreateAccount struct {
 	Account Account `json:"account"`
-}
-
-// Append adds segments to a table.
-type Append struct {
-	Table    uint64      `json:"table"`
-	Segments SegmentList `json:"segments,omitempty"`
-	// List stands in for Segments when they are too many for the log.
-	List *ListObject `json:"list,omitempty"`
-	// Stats describes the new rows, but may leave out what the table knows already.
-	Stats Stats `json:"stats,omitempty"`
 }
 
 // Kind says what sort of commit it is, so that readers of history can tell
@@ -87,9 +79,11 @@ type Kind string
 
 // The kinds.
 const (
-	KindSchema  Kind = "schema"
-	KindAccount Kind = "account"
-	KindData    Kind = "data"
+	KindSchema     Kind = "schema"
+	KindAccount    Kind = "account"
+	KindData       Kind = "data"
+	KindCompaction Kind = "compaction"
+	KindUpkeep     Kind = "upkeep" // makes no version of any table
 )
 
 // action is one of a Change's pointers.
@@ -114,7 +108,8 @@ func (c *Change) action() (action, error) {
 	add(c.CreateView != nil, c.CreateView)
 	add(c.DropTables != nil, c.DropTables)
 	add(c.CreateAccount != nil, c.CreateAccount)
-	add(c.Append != nil, c.Append)
+	add(c.Writes != nil, c.Writes)
+	add(c.ReserveNumbers != nil, c.ReserveNumbers)
 	if len(all) != 1 {
 		return nil, fmt.Errorf("a change must have one action, not %d", len(all))
 	}
@@ -134,9 +129,6 @@ func NewCommit(id int64, c Change) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Label != "" && c.Append == nil {
-		return nil, errors.New("only a load can have a label")
-	}
 	// JSON would replace the bad bytes, and two names could become one.
 	check := func(texts ...string) {
 		for _, s := range texts {
@@ -145,7 +137,7 @@ func NewCommit(id int64, c Change) (*Commit, error) {
 			}
 		}
 	}
-	check(c.Label, c.User, c.Group)
+	check(c.User, c.Group)
 	a.text(check)
 	if err != nil {
 		return nil, err
@@ -157,11 +149,9 @@ func (*CreateDatabase) kind() Kind { return KindSchema }
 func (*DropDatabase) kind() Kind   { return KindSchema }
 func (*CreateTable) kind() Kind    { return KindSchema }
 func (*CreateAccount) kind() Kind  { return KindAccount }
-func (*Append) kind() Kind         { return KindData }
 
 func (a *DropDatabase) text(visit func(...string))  { visit(a.Name) }
 func (a *CreateAccount) text(visit func(...string)) { visit(a.Account.Name) }
-func (*Append) text(func(...string))                {} // a SegmentList keeps any bytes
 
 func (a *CreateDatabase) text(visit func(...string)) {
 	visit(a.Name)
@@ -171,13 +161,18 @@ func (a *CreateDatabase) text(visit func(...string)) {
 }
 
 func (a *CreateTable) text(visit func(...string)) {
-	visit(a.Database, a.Name, a.Schema.Comment)
-	visit(a.Schema.HashColumns...)
-	for k, v := range a.Schema.Properties {
+	visit(a.Database, a.Name)
+	schemaText(&a.Schema, visit)
+}
+
+func schemaText(s *types.Schema, visit func(...string)) {
+	visit(s.Comment)
+	visit(s.HashColumns...)
+	for k, v := range s.Properties {
 		visit(k, v)
 	}
-	for _, c := range a.Schema.Columns {
-		visit(c.Name, c.Comment)
+	for _, c := range s.Columns {
+		visit(c.Name, c.Comment, c.Generated)
 		if c.Default != nil {
 			visit(c.Default.Value.Text)
 		}

@@ -85,7 +85,11 @@ type Table struct {
 	Version          uint64 // how many commits have touched it; 1 when created
 	Created, Updated time.Time
 	Rows, Bytes      int64
+	// Of an AUTO_INCREMENT column's values, those up to Reserved belong to some
+	// node, and Numbered is the largest that a row has brought with it.
+	Reserved, Numbered int64
 
+	edited  uint64 // the last version that was more than an append
 	history history
 	stats   Stats
 }

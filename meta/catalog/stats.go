@@ -89,7 +89,7 @@ const (
 	maxRegisters = 1 << 16
 )
 
-// MarshalText gives a binary form like a SegmentList's, for a JSON record.
+// MarshalText gives a binary form like a Delta's, for a JSON record.
 func (s Stats) MarshalText() ([]byte, error) {
 	b := appendInts([]byte{statsFormat}, int64(len(s)))
 	for _, id := range slices.Sorted(maps.Keys(s)) {

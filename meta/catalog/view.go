@@ -35,7 +35,7 @@ func (a *CreateView) text(visit func(...string)) {
 	}
 }
 
-func (a *CreateView) apply(s *State, _ *Commit) error {
+func (a *CreateView) apply(s *State, c *Commit) error {
 	db := s.Database(a.Name.Database)
 	if db == nil {
 		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Name.Database)
@@ -55,6 +55,6 @@ func (a *CreateView) apply(s *State, _ *Commit) error {
 		t = *old
 	}
 	t.View = &a.View
-	s.touch(*db, t)
+	s.touch(c, t, nil)
 	return nil
 }

@@ -55,7 +55,9 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 		}
 		schema.Columns = append(schema.Columns, b.defineColumn(int32(len(schema.Columns)+1), def))
 	}
-	schema.Keys = b.keyCount(&schema, s)
+	for _, c := range schema.Columns[:b.keyCount(&schema, s)] {
+		schema.Key = append(schema.Key, c.ID)
+	}
 	for _, i := range b.keyColumns(&schema, s.HashColumns) {
 		schema.HashColumns = append(schema.HashColumns, schema.Columns[i].Name)
 	}

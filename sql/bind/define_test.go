@@ -55,7 +55,7 @@ func TestInferredKeys(t *testing.T) {
 		"a decimal(38), b decimal(38), c bigint":         2,
 		"a decimal(38), b decimal(38), c int, d boolean": 3,
 	} {
-		if got := schemaOf(t, "create table x ("+columns+")").Keys; got != want {
+		if got := len(schemaOf(t, "create table x ("+columns+")").Key); got != want {
 			t.Errorf("%s: %d keys, want %d", columns, got, want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func ShowCreate(name string, s *types.Schema) string {
 	var columns, keys []string
 	for i, c := range s.Columns {
-		if columns = append(columns, spellColumn(c)); i < s.Keys {
+		if columns = append(columns, spellColumn(c)); i < len(s.Key) {
 			keys = append(keys, c.Name)
 		}
 	}

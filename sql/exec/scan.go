@@ -15,7 +15,7 @@ import (
 func (q *query) scan(ctx context.Context, n *plan.Scan, c consumer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	req := source.Request{Table: n.Table, Columns: n.Fields, Keep: q.board.Prune(n.Filters, n.Dynamic, n.Columns)}
+	req := source.Request{Table: n.Table, Slice: n.Slice, Columns: n.Fields, Keep: q.board.Prune(n.Filters, n.Dynamic, n.Columns)}
 	scan, err := q.tables.Scan(ctx, req)
 	if err != nil {
 		return err
@@ -35,6 +35,7 @@ type scanner struct {
 	output []int
 
 	morsel  source.Morsel
+	live    vector.Bitmap
 	whole   []*vector.Vector // the morsel's columns; nil until needed
 	windows []vector.Window
 	view    vector.Batch // the current rows; a column is nil until needed
@@ -75,6 +76,7 @@ func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch)
 		return err
 	}
 	clear(s.whole)
+	s.live = s.morsel.Live()
 	s.sieve.Refresh()
 	for from, rows := 0, s.morsel.Rows(); from < rows; from += s.batchRows {
 		clear(s.view.Columns)
@@ -95,7 +97,9 @@ func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch)
 }
 
 func (s *scanner) filter(ctx context.Context, from int) (passed bool, err error) {
-	s.mask = s.mask.Assign(nil, s.view.Len)
+	if s.mask = s.mask.AssignFrom(s.live, from, s.view.Len); s.live != nil && !s.mask.Any() {
+		return false, nil
+	}
 	if passed, err := s.pass(ctx, s.filters[:s.cheap], from); !passed {
 		return false, err
 	}

@@ -35,6 +35,7 @@ type Node interface {
 // Scan reads a table.
 type Scan struct {
 	Table   uint64
+	Slice   types.Slice
 	Name    string
 	Columns []Column
 	Fields  []int32 // the table's id of each of Columns

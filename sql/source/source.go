@@ -19,6 +19,7 @@ type Tables interface {
 // Request says what to read. Columns are referred to by position in Columns.
 type Request struct {
 	Table   uint64
+	Slice   types.Slice
 	Columns []int32 // column ids; none if only the row count matters
 	// Keep reports whether rows with these statistics, one for each of
 	// Columns, may pass the query's filters. It is safe for concurrent use.
@@ -53,6 +54,8 @@ type Scan interface {
 // Morsel is the rows that one worker takes at a time.
 type Morsel interface {
 	Rows() int
+	// Live selects the rows that are not deleted. The caller must not change it.
+	Live() vector.Bitmap
 	// Column returns all rows of a column. The vector never changes. A column
 	// that is not asked for is not decoded.
 	Column(ctx context.Context, column int) (*vector.Vector, error)

@@ -14,6 +14,21 @@ type Column struct {
 	Nullable bool     `json:"nullable,omitempty"`
 	Default  *Default `json:"default,omitempty"` // nil: NULL if nullable, otherwise none
 	Comment  string   `json:"comment,omitempty"`
+
+	Fold Fold `json:"fold,omitempty"`
+	// AutoIncrement, if positive, is the first value that the column is given in place of a NULL.
+	AutoIncrement int64 `json:"auto_increment,omitempty"`
+	// Generated is the SQL that computes the column from others of its row.
+	Generated string `json:"generated,omitempty"`
+	// Touched columns take the time of each write that changes their row and does not set them.
+	Touched bool `json:"touched,omitempty"`
+	// Hidden columns come last, and only those who name them see them.
+	Hidden bool `json:"hidden,omitempty"`
+
+	// Initial is the value in segments that were written before the column was added. nil is NULL.
+	Initial *Value `json:"initial,omitempty"`
+	// Former holds the ids that the column had before its type was changed by a rewrite.
+	Former []int32 `json:"former,omitempty"`
 }
 
 // Default is what a column takes when a write leaves it out.
@@ -22,11 +37,46 @@ type Default struct {
 	Value Value `json:"value,omitzero"`
 }
 
+// Model says what becomes of a row whose key is there already. Its numbers are stored.
+type Model uint8
+
+// The models.
+const (
+	Duplicate Model = iota // both rows stay
+	Unique                 // it replaces the other
+	Aggregate              // they are folded, column by column
+)
+
+// Fold is how a column of an AGGREGATE table takes a new value. Its numbers are stored.
+type Fold uint8
+
+// The folds. All but Replace pass over a NULL.
+const (
+	NoFold Fold = iota // a key, or a column of another model
+	Sum
+	Min
+	Max
+	Replace
+	ReplaceIfNotNull
+)
+
 // Schema is what CREATE TABLE says about a table, apart from its name.
 type Schema struct {
+	// Version counts the table's ALTERs. The catalog sets it.
+	Version uint32   `json:"version,omitempty"`
 	Columns []Column `json:"columns"`
-	// Keys is how many leading columns form the DUPLICATE KEY.
-	Keys    int    `json:"keys,omitempty"`
+	// LastID is at least the id of any column that has been dropped.
+	LastID int32 `json:"last_id,omitempty"`
+
+	Model Model   `json:"model,omitempty"`
+	Key   []int32 `json:"key,omitempty"` // column ids
+	// Primary marks MySQL's PRIMARY KEY: the model is Unique, but a plain INSERT never replaces a row.
+	Primary bool `json:"primary,omitempty"`
+	// Sequence, if set, is the id of the column whose larger value wins among rows of one key.
+	Sequence int32 `json:"sequence,omitempty"`
+
+	Partitioning *Partitioning `json:"partitioning,omitempty"`
+
 	Comment string `json:"comment,omitempty"`
 	// HashColumns and Buckets are kept and shown, but place no rows.
 	// No columns means RANDOM, and no buckets AUTO.
@@ -39,3 +89,21 @@ type Schema struct {
 func (s *Schema) Find(name string) int {
 	return slices.IndexFunc(s.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }
+
+// Position returns the position of the column with an id, or -1.
+func (s *Schema) Position(id int32) int {
+	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.ID == id })
+}
+
+// Keyed reports whether the table has at most one row for each key.
+func (s *Schema) Keyed() bool { return s.Model != Duplicate }
+
+// Ids of the fields that a scan yields though no table stores them.
+const (
+	// AddressField is a BIGINT that names a row to the statement that scanned it.
+	AddressField int32 = -1 - iota
+	// The others are there only when changes are read: VARCHAR, BIGINT and DATETIME(6) in UTC.
+	OpField
+	VersionField
+	TimeField
+)

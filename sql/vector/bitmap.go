@@ -38,6 +38,22 @@ func (b Bitmap) Assign(src Bitmap, n int) Bitmap {
 	return b
 }
 
+// AssignFrom is Assign of the n rows of src that start at from.
+func (b Bitmap) AssignFrom(src Bitmap, from, n int) Bitmap {
+	if b = b.Assign(nil, n); src == nil {
+		return b
+	}
+	src, shift := src[from>>6:], from&63
+	for i := range b {
+		word := src[i] >> shift
+		if i+1 < len(src) {
+			word |= src[i+1] << (64 - shift)
+		}
+		b[i] &= word
+	}
+	return b
+}
+
 // And keeps the rows that c selects.
 func (b Bitmap) And(c Bitmap) {
 	for i, w := range c {

@@ -203,15 +203,7 @@ func (w *Window) Of(v *Vector, from, to int) *Vector {
 		w.view.Data = v.Data[from*v.Layout.Width() : to*v.Layout.Width()]
 	}
 	if v.Valid != nil {
-		w.valid = w.valid.Assign(nil, to-from)
-		src, shift := v.Valid[from>>6:], from&63
-		for i := range w.valid {
-			word := src[i] >> shift
-			if i+1 < len(src) {
-				word |= src[i+1] << (64 - shift)
-			}
-			w.valid[i] &= word
-		}
+		w.valid = w.valid.AssignFrom(v.Valid, from, to-from)
 		w.view.Valid = w.valid
 	}
 	return &w.view

@@ -207,6 +207,8 @@ func (s scan) Morsels() int                                         { return len
 func (s scan) Open(_ context.Context, i int) (source.Morsel, error) { return s[i], nil }
 
 func (m *morsel) Rows() int { return m.rows }
+
+func (*morsel) Live() vector.Bitmap { return nil }
 func (m *morsel) Column(_ context.Context, i int) (*vector.Vector, error) {
 	m.reads.Add(1)
 	return m.columns[i], nil

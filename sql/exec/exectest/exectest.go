@@ -99,6 +99,8 @@ type morsel struct {
 
 func (m morsel) Rows() int { return m.batch.Len }
 
+func (morsel) Live() vector.Bitmap { return nil }
+
 func (m morsel) Column(_ context.Context, i int) (*vector.Vector, error) {
 	m.req.Cache.Add(true)
 	return m.batch.Columns[m.req.Columns[i]], nil

@@ -68,6 +68,7 @@ func (s stored) Scan(_ context.Context, req source.Request) (source.Scan, error)
 }
 func (s scan) Morsels() int                                              { return len(s) }
 func (s scan) Open(_ context.Context, i int) (source.Morsel, error)      { return s[i], nil }
+func (morsel) Live() vector.Bitmap                                       { return nil }
 func (m morsel) Rows() int                                               { return m[0].Len }
 func (m morsel) Column(_ context.Context, i int) (*vector.Vector, error) { return m[i], nil }
 

@@ -1,0 +1,177 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cistern-db/cistern/sql/types"
+)
+
+// ErrStale says that a write was worked out on a version that another commit
+// has overtaken. Its writer may check it against the newer one and try again.
+var ErrStale = errors.New("another commit has changed the table")
+
+// Writes changes the rows of any number of tables, each named once.
+type Writes struct {
+	Tables []*Write `json:"tables"`
+	// Loads share the commit. Their labels are in the database of the first table.
+	Loads []Load `json:"loads,omitempty"`
+	// Compaction marks a commit that changes no row, only where rows are kept.
+	Compaction bool `json:"compaction,omitempty"`
+}
+
+// Load is one of the loads and statements that a commit holds.
+type Load struct {
+	ID    int64  `json:"id"`
+	Label string `json:"label,omitempty"` // commits at most once in a database
+	User  string `json:"user,omitempty"`
+	// Added and Deleted are its share of the rows, when it is not alone.
+	Added   int64 `json:"added,omitempty"`
+	Deleted int64 `json:"deleted,omitempty"`
+	// Prepared says that it ends the prepared load with this ID, which holds the label.
+	Prepared bool `json:"prepared,omitempty"`
+}
+
+// Write is what a commit does to one table.
+type Write struct {
+	Table uint64 `json:"table"`
+	// Schema is the version of the schema that its segments were written or checked under.
+	Schema uint32 `json:"schema,omitempty"`
+	// Base is the version of the table that it was worked out on, or 0 if it only appends
+	// to a table without keys. Later appends of that kind overtake it only if it is Whole.
+	Base  uint64 `json:"base,omitempty"`
+	Whole bool   `json:"whole,omitempty"`
+
+	Delta *Delta `json:"delta,omitempty"`
+	// Stored stands in for a Delta that is too long for the log.
+	Stored *Object `json:"stored,omitempty"`
+
+	// Added and Deleted count the rows that readers gain and lose, and Bytes the
+	// segments' growth, so that a replay needs no Delta.
+	Added   int64 `json:"added,omitempty"`
+	Deleted int64 `json:"deleted,omitempty"`
+	Bytes   int64 `json:"bytes,omitempty"`
+	// Stats describes the new rows, but may leave out what the table knows already.
+	// With Fresh it describes all rows.
+	Stats Stats `json:"stats,omitempty"`
+	Fresh bool  `json:"fresh,omitempty"`
+
+	// Partitions are those of the new segments.
+	Partitions []types.Partition `json:"partitions,omitempty"`
+	// Numbered is the largest value that the rows brought for an AUTO_INCREMENT column.
+	Numbered int64 `json:"numbered,omitempty"`
+	// Alter, if set, is the table's schema from now on.
+	Alter *types.Schema `json:"alter,omitempty"`
+}
+
+// Object names an immutable object of the store that is read whole.
+type Object struct {
+	Name     string `json:"name"`
+	Size     int64  `json:"size"`
+	Checksum uint32 `json:"crc"`
+}
+
+func (a *Writes) kind() Kind {
+	if a.Compaction {
+		return KindCompaction
+	}
+	return KindData
+}
+
+// A Delta keeps any bytes.
+func (a *Writes) text(visit func(...string)) {
+	for _, l := range a.Loads {
+		visit(l.Label, l.User)
+	}
+	for _, w := range a.Tables {
+		if w.Alter != nil {
+			schemaText(w.Alter, visit)
+		}
+	}
+}
+
+func (a *Writes) apply(s *State, c *Commit) error {
+	for i, w := range a.Tables {
+		t := s.TableByID(w.Table)
+		switch {
+		case t == nil:
+			return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
+		case t.View != nil:
+			return fmt.Errorf("%w: %s", ErrIsView, t.Name)
+		}
+		if i == 0 {
+			if err := s.useLabels(t.DatabaseID, a.Loads); err != nil {
+				return err
+			}
+		}
+		if w.Schema != t.Schema.Version || w.Base != 0 && w.Base < t.edited || w.Whole && w.Base != t.Version {
+			return fmt.Errorf("%w: %s", ErrStale, t.Name)
+		}
+		if err := w.addTo(s, c, *t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *State) useLabels(database uint64, loads []Load) error {
+	db := *s.DatabaseByID(database)
+	for _, l := range loads {
+		if l.Label == "" {
+			continue
+		}
+		if err := db.CheckLabel(l.Label); err != nil {
+			return err
+		}
+		db.labels = db.labels.with(l.Label, l.ID)
+	}
+	s.databases = s.databases.with(db.ID, &db)
+	return nil
+}
+
+func (w *Write) addTo(s *State, c *Commit, t Table) (err error) {
+	if t.Schema.Partitioning, err = t.Schema.Partitioning.Holding(w.Partitions); err != nil {
+		return fmt.Errorf("%w: %w", ErrStale, err)
+	}
+	if w.Alter != nil {
+		version := t.Schema.Version
+		t.Schema = *w.Alter
+		t.Schema.Version = version + 1
+	}
+	if w.Base != 0 {
+		t.edited = t.Version + 1
+	}
+	if w.Fresh {
+		t.stats = nil
+	}
+	t.Rows += w.Added - w.Deleted
+	t.Bytes += w.Bytes
+	t.Numbered = max(t.Numbered, w.Numbered)
+	t.stats = t.stats.with(w.Stats)
+	s.touch(c, t, w)
+	return nil
+}
+
+// ReserveNumbers hands a node the AUTO_INCREMENT values after From, up to To.
+type ReserveNumbers struct {
+	Table uint64 `json:"table"`
+	From  int64  `json:"from"`
+	To    int64  `json:"to"`
+}
+
+func (*ReserveNumbers) kind() Kind           { return KindUpkeep }
+func (*ReserveNumbers) text(func(...string)) {}
+
+func (a *ReserveNumbers) apply(s *State, _ *Commit) error {
+	old := s.TableByID(a.Table)
+	if old == nil {
+		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
+	}
+	if a.From < max(old.Reserved, old.Numbered) {
+		return fmt.Errorf("%w: %s", ErrStale, old.Name)
+	}
+	t := *old
+	t.Reserved = a.To
+	s.put(&t)
+	return nil
+}
