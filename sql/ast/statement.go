@@ -37,6 +37,7 @@ type DropDatabase struct {
 // CreateTable is CREATE TABLE. With Like it has no other clause. With Query its
 // Columns, if any, are only names.
 type CreateTable struct {
+	TableRules
 	Table       TableName
 	IfNotExists bool
 	Like        *TableName
@@ -51,6 +52,7 @@ type CreateTable struct {
 
 // ColumnDef is one column of CREATE TABLE.
 type ColumnDef struct {
+	ColumnRules
 	Name    string
 	Type    types.Type
 	Key     bool

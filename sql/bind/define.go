@@ -1,31 +1,17 @@
 package bind
 
 import (
-	"maps"
-	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
-// Limits of a definition, in characters.
-const (
-	MaxName    = 64   // of a database or a table
-	MaxComment = 2048 // of a comment or a property's value
-)
-
-// tuningProperties steer parts of Doris that Cistern does not have, and change no result.
-var tuningProperties = strings.Fields(`bloom_filter_columns colocate_with compaction_policy compression
-	disable_auto_compaction enable_single_replica_compaction enable_unique_key_merge_on_write in_memory
-	inverted_index_storage_format is_being_synced light_schema_change min_load_replica_num
-	replication_allocation replication_num storage_format storage_medium store_row_column`)
-
-// unbuiltProperties start the names of properties whose meaning Cistern lacks.
-var unbuiltProperties = strings.Fields(`binlog. dynamic_partition. file_cache_ function_column. group_commit_ history_ partition.`)
+// MaxName bounds the characters in the name of a database or a table.
+const MaxName = define.MaxName
 
 // CreateDatabase checks a database's name and properties.
 func CreateDatabase(s *ast.CreateDatabase) error {
@@ -34,7 +20,7 @@ func CreateDatabase(s *ast.CreateDatabase) error {
 	if strings.ContainsAny(s.Name, ".@") {
 		b.failf(sqlerr.BadDatabaseName, "Incorrect database name '%s': USE reads '.' and '@' as separators", s.Name)
 	}
-	b.checkProperties(s.Properties)
+	b.fail(define.DatabaseProperties(s.Properties))
 	return b.err
 }
 
@@ -43,7 +29,6 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 	b := &binder{}
 	b.checkName(sqlerr.BadTableName, "table", s.Table.Name, MaxName)
 	b.checkComment("The table's comment", s.Comment)
-	b.checkProperties(s.Properties)
 	b.limitCount(len(s.Columns), "columns")
 	schema := types.Schema{Comment: s.Comment, Buckets: s.Buckets, Properties: s.Properties}
 	for _, def := range s.Columns {
@@ -55,11 +40,11 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 		}
 		schema.Columns = append(schema.Columns, b.defineColumn(int32(len(schema.Columns)+1), def))
 	}
-	for _, c := range schema.Columns[:b.keyCount(&schema, s)] {
-		schema.Key = append(schema.Key, c.ID)
+	if b.err == nil {
+		b.fail(define.Table(&schema, s))
 	}
-	for _, i := range b.keyColumns(&schema, s.HashColumns) {
-		schema.HashColumns = append(schema.HashColumns, schema.Columns[i].Name)
+	if b.err == nil {
+		b.fail(checkGenerated(&schema))
 	}
 	if b.err != nil {
 		return types.Schema{}, b.err
@@ -68,37 +53,10 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 }
 
 func (b *binder) checkName(code sqlerr.Code, what, name string, most int) {
-	switch {
-	case utf8.RuneCountInString(name) > most:
-		b.failf(sqlerr.NameTooLong, "Identifier name %s is too long: the limit for a %s is %d characters", excerpt(name), what, most)
-	case name == "":
-		b.failf(code, "Incorrect %s name '': it is empty", what)
-	case strings.HasSuffix(name, " ") || strings.ContainsFunc(name, unicode.IsControl):
-		b.failf(code, "Incorrect %s name %q: it ends with a space or holds a control character", what, name)
-	}
+	b.fail(define.CheckName(code, what, name, most))
 }
 
-func (b *binder) checkComment(what, text string) {
-	switch {
-	case !utf8.ValidString(text):
-		b.failf(sqlerr.BadValue, "%s is not valid UTF-8", what)
-	case utf8.RuneCountInString(text) > MaxComment:
-		b.failf(sqlerr.CommentTooLong, "%s is too long: the limit is %d characters", what, MaxComment)
-	}
-}
-
-func (b *binder) checkProperties(properties map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		switch {
-		case slices.Contains(tuningProperties, key):
-			b.checkComment("The value of "+key, properties[key])
-		case slices.ContainsFunc(unbuiltProperties, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
-			b.fail(sqlerr.Unsupported("The property " + excerpt(key)))
-		default:
-			b.failf(sqlerr.WrongArguments, "Unknown property %s", excerpt(key))
-		}
-	}
-}
+func (b *binder) checkComment(what, text string) { b.fail(define.CheckComment(what, text)) }
 
 func (b *binder) defineColumn(id int32, def ast.ColumnDef) types.Column {
 	b.checkName(sqlerr.BadColumnName, "column", def.Name, ast.MaxColumnName)
@@ -107,6 +65,16 @@ func (b *binder) defineColumn(id int32, def ast.ColumnDef) types.Column {
 	if def.Default != nil && b.err == nil {
 		if c.Default = b.defineDefault(def.Default, &c); b.err != nil && sqlerr.CodeOf(b.err) != sqlerr.NotSupported {
 			b.err = sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': %v", c.Name, b.err)
+		}
+	}
+	c.Fold, c.AutoIncrement, c.Generated, c.Touched = def.Fold, def.AutoIncrement, def.Generated, def.OnUpdate != nil
+	c.Nullable = c.Nullable && c.AutoIncrement == 0
+	if c.Generated != "" && (def.Default != nil || c.Touched || c.AutoIncrement > 0) {
+		b.failf(sqlerr.WrongUsage, "Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column '%s'", c.Name)
+	}
+	if c.Touched && b.err == nil {
+		if _, isCall := def.OnUpdate.(*ast.Call); !isCall || c.Type.Kind != types.DateTime || b.defineDefault(def.OnUpdate, &c) == nil || b.err != nil {
+			b.err = sqlerr.New(sqlerr.BadOnUpdate, "Invalid ON UPDATE clause for '%s' column: it takes CURRENT_TIMESTAMP, on a DATETIME or TIMESTAMP of that precision", c.Name)
 		}
 	}
 	return c

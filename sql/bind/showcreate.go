@@ -13,15 +13,14 @@ import (
 
 // ShowCreate returns a CREATE TABLE statement that gives the same schema.
 func ShowCreate(name string, s *types.Schema) string {
-	var columns, keys []string
-	for i, c := range s.Columns {
-		if columns = append(columns, spellColumn(c)); i < len(s.Key) {
-			keys = append(keys, c.Name)
-		}
+	var columns []string
+	for _, c := range s.Visible() {
+		columns = append(columns, spellColumn(c))
 	}
+	columns = append(columns, spellIndexes(s)...)
 	lines := []string{"CREATE TABLE " + quoteName(name) + " " + indented(columns) + " ENGINE=OLAP"}
-	if keys != nil {
-		lines = append(lines, "DUPLICATE KEY"+quoteNames(keys))
+	if len(s.Key) > 0 && !s.Primary {
+		lines = append(lines, s.Model.String()+" KEY"+quoteNames(s.Names(s.Key)))
 	}
 	if s.Comment != "" {
 		lines = append(lines, "COMMENT "+quoteText(s.Comment))
@@ -44,10 +43,19 @@ func ShowCreateDatabase(name string, properties map[string]string) string {
 
 func spellColumn(c types.Column) string {
 	s := quoteName(c.Name) + " " + c.Type.String()
+	if c.Fold != types.NoFold {
+		s += " " + c.Fold.String()
+	}
+	if c.Generated != "" {
+		s += " GENERATED ALWAYS AS (" + c.Generated + ")"
+	}
 	if !c.Nullable {
 		s += " NOT"
 	}
 	s += " NULL"
+	if c.AutoIncrement > 0 {
+		s += fmt.Sprintf(" AUTO_INCREMENT(%d)", c.AutoIncrement)
+	}
 	if c.Default != nil {
 		text := DefaultText(c)
 		if !c.Default.Now {
@@ -55,10 +63,34 @@ func spellColumn(c types.Column) string {
 		}
 		s += " DEFAULT " + text
 	}
-	if c.Comment != "" {
-		s += " COMMENT " + quoteText(c.Comment)
+	if c.Touched {
+		s += " ON UPDATE " + ClockText(c.Type)
 	}
-	return s
+	return s + spellComment(c.Comment)
+}
+
+func spellComment(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return " COMMENT " + quoteText(comment)
+}
+
+func spellIndexes(s *types.Schema) (all []string) {
+	if s.Primary {
+		all = append(all, "PRIMARY KEY "+quoteNames(s.Names(s.Key)))
+	}
+	for _, x := range s.Indexes {
+		spelled := "INDEX " + quoteName(x.Name) + " " + quoteNames(s.Names(x.Columns))
+		if x.Using != "" {
+			spelled += " USING " + x.Using
+		}
+		if len(x.Properties) > 0 {
+			spelled += " PROPERTIES(" + strings.Join(pairsOf(x.Properties), ", ") + ")"
+		}
+		all = append(all, spelled+spellComment(x.Comment))
+	}
+	return all
 }
 
 // DefaultText spells the default of a column that has one, without quotes.
@@ -68,12 +100,20 @@ func DefaultText(c types.Column) string {
 		return strconv.FormatFloat(c.Default.Value.Float, 'g', -1, 32)
 	case !c.Default.Now:
 		return convert.Format(c.Type, c.Default.Value)
-	case c.Type.Kind == types.Date:
+	default:
+		return ClockText(c.Type)
+	}
+}
+
+// ClockText spells the function that gives the present as a value of t.
+func ClockText(t types.Type) string {
+	switch {
+	case t.Kind == types.Date:
 		return "CURRENT_DATE"
-	case c.Type.Scale == 0:
+	case t.Scale == 0:
 		return "CURRENT_TIMESTAMP"
 	default:
-		return fmt.Sprintf("CURRENT_TIMESTAMP(%d)", c.Type.Scale)
+		return fmt.Sprintf("CURRENT_TIMESTAMP(%d)", t.Scale)
 	}
 }
 
@@ -81,11 +121,14 @@ func spellProperties(properties map[string]string) string {
 	if len(properties) == 0 {
 		return ""
 	}
-	var pairs []string
+	return "\nPROPERTIES " + indented(pairsOf(properties))
+}
+
+func pairsOf(properties map[string]string) (pairs []string) {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		pairs = append(pairs, quoteText(key)+" = "+quoteText(properties[key]))
 	}
-	return "\nPROPERTIES " + indented(pairs)
+	return pairs
 }
 
 func indented(items []string) string { return "(\n  " + strings.Join(items, ",\n  ") + "\n)" }

@@ -2,7 +2,6 @@ package parse
 
 import (
 	"math"
-	"strings"
 
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/sqlerr"
@@ -97,7 +96,7 @@ func (p *parser) createTable() ast.Statement {
 		p.expect(")")
 		return s
 	case p.is("(") && !p.atSource():
-		s.Columns = p.columnDefs()
+		p.elements(s)
 	}
 	seen := map[string]bool{}
 	for option := p.tok.key; p.tableOption(s); option = p.tok.key {
@@ -113,7 +112,7 @@ func (p *parser) createTable() ast.Statement {
 			p.unsupported("CREATE TABLE ... AS SELECT with the columns' types")
 		}
 		s.Query = p.query()
-	case !typed:
+	case !typed && s.Primary == nil && s.Indexes == nil:
 		p.expected("a list of columns with their types, or AS and a query")
 	}
 	return s
@@ -125,32 +124,18 @@ func (p *parser) atSource() bool {
 	return p.atQuery() || p.is("(") && (next == "SELECT" || next == "WITH" || next == "(")
 }
 
-// columnDefs parses a list of definitions, or of names alone.
-func (p *parser) columnDefs() []ast.ColumnDef {
-	p.expect("(")
-	def := p.columnDef
-	if next := p.peek().key; next == "," || next == ")" {
-		def = func() ast.ColumnDef { return ast.ColumnDef{Name: p.name()} }
-	}
-	defs := list(p, def)
-	p.closeList()
-	return defs
-}
-
 func (p *parser) columnDef() ast.ColumnDef {
-	if next := p.peek().key; kinds[next] == 0 { // otherwise a column with a reserved name
-		p.refuse("", unbuiltTableElements)
-	}
 	c := ast.ColumnDef{Name: p.name(), Type: p.columnType()}
 	for {
 		switch {
+		case p.columnRule(&c.ColumnRules):
 		case p.accept("KEY"):
 			c.Key = true
 		case p.accept("NULL"):
-			c.NotNull = false
+			c.NotNull, c.Null = false, true
 		case p.accept("NOT"):
 			p.expect("NULL")
-			c.NotNull = true
+			c.NotNull, c.Null = true, false
 		case p.accept("DEFAULT"):
 			p.descend()
 			c.Default = p.prefix()
@@ -167,14 +152,7 @@ func (p *parser) columnDef() ast.ColumnDef {
 // tableOption parses one clause after the columns, if there is one.
 func (p *parser) tableOption(s *ast.CreateTable) bool {
 	switch {
-	case p.accept("ENGINE"):
-		p.accept("=")
-		if engine := p.nameOrString(); !strings.EqualFold(engine, "OLAP") {
-			p.unsupported("ENGINE=" + engine)
-		}
-	case p.accept("DUPLICATE"):
-		p.expect("KEY")
-		s.Keys = p.names()
+	case p.tableRule(s):
 	case p.accept("COMMENT"):
 		p.accept("=")
 		s.Comment = p.string()

@@ -66,12 +66,9 @@ var (
 	}
 	unbuiltOperators = constructs(`:=, [ ], COLLATE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
 
-	unbuiltTableElements = constructs("PRIMARY KEY, UNIQUE KEY, INDEX, KEY as an index, FULLTEXT INDEX, FOREIGN KEY, CONSTRAINT, CHECK")
-	unbuiltColumnOptions = constructs(`PRIMARY KEY, UNIQUE KEY, AUTO_INCREMENT, GENERATED ALWAYS AS, AS for a generated column,
-		ON UPDATE, REFERENCES, CHECK, SUM aggregation, MIN aggregation, MAX aggregation, REPLACE aggregation,
-		REPLACE_IF_NOT_NULL aggregation, BITMAP_UNION aggregation, HLL_UNION aggregation, QUANTILE_UNION aggregation,
-		GENERIC aggregation`)
-	unbuiltTableOptions = constructs(`UNIQUE KEY, AGGREGATE KEY, PRIMARY KEY, PARTITION BY, AUTO PARTITION BY, AUTO_INCREMENT,
-		CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP, ROW_FORMAT`)
+	unbuiltTableElements = constructs("UNIQUE as a secondary constraint, FULLTEXT INDEX, SPATIAL INDEX, FOREIGN KEY, CHECK")
+	unbuiltColumnOptions = constructs(`UNIQUE as a secondary constraint, REFERENCES, CHECK, CONSTRAINT on a column, INVISIBLE,
+		BITMAP_UNION aggregation, HLL_UNION aggregation, QUANTILE_UNION aggregation, GENERIC aggregation`)
+	unbuiltTableOptions = constructs(`PRIMARY KEY after the columns, PARTITION BY, AUTO PARTITION BY, CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP`)
 	unbuiltTypes = setOf(`AGG_STATE ARRAY BIT BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT YEAR ZEROFILL`)
 )

@@ -92,6 +92,36 @@ const (
 	BadRegex            Code = 3685
 )
 
+// The codes of definitions.
+const (
+	DuplicateIndex     Code = 1061
+	BadColumnSpecifier Code = 1063
+	TwoPrimaryKeys     Code = 1068
+	TooManyIndexes     Code = 1069
+	BadAutoIncrement   Code = 1075
+	DropAllColumns     Code = 1090
+	CannotDrop         Code = 1091
+	NoColumns          Code = 1113
+	NullInPrimaryKey   Code = 1171
+	WrongUsage         Code = 1221
+	BadIndexName       Code = 1280
+	BadOnUpdate        Code = 1294
+	RangeNotIncreasing Code = 1493
+	ListValueTwice     Code = 1495
+	TooManyPartitions  Code = 1499
+	PartitionNotKey    Code = 1503
+	NotPartitioned     Code = 1505
+	BadPartitionList   Code = 1507
+	DuplicatePartition Code = 1517
+	BadPartitionName   Code = 1567
+	GeneratedFunction  Code = 3102
+	GeneratedChange    Code = 3106
+	GeneratedOrder     Code = 3107
+	GeneratedReads     Code = 3108
+	GeneratedNumbered  Code = 3109
+	PartitionReads     Code = 3855
+)
+
 // Error is a failure with a MySQL error number.
 type Error struct {
 	Code    Code

@@ -47,6 +47,8 @@ const (
 	Aggregate              // they are folded, column by column
 )
 
+func (m Model) String() string { return [...]string{"DUPLICATE", "UNIQUE", "AGGREGATE"}[m] }
+
 // Fold is how a column of an AGGREGATE table takes a new value. Its numbers are stored.
 type Fold uint8
 
@@ -59,6 +61,19 @@ const (
 	Replace
 	ReplaceIfNotNull
 )
+
+func (f Fold) String() string {
+	return [...]string{"", "SUM", "MIN", "MAX", "REPLACE", "REPLACE_IF_NOT_NULL"}[f]
+}
+
+// Index is kept and shown, but neither built nor enforced.
+type Index struct {
+	Name       string            `json:"name"`
+	Columns    []int32           `json:"columns"` // ids
+	Using      string            `json:"using,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
+	Comment    string            `json:"comment,omitempty"`
+}
 
 // Schema is what CREATE TABLE says about a table, apart from its name.
 type Schema struct {
@@ -76,6 +91,7 @@ type Schema struct {
 	Sequence int32 `json:"sequence,omitempty"`
 
 	Partitioning *Partitioning `json:"partitioning,omitempty"`
+	Indexes      []Index       `json:"indexes,omitempty"`
 
 	Comment string `json:"comment,omitempty"`
 	// HashColumns and Buckets are kept and shown, but place no rows.
@@ -93,6 +109,27 @@ func (s *Schema) Find(name string) int {
 // Position returns the position of the column with an id, or -1.
 func (s *Schema) Position(id int32) int {
 	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.ID == id })
+}
+
+// Column returns the column with an id, which must exist.
+func (s *Schema) Column(id int32) *Column { return &s.Columns[s.Position(id)] }
+
+// Names returns the names of the columns with some ids.
+func (s *Schema) Names(ids []int32) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = s.Column(id).Name
+	}
+	return names
+}
+
+// Visible returns the columns that are not hidden.
+func (s *Schema) Visible() []Column {
+	n := len(s.Columns)
+	for n > 0 && s.Columns[n-1].Hidden {
+		n--
+	}
+	return s.Columns[:n:n]
 }
 
 // Keyed reports whether the table has at most one row for each key.
