@@ -28,6 +28,8 @@ type Schema struct {
 	// Keys is how many leading columns form the DUPLICATE KEY.
 	Keys    int    `json:"keys,omitempty"`
 	Comment string `json:"comment,omitempty"`
+	// Collation is the default of new columns. Each column's type has its own.
+	Collation Collation `json:"collation,omitempty"`
 	// HashColumns and Buckets are kept and shown, but place no rows.
 	// No columns means RANDOM, and no buckets AUTO.
 	HashColumns []string          `json:"hash_columns,omitempty"`

@@ -81,8 +81,11 @@ type Type struct {
 	Binary bool `json:"binary,omitempty"`
 	// Zoned makes DATETIME into TIMESTAMP. A table holds it in UTC, and the binder
 	// converts it from and to the session's zone.
-	Zoned bool   `json:"zoned,omitempty"`
-	List  string `json:"list,omitempty"` // ENUM and SET: see Members
+	Zoned bool `json:"zoned,omitempty"`
+	// Collation is set only on text that is neither binary nor JSON. The engine ignores it:
+	// the binder compares keys from package collate in place of such text.
+	Collation Collation `json:"collation,omitempty"`
+	List      string    `json:"list,omitempty"` // ENUM and SET: see Members
 	// Caseless text is compared in lower case. Only system tables have it, so it is never stored.
 	Caseless bool `json:"-"`
 }
