@@ -5,7 +5,6 @@ package meta
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"time"
 
@@ -13,14 +12,20 @@ import (
 )
 
 // ErrExpired says that a version or a snapshot is no longer retained.
-var ErrExpired = errors.New("that part of the history is no longer kept")
+var ErrExpired = catalog.ErrExpired
 
 // Latest returns the newest state that this node has seen, with no I/O. It may be stale.
 func (w *Warehouse) Latest() *catalog.State { return w.log.State() }
 
 // StateAt returns the state after exactly the record seq. Recent ones take no I/O.
 func (w *Warehouse) StateAt(ctx context.Context, seq uint64) (*catalog.State, error) {
-	return w.SnapshotAt(ctx, seq)
+	if _, err := w.SnapshotAt(ctx, seq); err != nil {
+		return nil, err
+	}
+	if s := w.log.Recent(seq); s != nil {
+		return s, nil
+	}
+	return nil, ErrExpired
 }
 
 // Pin keeps all that can be read from Latest, or from any later state, until release is
@@ -53,59 +58,11 @@ func (w *Warehouse) VersionAt(ctx context.Context, state *catalog.State, t *cata
 	return 0, ErrExpired
 }
 
-// Undrop brings back the table that was last dropped under a name, as name or, if that is set, as rename.
-func (w *Warehouse) Undrop(ctx context.Context, name catalog.Name, rename, user string) error {
-	return ErrExpired
-}
-
 // Forget ends the retention of every version of a table but the newest, and returns once
 // the objects that only they needed have left the store.
 func (w *Warehouse) Forget(ctx context.Context, table uint64, user string) error { return ErrExpired }
 
-// LoadState is how far a load has come.
-type LoadState uint8
-
-// The states. A load that failed before it was prepared left no trace.
-const (
-	LoadUnknown LoadState = iota
-	LoadPrepared
-	LoadVisible
-	LoadAborted
-)
-
-// LoadStatus describes a load. Reason is why it was aborted.
-type LoadStatus struct {
-	State  LoadState
-	ID     int64
-	Reason string
-}
-
-// LoadByLabel returns what became of the last load with a label in a database of state.
-// For a label that was never used it seldom does I/O.
-func (w *Warehouse) LoadByLabel(ctx context.Context, state *catalog.State, database uint64, label string) (LoadStatus, error) {
-	if used, ok := errors.AsType[*catalog.LabelUsedError](state.DatabaseByID(database).CheckLabel(label)); ok {
-		return LoadStatus{State: LoadVisible, ID: used.TxnID}, nil
-	}
-	return LoadStatus{}, nil
-}
-
-// LoadByID is LoadByLabel for the id of a two-phase load.
-func (w *Warehouse) LoadByID(ctx context.Context, state *catalog.State, database uint64, id int64) (LoadStatus, error) {
-	return LoadStatus{}, nil
-}
-
-// TakeTurn waits, first come first served across all nodes, until the caller has a table's
-// turn. It is only advice to other writers, so that one that keeps losing can win.
-func (w *Warehouse) TakeTurn(ctx context.Context, table uint64) (release func(), err error) {
-	return func() {}, nil
-}
-
-// AwaitTurn waits, for a bounded time, for those who now have or want a table's turn. If
-// nobody does, it does no I/O. The holder must not call it.
-func (w *Warehouse) AwaitTurn(ctx context.Context, table uint64) error { return nil }
-
-// Claim makes this node the only one that runs the named background job, until release or
-// until its lease lapses. It does not wait. Safety never rests on it.
-func (w *Warehouse) Claim(ctx context.Context, job string) (release func(), ok bool, err error) {
-	return func() {}, true, nil
+// Undrop brings back the table that was last dropped under a name, as name or, if that is set, as rename.
+func (w *Warehouse) Undrop(ctx context.Context, name catalog.Name, rename, user string) error {
+	return w.Commit(ctx, catalog.Change{Undrop: &catalog.Undrop{Name: name, Rename: rename}, User: user})
 }

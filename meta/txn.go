@@ -112,6 +112,12 @@ func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, e
 			return nil, err
 		}
 	}
+	if c.Prepare != nil {
+		commit.Prepare = new(*c.Prepare)
+		if commit.Prepare.Rows, err = t.spill(ctx, c.Prepare.Rows); err != nil {
+			return nil, err
+		}
+	}
 	return commit, ctx.Err()
 }
 

@@ -8,6 +8,7 @@ package meta
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/lease"
 	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/meta/turn"
 	"github.com/cistern-db/cistern/store"
 )
 
@@ -34,6 +36,8 @@ type Warehouse struct {
 	roster   member.Roster
 	ids      *idSource
 	refresh  sharedRead
+	turns    *turn.Queues
+	workers  sync.WaitGroup
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelCauseFunc
@@ -56,9 +60,12 @@ func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, err
 	w.ctx, w.cancel = context.WithCancelCause(context.Background())
 	w.ids = newIDSource(w.ctx, conn)
 	w.refresh.read = w.read
+	w.turns = turn.New(w.ctx, conn, w.keeper, rand.Text())
+	w.workers.Go(w.turns.Follow)
 	w.close = sync.OnceValue(func() error {
 		w.cancel(commitlog.ErrClosed)
 		w.log.Close()
+		w.workers.Wait()
 		return w.keeper.Close()
 	})
 	state, err := w.Snapshot(ctx)

@@ -47,7 +47,7 @@ func (a *DropDatabase) apply(s *State, _ *Commit) error {
 		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Name)
 	}
 	for _, t := range db.Tables() {
-		s.tables = s.tables.without(t.ID)
+		s.drop(t)
 	}
 	s.databaseIDs = s.databaseIDs.without(db.Name)
 	s.databases = s.databases.without(db.ID)

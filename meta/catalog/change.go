@@ -42,6 +42,7 @@ type Change struct {
 	ReserveNumbers *ReserveNumbers `json:"reserve_numbers,omitempty"`
 	Prepare        *Prepared       `json:"prepare,omitempty"`
 	AbortPrepared  *AbortPrepared  `json:"abort_prepared,omitempty"`
+	Undrop         *Undrop         `json:"undrop,omitempty"`
 
 	// User and Group are the change's origin.
 	User  string `json:"user,omitempty"`
@@ -110,6 +111,9 @@ func (c *Change) action() (action, error) {
 	add(c.CreateAccount != nil, c.CreateAccount)
 	add(c.Writes != nil, c.Writes)
 	add(c.ReserveNumbers != nil, c.ReserveNumbers)
+	add(c.Prepare != nil, c.Prepare)
+	add(c.AbortPrepared != nil, c.AbortPrepared)
+	add(c.Undrop != nil, c.Undrop)
 	if len(all) != 1 {
 		return nil, fmt.Errorf("a change must have one action, not %d", len(all))
 	}
@@ -120,6 +124,8 @@ func (c *Change) action() (action, error) {
 type Commit struct {
 	ID   int64 `json:"id"` // positive and unique in the warehouse
 	Kind Kind  `json:"kind"`
+	// Checked is the record as of which its labels were found free, in memory and in the runs.
+	Checked uint64 `json:"checked,omitempty"`
 	Change
 }
 

@@ -53,10 +53,7 @@ func (a *DropTables) apply(s *State, _ *Commit) error {
 			missing = append(missing, n)
 			continue
 		}
-		db := *s.DatabaseByID(t.DatabaseID)
-		db.tables = db.tables.without(t.Name)
-		s.databases = s.databases.with(db.ID, &db)
-		s.tables = s.tables.without(t.ID)
+		s.drop(t)
 	}
 	if missing != nil {
 		return &NoTablesError{missing}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cistern-db/cistern/sql/types"
@@ -30,7 +31,70 @@ type AbortPrepared struct {
 }
 
 // Prepared returns a load that is prepared, or nil.
-func (s *State) Prepared(id int64) *Prepared { return nil }
+func (s *State) Prepared(id int64) *Prepared { return s.prepared.get(id) }
 
 // AllPrepared returns the loads that are prepared, by id.
-func (s *State) AllPrepared() []*Prepared { return nil }
+func (s *State) AllPrepared() []*Prepared { return s.prepared.values() }
+
+func (*Prepared) kind() Kind      { return KindUpkeep }
+func (*AbortPrepared) kind() Kind { return KindUpkeep }
+
+func (a *AbortPrepared) text(visit func(...string)) { visit(a.Reason) }
+
+func (a *Prepared) text(visit func(...string)) {
+	visit(a.Label, a.User)
+	schemaText(&a.Schema, visit)
+}
+
+func (a *Prepared) apply(s *State, c *Commit) error {
+	t := s.TableByID(a.Table)
+	switch {
+	case t == nil:
+		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
+	case t.View != nil:
+		return fmt.Errorf("%w: %s", ErrIsView, t.Name)
+	}
+	db := s.DatabaseByID(t.DatabaseID)
+	if a.Label != "" {
+		if err := s.checkFree(c, a.Label, db.labels.get(a.Label)); err != nil {
+			return err
+		}
+	}
+	if db.RecentLoad(a.ID).State != LoadUnknown || s.Prepared(a.ID) != nil {
+		return fmt.Errorf("load %d has been prepared before", a.ID)
+	}
+	if a.Rows != nil && a.Rows.Schema != t.Schema.Version {
+		return fmt.Errorf("%w: %s", ErrStale, t.Name)
+	}
+	s.prepared = s.prepared.with(a.ID, a)
+	s.note(a, LoadStatus{State: LoadPrepared, ID: a.ID})
+	return nil
+}
+
+func (a *AbortPrepared) apply(s *State, _ *Commit) error {
+	return s.endPrepared(LoadStatus{State: LoadAborted, ID: a.ID, Reason: a.Reason})
+}
+
+func (s *State) endPrepared(status LoadStatus) error {
+	p := s.Prepared(status.ID)
+	if p == nil {
+		return fmt.Errorf("%w: transaction %d", ErrNotPrepared, status.ID)
+	}
+	s.end(p, status)
+	return nil
+}
+
+func (s *State) end(p *Prepared, status LoadStatus) {
+	s.prepared = s.prepared.without(p.ID)
+	s.note(p, status)
+}
+
+// note sets the status of p's id and label. A prepared load's table is always there.
+func (s *State) note(p *Prepared, status LoadStatus) {
+	db := *s.DatabaseByID(s.TableByID(p.Table).DatabaseID)
+	db.loads = db.loads.with(p.ID, noted{status, s.Seq})
+	if p.Label != "" {
+		db.labels = db.labels.with(p.Label, noted{status, s.Seq})
+	}
+	s.databases = s.databases.with(db.ID, &db)
+}

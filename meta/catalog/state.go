@@ -21,6 +21,9 @@ type State struct {
 	databases   tree[uint64, *Database]
 	tables      tree[uint64, *Table]
 	accounts    tree[string, *Account]
+	prepared    tree[int64, *Prepared]
+	dropped     tree[uint64, *Dropped]
+	labels      Labels
 }
 
 // Databases returns the databases, sorted by name.
@@ -59,7 +62,8 @@ type Database struct {
 	Properties map[string]string
 
 	tables tree[string, *Table]
-	labels tree[string, int64] // to the id of the commit that used it
+	labels tree[string, noted]
+	loads  tree[int64, noted] // two-phase ones
 }
 
 // Tables returns the tables, sorted by name.
@@ -67,14 +71,6 @@ func (d *Database) Tables() []*Table { return d.tables.values() }
 
 // Table returns the named table, or nil. Names are case-sensitive.
 func (d *Database) Table(name string) *Table { return d.tables.get(name) }
-
-// CheckLabel returns a *LabelUsedError if a commit has used the label.
-func (d *Database) CheckLabel(label string) error {
-	if id := d.labels.get(label); id != 0 {
-		return &LabelUsedError{Label: label, TxnID: id}
-	}
-	return nil
-}
 
 // Table is one version of a table or, with View and neither Schema nor rows, of a view.
 type Table struct {

@@ -38,7 +38,7 @@ func (t tree[K, V]) values() (all []V) {
 
 func (t tree[K, V]) with(key K, value V) tree[K, V] {
 	next := t.fork()
-	next.root.ReplaceOrInsert(pair[K, V]{key, value})
+	next.set(key, value)
 	return next
 }
 
@@ -55,4 +55,23 @@ func (t tree[K, V]) fork() tree[K, V] {
 	// Clone writes to its receiver, and t may be shared between goroutines.
 	private := *t.root
 	return tree[K, V]{private.Clone()}
+}
+
+// set changes a tree that fork has returned, before it is shared.
+func (t tree[K, V]) set(key K, value V) { t.root.ReplaceOrInsert(pair[K, V]{key, value}) }
+
+func (t tree[K, V]) all(yield func(K, V) bool) {
+	if t.root != nil {
+		t.root.Ascend(func(p pair[K, V]) bool { return yield(p.key, p.value) })
+	}
+}
+
+func (t tree[K, V]) filter(keep func(V) bool) tree[K, V] {
+	kept := tree[K, V]{}.fork()
+	for k, v := range t.all {
+		if keep(v) {
+			kept.set(k, v)
+		}
+	}
+	return kept
 }

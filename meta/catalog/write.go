@@ -41,6 +41,8 @@ type Write struct {
 	// to a table without keys. Later appends of that kind overtake it only if it is Whole.
 	Base  uint64 `json:"base,omitempty"`
 	Whole bool   `json:"whole,omitempty"`
+	// Restores is the earlier version whose segments it adds again, which must still be retained.
+	Restores uint64 `json:"restores,omitempty"`
 
 	Delta *Delta `json:"delta,omitempty"`
 	// Stored stands in for a Delta that is too long for the log.
@@ -100,7 +102,7 @@ func (a *Writes) apply(s *State, c *Commit) error {
 			return fmt.Errorf("%w: %s", ErrIsView, t.Name)
 		}
 		if i == 0 {
-			if err := s.useLabels(t.DatabaseID, a.Loads); err != nil {
+			if err := s.useLabels(t.DatabaseID, c, a.Loads); err != nil {
 				return err
 			}
 		}
@@ -111,21 +113,6 @@ func (a *Writes) apply(s *State, c *Commit) error {
 			return err
 		}
 	}
-	return nil
-}
-
-func (s *State) useLabels(database uint64, loads []Load) error {
-	db := *s.DatabaseByID(database)
-	for _, l := range loads {
-		if l.Label == "" {
-			continue
-		}
-		if err := db.CheckLabel(l.Label); err != nil {
-			return err
-		}
-		db.labels = db.labels.with(l.Label, l.ID)
-	}
-	s.databases = s.databases.with(db.ID, &db)
 	return nil
 }
 
@@ -144,6 +131,7 @@ func (w *Write) addTo(s *State, c *Commit, t Table) (err error) {
 	if w.Fresh {
 		t.stats = nil
 	}
+	t.stats = t.stats.shrunk(t.Rows, w.Deleted)
 	t.Rows += w.Added - w.Deleted
 	t.Bytes += w.Bytes
 	t.Numbered = max(t.Numbered, w.Numbered)

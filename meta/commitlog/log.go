@@ -33,8 +33,9 @@ import (
 const (
 	// pageRecords bounds one read. Pages are key ranges rather than limits,
 	// because etcd walks its index to the end of a range whatever the limit.
-	pageRecords = 128
-	retryEvery  = 50 * time.Millisecond
+	pageRecords  = 128
+	recentStates = 1024
+	retryEvery   = 50 * time.Millisecond
 )
 
 // ErrClosed is the error of work that is begun after Close, or cut short by it.
@@ -50,6 +51,7 @@ type Log struct {
 
 	advancing sync.Mutex // held to change state
 	state     atomic.Pointer[catalog.State]
+	recent    [recentStates]atomic.Pointer[catalog.State] // by Seq, in a ring
 
 	queue queue
 }
@@ -65,7 +67,7 @@ func head(warehouse string, seq uint64) string { return warehouse + "/" + strcon
 func Open(conn *etcd.Conn, warehouse string) *Log {
 	l := &Log{conn: conn, warehouse: warehouse, queue: queue{ready: make(chan struct{}, 1)}}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
-	l.state.Store(new(catalog.State))
+	l.publish(new(catalog.State))
 	l.workers.Go(l.watch)
 	l.workers.Go(l.write)
 	return l
@@ -79,6 +81,19 @@ func (l *Log) Close() {
 
 // State returns the newest state that this node has seen, which may be stale.
 func (l *Log) State() *catalog.State { return l.state.Load() }
+
+// Recent returns the state after a record that this node has lately applied, or nil.
+func (l *Log) Recent(seq uint64) *catalog.State {
+	if s := l.recent[seq%recentStates].Load(); s != nil && s.Seq == seq {
+		return s
+	}
+	return nil
+}
+
+func (l *Log) publish(s *catalog.State) {
+	l.recent[s.Seq%recentStates].Store(s)
+	l.state.Store(s)
+}
 
 // Sync makes State include every commit that was acknowledged before the call.
 // It sends extra in the same linearizable read, and returns their answers.
@@ -153,7 +168,7 @@ func (l *Log) advance(records []*mvccpb.KeyValue) error {
 			if s, err = replay(s, kv.Value); err != nil {
 				return err
 			}
-			l.state.Store(s)
+			l.publish(s)
 		}
 	}
 	return nil
@@ -164,7 +179,7 @@ func (l *Log) install(s *catalog.State) {
 	l.advancing.Lock()
 	defer l.advancing.Unlock()
 	if s.Seq == l.State().Seq+1 {
-		l.state.Store(s)
+		l.publish(s)
 	}
 }
 

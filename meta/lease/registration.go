@@ -6,6 +6,7 @@
 package lease
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -69,4 +70,22 @@ func (r *Registration) Observe(answer *pb.ResponseOp) {
 	} else {
 		r.end()
 	}
+}
+
+// Put returns the write of a key that goes when the registration's lease does.
+func (r *Registration) Put(key, value string) clientv3.Op {
+	return clientv3.OpPut(key, value, clientv3.WithLease(r.lease))
+}
+
+// While returns a context that also ends when the registration is known to have.
+func (r *Registration) While(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-r.lapsed:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
 }
