@@ -184,7 +184,7 @@ func TestVariables(t *testing.T) {
 		@@character_set_connection, @@character_set_results, @@character_set_server, @@collation_server, @@collation_connection,
 		@@init_connect, @@interactive_timeout, @@license, @@lower_case_table_names, @@max_allowed_packet, @@net_write_timeout,
 		@@performance_schema, @@system_time_zone, @@time_zone, @@transaction_isolation, @@wait_timeout, @@sql_mode LIKE '%STRICT_TRANS%'`,
-		"1|utf8mb4|utf8mb4|utf8mb4|utf8mb4|utf8mb4_0900_bin|utf8mb4_0900_bin||28800||0|67108864|60|0|UTC|UTC|READ-COMMITTED|28800|1")
+		"1|utf8mb4|utf8mb4|utf8mb4|utf8mb4|utf8mb4_0900_bin|utf8mb4_0900_bin||28800||0|67108864|60|0|UTC|UTC|REPEATABLE-READ|28800|1")
 	s.run("SET character_set_results = NULL", "SET autocommit=1", "SET NAMES utf8", "SET sql_mode = concat(@@sql_mode, ',STRICT_TRANS_TABLES')",
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 		"/*!40014 SET @OLD=@@FOREIGN_KEY_CHECKS, FOREIGN_KEY_CHECKS=OFF */")
@@ -228,17 +228,17 @@ func TestVariables(t *testing.T) {
 func TestSettingsOfDriversWarnAndStay(t *testing.T) {
 	s := start(t).connect("d?collation=utf8mb4_unicode_ci&charset=utf8mb4")
 	for set, stays := range map[string]string{
-		"NAMES utf8mb4 COLLATE utf8mb4_general_ci":            "utf8mb4_0900_bin",
-		"NAMES utf8 COLLATE utf8_general_ci":                  "utf8mb4_0900_bin",
-		"collation_connection = 'UTF8MB4_0900_AI_CI'":         "utf8mb4_0900_bin",
-		"SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ": "READ-COMMITTED",
-		"tx_isolation = 'repeatable-read'":                    "READ-COMMITTED",
+		"NAMES utf8mb4 COLLATE utf8mb4_general_ci":           "utf8mb4_0900_bin",
+		"NAMES utf8 COLLATE utf8_general_ci":                 "utf8mb4_0900_bin",
+		"collation_connection = 'UTF8MB4_0900_AI_CI'":        "utf8mb4_0900_bin",
+		"SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED": "REPEATABLE-READ",
+		"tx_isolation = 'read-uncommitted'":                  "REPEATABLE-READ",
 	} {
 		s.run("SET " + set)
 		if got := must(s.text("SHOW WARNINGS")); !strings.Contains(got, "stays "+stays) {
 			t.Errorf("SET %s warns %q", set, got)
 		}
-		s.want("SELECT @@collation_connection, @@transaction_isolation, 'a' = 'A'", "utf8mb4_0900_bin|READ-COMMITTED|0")
+		s.want("SELECT @@collation_connection, @@transaction_isolation, 'a' = 'A'", "utf8mb4_0900_bin|REPEATABLE-READ|0")
 	}
 }
 
@@ -269,19 +269,9 @@ func TestColumnNamesFoldAlikeEverywhere(t *testing.T) {
 	s.want("SELECT I, İ, ΟΔΌΣ FROM u", "1|2|3")
 }
 
-func TestTransactionsMisleadNobody(t *testing.T) {
+func TestReadOnlyTransactions(t *testing.T) {
 	s := start(t, "main").connect("d")
 	const insert = "INSERT INTO t (k) VALUES (1)"
-	s.run(insert, "ROLLBACK", "BEGIN", "SELECT * FROM t", "ROLLBACK", "BEGIN", insert, "COMMIT", "ROLLBACK")
-	for _, opening := range []string{"BEGIN", "SET AUTOCOMMIT = 0"} {
-		s.run(opening, insert)
-		s.want("SHOW WARNINGS", "Warning|1196|every statement commits at once, so ROLLBACK cannot undo this one")
-		s.fails("ROLLBACK", 1196, "already committed")
-		s.run("ROLLBACK")
-	}
-	s.run(insert, "SET autocommit = 1", "ROLLBACK")
-	s.want("SELECT count(*) FROM t", "5")
-
 	s.run("START TRANSACTION READ ONLY")
 	s.fails(insert, 1792, "READ ONLY")
 	s.run("COMMIT", "SET SESSION TRANSACTION READ ONLY")

@@ -94,11 +94,11 @@ func TestOtherCommands(t *testing.T) {
 	if conn.IsAutoCommit() || !conn.IsInTransaction() {
 		t.Error("a driver would not send ROLLBACK")
 	}
-	if reply := command(conn, protocol.COM_RESET_CONNECTION); !strings.Contains(string(reply), "already committed") {
-		t.Errorf("reset after a write: %q", reply)
-	}
 	if reply := command(conn, protocol.COM_RESET_CONNECTION); reply[0] != protocol.OK_HEADER {
 		t.Errorf("reset: %q", reply)
+	}
+	if r := must(conn.Execute("SELECT count(*) FROM t")); must(r.GetInt(0, 0)) != 0 || conn.IsInTransaction() {
+		t.Error("reset did not roll back")
 	}
 	if r := must(conn.Execute("SELECT @a IS NULL AND @@autocommit AND database() = 'd'")); must(r.GetInt(0, 0)) != 1 {
 		t.Error("reset kept the variables or lost the database")

@@ -150,6 +150,7 @@ type NewTable struct {
 type LoadRequest struct {
 	Seq, Table  uint64
 	Label, User string
+	Txn         Txn // only for LOAD DATA, which then has no label
 	Options     ingest.Options
 	// Prepare, if positive, stops the load before its commit, and is how long it then waits for one.
 	Prepare time.Duration
@@ -166,6 +167,8 @@ type LoadResult struct {
 	Prepared  bool // that other load is yet to be committed
 	// Affected is MySQL's count for a statement, and FirstNumber the first value that AUTO_INCREMENT gave.
 	Affected, FirstNumber int64
+	// Unchanged counts the rows that an update found and left as they were.
+	Unchanged int64
 }
 
 // Status is a node's current use, and its counts since it started.

@@ -71,7 +71,7 @@ func (c *client) answer(encode rowEncoder, run func(session.Rows) (session.Resul
 	}
 	warnings := uint16(min(done.Warnings, 0xffff))
 	c.conn.SetWarnings(warnings)
-	result := &mysql.Result{AffectedRows: uint64(done.AffectedRows), Warnings: warnings}
+	result := &mysql.Result{AffectedRows: uint64(done.AffectedRows), InsertId: uint64(done.InsertID), Warnings: warnings}
 	if now := c.session.Database(); now != database && now != "" && c.conn.HasCapability(mysql.CLIENT_SESSION_TRACK) {
 		result.Status = mysql.SERVER_SESSION_STATE_CHANGED
 		result.SessionTracking = &mysql.SessionTrackingInfo{Schema: now}
@@ -80,15 +80,18 @@ func (c *client) answer(encode rowEncoder, run func(session.Rows) (session.Resul
 	return result, done.Rest, err
 }
 
-// copyStatus matters beyond display: some drivers send ROLLBACK only when the
-// server says that a transaction is open, and would otherwise miss its error.
+// copyStatus matters beyond display: some drivers send COMMIT and ROLLBACK only
+// when the server says that a transaction is open.
 func (c *client) copyStatus() {
-	c.conn.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT | mysql.SERVER_STATUS_IN_TRANS)
+	c.conn.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT | mysql.SERVER_STATUS_IN_TRANS | mysql.SERVER_STATUS_IN_TRANS_READONLY)
 	if c.session.Variables().Autocommit() {
 		c.conn.SetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
 	}
 	if c.session.InTransaction() {
 		c.conn.SetInTransaction()
+		if c.session.ReadOnly() {
+			c.conn.SetStatus(mysql.SERVER_STATUS_IN_TRANS_READONLY)
+		}
 	}
 }
 
@@ -127,7 +130,8 @@ func (c *client) HandleOtherCommand(command byte, data []byte) error {
 		if err := c.conn.ResetStmts(); err != nil {
 			return err
 		}
-		return wireError(c.session.Reset())
+		c.session.Reset()
+		return nil
 	case mysql.COM_PROCESS_KILL: // what mysql_kill() and older drivers send
 		if len(data) != 4 {
 			return mysql.NewDefaultError(mysql.ER_MALFORMED_PACKET)

@@ -142,6 +142,7 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 	l.client.conn = conn
 	l.client.session = l.client.host.Open(session.Client{
 		ID: l.id, User: account.Name, Address: conn.RemoteAddr().String(), HangUp: l.client.socket.hangUp,
+		FoundRows: conn.HasCapability(mysql.CLIENT_FOUND_ROWS),
 	})
 	return nil
 }

@@ -37,6 +37,7 @@ func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
 	protocol.SetCursorsEnabled(false) // its cursors hold a whole result; clients then take the rows as they stream
 	if err := errors.Join(
 		protocol.SetCapability(mysql.CLIENT_MULTI_STATEMENTS),
+		protocol.SetCapability(mysql.CLIENT_FOUND_ROWS),
 		protocol.SetInitialStatus(mysql.SERVER_STATUS_AUTOCOMMIT),
 	); err != nil {
 		return err

@@ -141,7 +141,9 @@ func notView(name catalog.Name) error {
 }
 
 func (st *statement) commit(change catalog.Change) error {
-	st.transaction = transaction{} // in MySQL too, DDL commits all that came before it
+	if err := st.commitFirst(); err != nil {
+		return err
+	}
 	change.User = st.User
 	err := st.host.warehouse.Commit(st.ctx, change)
 	if errors.Is(err, meta.ErrUnknown) {

@@ -11,15 +11,13 @@ import (
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-func (st *statement) explain(e *ast.Explain) (err error) {
+func (st *statement) explain(e *ast.Explain) error {
 	defer st.limitQuery()()
-	var root plan.Node
-	switch s := e.Statement.(type) {
-	case *ast.Select:
-		root, err = st.bindQuery(s)
-	case *ast.Insert:
-		_, root, err = bind.Insert(st, s)
+	query, ok := e.Statement.(*ast.Select)
+	if !ok {
+		return st.explainWrite(e.Statement)
 	}
+	root, err := st.bindQuery(query)
 	if err != nil {
 		return err
 	}
@@ -30,7 +28,21 @@ func (st *statement) explain(e *ast.Explain) (err error) {
 			return err
 		}
 	}
-	return st.list(&ast.Show{}, system.Lines("Explain String", explain.Lines(root, statistics(st.state), profile)))
+	return st.listPlan(explain.Lines(root, statistics(st.state), profile))
+}
+
+func (st *statement) explainWrite(s ast.Statement) error {
+	st.transactional = true
+	table, w, err := bind.Write(st, s)
+	if err != nil {
+		return err
+	}
+	w.Rows = st.optimized(w.Rows)
+	return st.listPlan(explain.Write(table.Database+"."+table.Name, w, statistics(st.state)))
+}
+
+func (st *statement) listPlan(lines []string) error {
+	return st.list(&ast.Show{}, system.Lines("Explain String", lines))
 }
 
 // profile runs a plan where stream would.
@@ -41,8 +53,8 @@ func (st *statement) profile(root plan.Node) (operators []exec.OperatorProfile, 
 		err := st.runHere(exec.Options{Profile: &profile}, root, func(*vector.Batch) error { return nil })
 		return profile.Operators(), err
 	}
-	err = st.onNode(table, func(node api.Node) (err error) {
-		operators, err = node.Profile(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Plan: root})
+	err = st.onNode(table, func(node api.Node, txn api.Txn) (err error) {
+		operators, err = node.Profile(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Txn: txn, Plan: root})
 		return err
 	})
 	return operators, err

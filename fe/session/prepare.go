@@ -83,8 +83,8 @@ func (st *statement) columnsOf(parsed ast.Statement) ([]plan.Column, error) {
 			return nil, err
 		}
 		return root.Output(), nil
-	case *ast.Insert:
-		_, _, err := bind.Insert(definitions{st}, p)
+	case *ast.Insert, *ast.Update, *ast.Delete:
+		_, _, err := bind.Write(definitions{st}, p)
 		return nil, err
 	case *ast.Use, *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return nil, sqlerr.New(sqlerr.NotPreparable, "This command is not supported in the prepared statement protocol")
@@ -97,7 +97,7 @@ func (st *statement) columnsOf(parsed ast.Statement) ([]plan.Column, error) {
 func mayComeOfNull(err error) bool {
 	switch sqlerr.CodeOf(err) {
 	case sqlerr.NoDatabase, sqlerr.UnknownDatabase, sqlerr.UnknownTable, sqlerr.UnknownColumn, sqlerr.AmbiguousColumn,
-		sqlerr.UnknownFunction, sqlerr.ValueCount, sqlerr.InvalidView, sqlerr.NotInsertable, sqlerr.NotPreparable:
+		sqlerr.UnknownFunction, sqlerr.ValueCount, sqlerr.InvalidView, sqlerr.NotInsertable, sqlerr.NotUpdatable, sqlerr.NotPreparable:
 		return false
 	default:
 		return true

@@ -27,6 +27,8 @@ type Client struct {
 	User    string
 	Address string // host:port
 	HangUp  func() // ends the connection and its statement, without waiting
+	// FoundRows asks that the rows which an update leaves as they were count as affected.
+	FoundRows bool
 }
 
 func (c *Client) hostName() string {
@@ -69,7 +71,7 @@ func (p *process) publish(database string, stop context.CancelCauseFunc) {
 // publishText adds the running statement's text if it is of a kind that has no place for a password.
 func (p *process) publishText(parsed ast.Statement, text string) {
 	switch s := parsed.(type) {
-	case *ast.Select, *ast.Insert, *ast.Explain, *ast.Show:
+	case *ast.Select, *ast.Insert, *ast.Update, *ast.Delete, *ast.Explain, *ast.Show:
 	case *ast.CreateTable:
 		if s.Query == nil {
 			return

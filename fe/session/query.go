@@ -31,6 +31,7 @@ func (st *statement) limitQuery() (done func()) {
 }
 
 func (st *statement) bindQuery(q *ast.Select) (plan.Node, error) {
+	st.transactional = true
 	if rows, ok := st.variables.SelectLimit(); ok && q.Limit == nil {
 		q.Limit = &ast.Limit{Count: rows}
 	}
@@ -41,17 +42,22 @@ func (st *statement) optimized(root plan.Node) plan.Node {
 	return optimize.Plan(root, statistics(st.state))
 }
 
+func (st *statement) describe(root plan.Node) {
+	st.described = true
+	st.rows.Describe(root.Output())
+}
+
 // stream runs a plan on a node, or here if it reads no stored table.
 func (st *statement) stream(root plan.Node) error {
-	st.rows.Describe(root.Output())
+	st.describe(root)
 	root = st.optimized(root)
 	emit := func(b *vector.Batch) error { return st.rows.Write(st.ctx, b) }
 	table := st.largestTable(root)
 	if table == 0 {
 		return st.runHere(exec.Options{}, root, emit)
 	}
-	return st.onNode(table, func(node api.Node) error {
-		return node.Query(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Plan: root}, emit)
+	return st.onNode(table, func(node api.Node, txn api.Txn) error {
+		return node.Query(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Txn: txn, Plan: root}, emit)
 	})
 }
 
@@ -70,13 +76,4 @@ func (st *statement) largestTable(root plan.Node) uint64 {
 	return slices.MaxFunc(tables, func(a, b uint64) int {
 		return cmp.Or(cmp.Compare(st.state.TableByID(a).Bytes, st.state.TableByID(b).Bytes), cmp.Compare(a, b))
 	})
-}
-
-func (st *statement) onNode(table uint64, work func(api.Node) error) error {
-	st.usedTable()
-	group, err := st.chooseGroup(st.ctx)
-	if err != nil {
-		return err
-	}
-	return st.host.router.Do(group, table, work)
 }

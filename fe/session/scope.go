@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 var _ bind.Scope = (*statement)(nil)
@@ -22,7 +23,7 @@ func (st *statement) Table(database, name string) (*bind.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Table(database, name)
+	return st.withHistory(c.Table(database, name))
 }
 
 // definitions is the scope for binding what will not run. System tables have no
@@ -34,7 +35,7 @@ func (d definitions) Table(database, name string) (*bind.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Definition(database, name)
+	return d.withHistory(c.Definition(database, name))
 }
 
 func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
@@ -49,6 +50,10 @@ func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
 		return variable.Text(st.host.version), true, nil
 	case "connection_id":
 		return variable.Int(int64(st.ID)), true, nil
+	case "row_count":
+		return variable.Int(st.rowCount), true, nil
+	case "last_insert_id":
+		return plan.Const(types.UnsignedOf(types.BigInt), types.IntValue(st.lastInsertID)), true, nil
 	case "current_catalog":
 		return variable.Text("internal"), true, nil
 	case "current_compute_group", "current_cluster":

@@ -1,7 +1,7 @@
 // Package session runs a client's statements: it parses, binds and plans them,
 // and hands their work to the catalog or to a compute node.
 //
-// A statement sees at most one snapshot, taken when it first needs the catalog.
+// A statement sees one snapshot: its transaction's, or one taken when it first needs the catalog.
 package session
 
 import (
@@ -46,6 +46,8 @@ type Session struct {
 	conditions  []system.Condition // of the last statement that did not list them
 	questions   int64
 	prepared    preparedSet
+
+	rowCount, lastInsertID int64 // what the functions of these names give
 }
 
 // Rows receives a result set.
@@ -59,12 +61,14 @@ type Rows interface {
 // Result is the outcome of a statement that succeeded.
 type Result struct {
 	AffectedRows int64
+	InsertID     int64 // the first value that AUTO_INCREMENT gave
 	Warnings     int
 	Rest         string // the statements that follow it, if any
 }
 
-// Close ends the session.
+// Close ends the session, and rolls back its transaction.
 func (s *Session) Close() {
+	s.transaction.rollBack()
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	delete(s.host.processes, s.ID)
@@ -76,10 +80,11 @@ func (s *Session) Database() string { return s.database }
 // Variables returns the session's variables.
 func (s *Session) Variables() *variable.Set { return s.variables }
 
-// Reset clears all but the database and group. It implies ROLLBACK, and fails as that would.
-func (s *Session) Reset() error {
+// Reset clears all but the database and group. It implies ROLLBACK.
+func (s *Session) Reset() {
 	s.variables, s.conditions, s.prepared = variable.New(s.host.version), nil, preparedSet{}
-	return s.transaction.rollBack()
+	s.rowCount, s.lastInsertID = 0, 0
+	s.transaction.rollBack()
 }
 
 // Execute runs the first statement of text. Unless several is set, text that has
@@ -108,9 +113,10 @@ func (s *Session) perform(ctx context.Context, rows Rows, work func(*statement) 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	st := s.begin(ctx)
-	st.rows, st.cancel = rows, cancel
+	st.rows, st.cancel, st.unpin = rows, cancel, s.host.warehouse.Pin()
 	s.publish(s.database, cancel)
 	defer func() {
+		st.unpin()
 		s.publish(s.database, nil)
 		if p := recover(); p != nil {
 			slog.Error("statement failed", "panic", p, "stack", string(debug.Stack()))
@@ -122,13 +128,19 @@ func (s *Session) perform(ctx context.Context, rows Rows, work func(*statement) 
 		if err != nil || !st.listsConditions {
 			s.conditions = st.raised
 		}
+		if err != nil || st.described {
+			s.rowCount = -1
+		}
 	}()
 	err = work(st)
-	// Why it was stopped matters more than how it noticed, but less than a write in doubt.
-	if err != nil && ctx.Err() != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !errors.Is(err, meta.ErrUnknown) {
+	// Why it was stopped matters more than how it noticed, but less than a write in doubt or a lost transaction.
+	if err != nil && ctx.Err() != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !errors.Is(err, meta.ErrUnknown) && sqlerr.CodeOf(err) != sqlerr.Conflict {
 		err = context.Cause(ctx)
 	}
-	return Result{AffectedRows: st.affected, Warnings: len(st.raised)}, err
+	if rows != nil { // a driver may prepare SELECT ROW_COUNT() before it runs it
+		s.rowCount, s.lastInsertID = st.affected, cmp.Or(st.firstNumber, s.lastInsertID)
+	}
+	return Result{AffectedRows: st.affected, InsertID: st.firstNumber, Warnings: len(st.raised)}, err
 }
 
 // Use changes the database, the group or both, given as db, @group or db@group.

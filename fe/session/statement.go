@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
@@ -22,10 +23,14 @@ type statement struct {
 	now    time.Time
 	rows   Rows
 	state  *catalog.State // nil until needed
+	unpin  func()
+	// transactional statements read the transaction's snapshot and writes. Listings and DDL see what is committed.
+	transactional bool
 
-	affected        int64
-	raised          []system.Condition
-	listsConditions bool
+	affected, firstNumber int64
+	described             bool // it has a result set
+	raised                []system.Condition
+	listsConditions       bool
 }
 
 func (st *statement) run(parsed ast.Statement) error {
@@ -36,6 +41,22 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.explain(p)
 	case *ast.Insert:
 		return st.insert(p)
+	case *ast.Update:
+		return st.change(p, &p.Chosen)
+	case *ast.Delete:
+		return st.change(p, &p.Chosen)
+	case *ast.Truncate:
+		return st.truncate(p)
+	case *ast.Flashback:
+		return st.flashback(p)
+	case *ast.Undrop:
+		return st.undrop(p)
+	case *ast.Compact:
+		return st.runTask(p.Table, api.Compact)
+	case *ast.PurgeHistory:
+		return st.runTask(p.Table, api.Purge)
+	case *ast.ShowHistory:
+		return st.showHistory(p)
 	case *ast.CreateDatabase:
 		return st.createDatabase(p)
 	case *ast.DropDatabase:
@@ -68,13 +89,12 @@ func (st *statement) run(parsed ast.Statement) error {
 	case *ast.Set:
 		return st.set(p)
 	case *ast.Begin:
-		st.transaction.begin(p.Access)
-		return nil
+		return st.beginTransaction(p)
 	case *ast.Commit:
-		st.transaction = transaction{}
-		return nil
+		return st.commitFirst()
 	case *ast.Rollback:
-		return st.transaction.rollBack()
+		st.transaction.rollBack()
+		return nil
 	default:
 		return sqlerr.Unsupported(fmt.Sprintf("%T", parsed))
 	}
@@ -86,6 +106,9 @@ func (st *statement) raise(level string, code sqlerr.Code, message string) {
 
 // catalog returns the statement's snapshot.
 func (st *statement) catalog() (system.Catalog, error) {
+	if st.state == nil && st.transactional {
+		st.state = st.transaction.state
+	}
 	if st.state == nil {
 		state, err := st.host.warehouse.Snapshot(st.ctx)
 		if err != nil {
@@ -126,6 +149,9 @@ func (st *statement) use(u *ast.Use) error {
 			return err
 		}
 	}
+	if u.Group != "" && u.Group != st.group && st.transaction.draft != nil {
+		return sqlerr.New(sqlerr.NotInTransaction, "The transaction has written on compute group '%s', so COMMIT or ROLLBACK before you change groups", st.group)
+	}
 	if u.Group != "" {
 		if _, err := st.host.router.Group(st.ctx, u.Group); err != nil {
 			return err
@@ -141,6 +167,7 @@ func (st *statement) set(s *ast.Set) (err error) {
 	if s.Next != ast.Unstated && st.transaction.open {
 		return sqlerr.New(sqlerr.InTransaction, "Transaction characteristics can't be changed while a transaction is in progress")
 	}
+	st.transactional = true
 	assignments := make([]variable.Assignment, len(s.Assignments))
 	for i, a := range s.Assignments {
 		assignments[i].Variable = a.Variable
@@ -157,7 +184,7 @@ func (st *statement) set(s *ast.Set) (err error) {
 		st.raise(warning, sqlerr.WrongVariableSet, w)
 	}
 	if !autocommit && st.variables.Autocommit() {
-		st.transaction = transaction{} // in MySQL, that commits
+		err = st.commitFirst() // as in MySQL
 	}
 	if err == nil {
 		st.transaction.access = cmp.Or(s.Next, st.transaction.access)

@@ -38,6 +38,7 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"query_timeout":           seconds(900),
 		"max_execution_time":      {accept: notNegative},
 		"net_write_timeout":       {accept: anyValue},
+		"sql_safe_updates":        {accept: anyValue},
 		"sql_select_limit":        {initial: unlimited(), accept: selectLimit},
 		"time_zone":               {initial: Text("UTC"), accept: timeZone},
 		"transaction_read_only":   {accept: anyValue},
@@ -63,7 +64,7 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"sql_auto_is_null":               {accept: unchanged},
 		"sql_mode":                       {initial: Text(modesInForce), accept: sqlMode},
 		"sql_quote_show_create":          {accept: unchanged},
-		"transaction_isolation":          {initial: Text(readCommitted), accept: isolation},
+		"transaction_isolation":          {initial: Text(repeatableRead), accept: isolation},
 
 		// Drivers and dump files set these. They govern nothing that Cistern has.
 		"foreign_key_checks":              {accept: anyValue},
@@ -76,7 +77,6 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"sql_big_selects":                 {accept: anyValue},
 		"sql_log_bin":                     {accept: anyValue},
 		"sql_notes":                       {accept: anyValue},
-		"sql_safe_updates":                {accept: anyValue},
 		"sql_warnings":                    {accept: anyValue},
 		"unique_checks":                   {accept: anyValue},
 

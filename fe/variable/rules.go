@@ -16,10 +16,12 @@ import (
 )
 
 const (
-	readCommitted = "READ-COMMITTED"
-	modesInForce  = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,NO_ENGINE_SUBSTITUTION"
+	repeatableRead = "REPEATABLE-READ"
+	modesInForce   = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,NO_ENGINE_SUBSTITUTION"
+	// keepZero is the one mode that a session may choose.
+	keepZero = "NO_AUTO_VALUE_ON_ZERO"
 	// idleModes change nothing for the statements that Cistern has.
-	idleModes = "NO_AUTO_VALUE_ON_ZERO,NO_AUTO_CREATE_USER,NO_DIR_IN_CREATE,NO_UNSIGNED_SUBTRACTION"
+	idleModes = "NO_AUTO_CREATE_USER,NO_DIR_IN_CREATE,NO_UNSIGNED_SUBTRACTION"
 )
 
 var utf8Sets = []string{"utf8mb4", "utf8mb3", "utf8"}
@@ -103,7 +105,7 @@ func sqlMode(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, er
 		return nil, errors.New("it must be a list of modes")
 	}
 	asked := strings.FieldsFunc(strings.ToUpper(value.Value.Text), func(r rune) bool { return r == ',' || r == ' ' })
-	known := strings.Split(modesInForce+","+idleModes, ",")
+	known := strings.Split(modesInForce+","+idleModes+","+keepZero, ",")
 	for _, mode := range asked {
 		if !slices.Contains(known, mode) {
 			return nil, fmt.Errorf("mode %s is not supported", mode)
@@ -111,6 +113,9 @@ func sqlMode(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, er
 	}
 	if slices.ContainsFunc(strings.Split(modesInForce, ","), func(mode string) bool { return !slices.Contains(asked, mode) }) {
 		warn("sql_mode stays " + modesInForce)
+	}
+	if slices.Contains(asked, keepZero) {
+		return Text(keepZero + "," + modesInForce), nil
 	}
 	return d.initial, nil
 }
@@ -122,16 +127,16 @@ func noTracking(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr,
 	return d.initial, nil
 }
 
-// isolation takes REPEATABLE-READ, because pools set MySQL's default unasked.
+// isolation takes the weaker levels, which snapshot isolation satisfies.
 // Whoever asks for SERIALIZABLE means it.
 func isolation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, error) {
-	const reason = "each statement reads its own snapshot, so the level stays " + readCommitted
+	const reason = "every transaction has snapshot isolation, so the level stays " + repeatableRead
 	value, err := anyValue(d, value, warn)
 	switch {
 	case err != nil:
 	case value.Value.Text == "SERIALIZABLE":
 		err = errors.New(reason)
-	case value.Value.Text == "REPEATABLE-READ":
+	case value.Value.Text != repeatableRead:
 		warn(reason)
 	}
 	return d.initial, err

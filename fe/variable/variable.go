@@ -178,6 +178,9 @@ func (s *Set) Autocommit() bool { return s.number("autocommit") != 0 }
 // ReadOnly reports whether writes must be refused.
 func (s *Set) ReadOnly() bool { return s.number("transaction_read_only") != 0 }
 
+// SafeUpdates reports whether UPDATE and DELETE need a WHERE or a LIMIT.
+func (s *Set) SafeUpdates() bool { return s.number("sql_safe_updates") != 0 }
+
 // SelectLimit returns the most rows of a SELECT that has no LIMIT, if there is such a bound.
 func (s *Set) SelectLimit() (rows int64, ok bool) {
 	rows = s.number("sql_select_limit")

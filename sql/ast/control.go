@@ -3,7 +3,7 @@ package ast
 // Explain is EXPLAIN, or DESCRIBE of a statement.
 type Explain struct {
 	Analyze   bool
-	Statement Statement // a *Select or an *Insert
+	Statement Statement // a *Select, an *Insert, an *Update or a *Delete
 }
 
 // Kill is KILL.

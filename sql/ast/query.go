@@ -35,13 +35,15 @@ type Limit struct {
 	Offset, Count int64
 }
 
-// Relation is what FROM reads: a *Table, a *Derived or a *Join.
+// Relation is what FROM reads: a *Table, a *Derived, a *Changes or a *Join.
 type Relation interface{ relation() }
 
 // Table is a table in FROM.
 type Table struct {
 	TableName
-	Alias string
+	Alias      string
+	Partitions []string
+	AsOf       *AsOf
 }
 
 // Derived is a query in FROM.

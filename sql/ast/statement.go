@@ -12,13 +12,16 @@ type TableName struct {
 	Database, Name string
 }
 
-// Insert is INSERT INTO. It has either Rows or Query.
+// Insert is INSERT or REPLACE. It has either Rows or Query.
 type Insert struct {
-	Table   TableName
-	Label   string
-	Columns []string // nil: every column, in order
-	Rows    [][]Expr // a nil Expr is DEFAULT
-	Query   *Select
+	Mode       InsertMode
+	Partitions []string
+	Upsert     *Upsert
+	Table      TableName
+	Label      string
+	Columns    []string // nil: every column, in order
+	Rows       [][]Expr // a nil Expr is DEFAULT
+	Query      *Select
 }
 
 // CreateDatabase is CREATE DATABASE.
@@ -153,7 +156,8 @@ const (
 
 // Begin is BEGIN or START TRANSACTION.
 type Begin struct {
-	Access Access
+	Access   Access
+	Snapshot bool // WITH CONSISTENT SNAPSHOT
 }
 
 // Commit is COMMIT.

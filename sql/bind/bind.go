@@ -51,7 +51,8 @@ type Table struct {
 	Database, Name string
 	Schema         types.Schema
 	Rows           [][]types.Value
-	View           *View // if set, the table is a view, and only its names count
+	View           *View   // if set, the table is a view, and only its names count
+	History        History // nil unless it is stored
 }
 
 // View is a stored query.
@@ -85,6 +86,7 @@ type binder struct {
 	expansion  int
 	tables     int
 	lastShared plan.SharedID
+	addressed  []*ast.Table // those of the statement's own FROM, if it changes rows
 	sight
 	err error
 }

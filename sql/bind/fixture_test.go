@@ -71,8 +71,10 @@ func (s session) bind(text string) (node plan.Node, err error) {
 	switch stmt := stmt.(type) {
 	case *ast.Select:
 		node, err = bind.Query(s, stmt)
-	case *ast.Insert:
-		_, node, err = bind.Insert(s, stmt)
+	case *ast.Insert, *ast.Update, *ast.Delete:
+		var w plan.Write
+		_, w, err = bind.Write(s, stmt)
+		node = w.Rows
 	case *ast.Show:
 		node, err = bind.Show(s, stmt, s["t"])
 	case *ast.CreateTable:

@@ -27,6 +27,8 @@ type field struct {
 	table ast.TableName
 	// merged means that USING has made one column of this and another, so only its table can name it.
 	merged bool
+	hidden bool    // from * and NATURAL JOIN
+	origin *origin // set in the fields that addressable adds
 }
 
 // nameKey is the same for all spellings of a column's name: those that
@@ -116,11 +118,16 @@ func (b *binder) from(r ast.Relation) *relation {
 			break
 		}
 		if common := b.readCommon(r); common != nil {
+			if r.AsOf != nil || r.Partitions != nil {
+				b.failf(sqlerr.WrongObject, "'%s' is a CTE, which has neither versions nor partitions", r.Name)
+			}
 			return common
 		}
 		if t := b.table(r.TableName); t != nil {
-			return b.read(t, r.Alias)
+			return b.sliced(t, r)
 		}
+	case *ast.Changes:
+		return b.changes(r)
 	case *ast.Derived:
 		return b.derived(r)
 	case *ast.Join:
@@ -146,22 +153,15 @@ func (b *binder) table(name ast.TableName) *Table {
 	return t
 }
 
+// read reads a view or a system table.
 func (b *binder) read(t *Table, alias string) *relation {
 	name := aliased(ast.TableName{Database: t.Database, Name: t.Name}, alias)
 	if t.View != nil {
 		return b.view(t, name)
 	}
 	columns := make([]plan.Column, len(t.Schema.Columns))
-	ids := make([]int32, len(columns))
-	var notNull []plan.ColumnID
 	for i, c := range t.Schema.Columns {
-		if columns[i], ids[i] = b.newColumn(c.Name, c.Type), c.ID; !c.Nullable {
-			notNull = append(notNull, columns[i].ID)
-		}
-	}
-	if t.ID != 0 {
-		node := b.localised(&plan.Scan{Table: t.ID, Name: t.Database + "." + t.Name, Columns: columns, Fields: ids, NotNull: notNull})
-		return b.relationOf(node, node.Output(), name)
+		columns[i] = b.newColumn(c.Name, c.Type)
 	}
 	values := &plan.Values{Columns: columns, Rows: make([][]*plan.Expr, len(t.Rows))}
 	for i, row := range t.Rows {

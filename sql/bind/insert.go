@@ -10,51 +10,22 @@ import (
 	"github.com/cistern-db/cistern/sql/types"
 )
 
-// Insert binds an INSERT. The rows have every column of the table, in order and
-// of its type. Those of VALUES are constants, and have passed every check.
-func Insert(scope Scope, s *ast.Insert) (table *Table, rows plan.Node, err error) {
-	b := &binder{scope: scope}
-	if table = b.table(s.Table); table == nil {
-		return nil, nil, b.err
-	}
-	if table.View != nil {
-		return nil, nil, sqlerr.New(sqlerr.NotInsertable, "'%s.%s' is a view, and only a table takes an INSERT", table.Database, table.Name)
-	}
-	if table.ID == 0 {
-		return nil, nil, sqlerr.New(sqlerr.DatabaseDenied, "Table '%s.%s' is read-only", table.Database, table.Name)
-	}
-	w := b.targetOf(&table.Schema, s.Columns)
-	if s.Query != nil {
-		rows = w.selected(b.query(s.Query))
-	} else {
-		rows = w.values(s.Rows, s.Columns == nil)
-	}
-	if b.err != nil {
-		return nil, nil, b.err
-	}
-	return table, rows, nil
-}
-
 // target matches the values that an INSERT gives with the columns of its table.
 type target struct {
 	*binder
 	columns  []types.Column
 	width    int          // values in a row
 	source   []int        // for each column, its place in a row, or omitted
-	defaults []*plan.Expr // for each column; nil if it has none
+	defaults []*plan.Expr // for each column; nil until needed
 }
 
 const omitted = -1
 
 func (b *binder) targetOf(schema *types.Schema, names []string) *target {
-	w := &target{binder: b, columns: schema.Columns, width: len(names)}
+	w := &target{binder: b, columns: leftToFill(schema.Columns), width: len(names)}
 	for i, c := range w.columns {
-		var value *plan.Expr
-		if v, ok := convert.DefaultOf(c, b.scope.Now()); ok {
-			value = plan.Const(c.Type, v)
-		}
-		w.defaults, w.source = append(w.defaults, value), append(w.source, omitted)
-		if names == nil {
+		w.defaults, w.source = append(w.defaults, nil), append(w.source, omitted)
+		if names == nil && !c.Hidden { // those come last
 			w.source[i], w.width = i, i+1
 		}
 	}
@@ -74,10 +45,10 @@ func (b *binder) targetOf(schema *types.Schema, names []string) *target {
 }
 
 func (w *target) defaultOf(column int) *plan.Expr {
-	if e := w.defaults[column]; e != nil {
-		return e
+	if w.defaults[column] == nil {
+		w.defaults[column] = w.defaultFor(w.columns[column])
 	}
-	return w.failf(sqlerr.NoDefault, "Field '%s' doesn't have a default value", w.columns[column].Name)
+	return w.defaults[column]
 }
 
 func (w *target) checkWidth(width, row int) bool {
@@ -87,7 +58,9 @@ func (w *target) checkWidth(width, row int) bool {
 	return w.err == nil
 }
 
-func (w *target) selected(input plan.Node) plan.Node { return w.completed(input, w.store) }
+func (w *target) selected(input plan.Node) plan.Node {
+	return w.completed(input, func(e *plan.Expr, c *types.Column) *plan.Expr { return w.given(w.store(e, c), c) })
+}
 
 // completed converts the columns that input gives, and adds the others.
 func (w *target) completed(input plan.Node, convert func(*plan.Expr, *types.Column) *plan.Expr) plan.Node {
@@ -128,7 +101,7 @@ func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 			if at := w.source[i]; empty || exprs[at] == nil {
 				row[k] = w.defaultOf(i)
 			} else {
-				row[k] = q.stored(exprs[at], &w.columns[i])
+				row[k] = w.given(q.stored(exprs[at], &w.columns[i]), &w.columns[i])
 			}
 			if w.err != nil {
 				w.err = sqlerr.New(sqlerr.CodeOf(w.err), "%v (row %d)", w.err, n+1)
@@ -151,8 +124,11 @@ func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
 	if l, ok := e.(*ast.Literal); ok && spellsValue(l.Kind, c.Type) {
 		return q.storedText(l.Text, c)
 	}
-	given := q.fold(q.expr(e))
-	switch {
+	given := q.expr(e)
+	if readsColumn(given) {
+		return q.store(given, c)
+	}
+	switch given = q.fold(given); {
 	case given.Value.Null && !c.Nullable:
 		return q.failf(sqlerr.NullInNotNull, "Column '%s' cannot be null", c.Name)
 	case isBits(given) || given.Type.Class() == types.Text && !given.Type.IsString() || c.Type.Class() == types.Text && !c.Type.IsString():

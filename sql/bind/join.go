@@ -79,7 +79,7 @@ func (b *binder) on(both *relation, n *plan.Join, condition ast.Expr) {
 
 func commonNames(left, right *relation) (names []string) {
 	for _, f := range left.fields {
-		if !f.merged && len(right.matches(&ast.Column{Name: f.Name})) > 0 {
+		if !f.merged && !f.hidden && len(right.matches(&ast.Column{Name: f.Name})) > 0 {
 			names = append(names, f.Name)
 		}
 	}

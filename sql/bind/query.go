@@ -169,7 +169,7 @@ func (q *block) selectItem(it ast.SelectItem) {
 	}
 	before := len(q.items)
 	for _, f := range q.from.fields {
-		if f.belongsTo(*it.Star) {
+		if f.belongsTo(*it.Star) && !f.hidden {
 			q.addItem(item{name: f.Name, expr: f.Ref()})
 		}
 	}

@@ -19,13 +19,17 @@ func (b *binder) localised(scan plan.Node) plan.Node {
 	}
 	project := &plan.Project{Input: scan}
 	for _, c := range columns {
-		e := c.Ref()
-		if c.Type.Zoned {
-			e = apply("convert_tz", c.Type, e, textOf("UTC"), textOf(b.zoneName()))
-		}
-		b.addOutput(project, c.Name, e)
+		b.addOutput(project, c.Name, b.local(c.Ref()))
 	}
 	return project
+}
+
+// local returns a stored value as the session sees it.
+func (b *binder) local(e *plan.Expr) *plan.Expr {
+	if !e.Type.Zoned || b.inUTC() {
+		return e
+	}
+	return apply("convert_tz", e.Type, e, textOf("UTC"), textOf(b.zoneName()))
 }
 
 // store returns what a column holds when it is given e.

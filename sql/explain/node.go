@@ -29,7 +29,7 @@ var joinKinds = [...]string{
 func (s names) describe(n plan.Node) (d description) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		d.title = "Scan " + shorten(n.Name, maxText)
+		d.title = "Scan " + shorten(n.Name, maxText) + slice(n.Slice)
 		d.add("columns", list(n.Output(), s.column))
 		d.add("filter", s.all(n.Filters))
 		d.add("dynamic filters", list(n.Dynamic, s.dynamicUse))

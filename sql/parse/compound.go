@@ -8,12 +8,22 @@ func (p *parser) atQuery() bool { return p.is("SELECT", "WITH") }
 func (p *parser) query() *ast.Select {
 	defer func(depth int) { p.depth = depth }(p.depth)
 	p.descend()
+	return p.queryWith(p.with())
+}
+
+// with parses a WITH clause, or returns nil.
+func (p *parser) with() *ast.With {
 	if !p.accept("WITH") {
-		return p.queryAfter(p.term())
+		return nil
 	}
-	with := &ast.With{Recursive: p.accept("RECURSIVE")}
-	with.Tables = list(p, p.commonTable)
+	return &ast.With{Recursive: p.accept("RECURSIVE"), Tables: list(p, p.commonTable)}
+}
+
+func (p *parser) queryWith(with *ast.With) *ast.Select {
 	s := p.queryAfter(p.term())
+	if with == nil {
+		return s
+	}
 	if s.With != nil {
 		s = selectAll(s)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	unbuiltExplained = constructs("UPDATE, DELETE, REPLACE, CREATE, FOR CONNECTION")
+	unbuiltExplained = constructs("CREATE, FOR CONNECTION")
 	unbuiltExplains  = constructs(`ALL PLAN, ANALYZED PLAN, DISTRIBUTED PLAN, EXTENDED, GRAPH, LOGICAL PLAN, MEMO PLAN,
 		OPTIMIZED PLAN, PARSED PLAN, PHYSICAL PLAN, PLAN, REWRITTEN PLAN, SHAPE PLAN, VERBOSE`)
 )
@@ -29,11 +29,10 @@ func (p *parser) explain() ast.Statement {
 		p.refuse("EXPLAIN ", unbuiltExplains)
 	}
 	switch {
-	case p.atQuery() || p.is("("):
-		s.Statement = p.query()
-	case p.accept("INSERT"):
-		if s.Statement = p.insert(); s.Analyze {
-			p.unsupported("EXPLAIN ANALYZE INSERT")
+	case p.atQuery() || p.is("(", "INSERT", "UPDATE", "DELETE") || option("REPLACE"):
+		s.Statement = p.statement()
+		if _, reads := s.Statement.(*ast.Select); s.Analyze && !reads {
+			p.unsupported("EXPLAIN ANALYZE of a write")
 		}
 	case option(p.tok.key) && unbuiltExplained[p.tok.key] != "":
 		p.refuse("EXPLAIN ", unbuiltExplained)

@@ -84,15 +84,39 @@ func (p *parser) relation() ast.Relation {
 	default:
 		t := &ast.Table{TableName: p.tableName()}
 		if p.is("(") {
-			p.unsupported("A table function")
+			return p.tableFunction(t.TableName)
 		}
-		if p.acceptPair("FOR", "VERSION") || p.acceptPair("FOR", "TIME") {
-			p.unsupported("FOR VERSION AS OF or FOR TIME AS OF")
-		}
-		t.Alias, r = p.tableAlias(), t
+		p.tableTail(t)
+		r = t
 	}
 	p.refuse("", unbuiltAfterTable)
 	return r
+}
+
+// tableTail parses what follows a table's name. DELETE has its partitions after the alias.
+func (p *parser) tableTail(t *ast.Table) {
+	t.Partitions, t.AsOf, t.Alias = p.partitionNames(), p.asOf(), p.tableAlias()
+	if t.Partitions == nil {
+		t.Partitions = p.partitionNames()
+	}
+	if t.AsOf == nil {
+		t.AsOf = p.asOf()
+	}
+}
+
+// partitionNames parses PARTITION p or PARTITION[S] (p, ...), or returns nil.
+func (p *parser) partitionNames() []string {
+	switch {
+	case p.is("PARTITION", "PARTITIONS") && p.peek().key == "(":
+		if p.advance(); p.peek().key == "*" {
+			p.unsupported("PARTITION (*)")
+		}
+		return p.names()
+	case p.accept("PARTITION"):
+		return []string{p.name()}
+	default:
+		return nil
+	}
 }
 
 // inParentheses parses what follows a ( in FROM. After a second ( it cannot

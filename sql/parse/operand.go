@@ -43,6 +43,8 @@ func (p *parser) operand() ast.Expr {
 		return &ast.Interval{Count: p.expr(), Unit: p.unit()}
 	case p.tok.kind == bits:
 		return p.bitsLiteral()
+	case p.inUpsert && p.accept("VALUES"):
+		return p.offered()
 	case p.atName() || reservedCalls[p.tok.key] || bareCalls[p.tok.key]:
 		return p.named()
 	}

@@ -51,15 +51,22 @@ type parser struct {
 	err     error
 
 	parameters parameters
+	inUpsert   bool // VALUES(c) is an operand
 }
 
 func (p *parser) statement() ast.Statement {
-	if p.atQuery() || p.is("(") {
-		return p.query()
+	if p.atQuery() || p.is("(", "UPDATE", "DELETE") {
+		return p.queryOrWrite()
 	}
 	switch {
-	case p.accept("INSERT"):
+	case p.is("INSERT", "REPLACE"):
 		return p.insert()
+	case p.accept("TRUNCATE"):
+		return p.truncate()
+	case p.accept("FLASHBACK"):
+		return p.flashback()
+	case p.accept("ADMIN"):
+		return p.admin()
 	case p.accept("CREATE"):
 		return p.create()
 	case p.accept("DROP"):

@@ -112,7 +112,7 @@ func (p *parser) access() ast.Access {
 	return ast.ReadWrite
 }
 
-var unbuiltTransactionOptions = constructs("WITH CONSISTENT SNAPSHOT or WITH LABEL, AND CHAIN, RELEASE, TO SAVEPOINT")
+var unbuiltTransactionOptions = constructs("WITH LABEL, AND CHAIN, RELEASE, TO SAVEPOINT")
 
 func (p *parser) transaction() ast.Statement {
 	var stmt ast.Statement
@@ -120,9 +120,7 @@ func (p *parser) transaction() ast.Statement {
 	switch verb {
 	case "START":
 		p.expect("TRANSACTION")
-		if stmt = (&ast.Begin{}); p.is("READ") {
-			stmt = &ast.Begin{Access: p.access()}
-		}
+		stmt = p.startOptions()
 	case "BEGIN":
 		stmt = &ast.Begin{}
 	case "COMMIT":
@@ -133,4 +131,17 @@ func (p *parser) transaction() ast.Statement {
 	p.accept("WORK")
 	p.refuse(verb+" ... ", unbuiltTransactionOptions)
 	return stmt
+}
+
+func (p *parser) startOptions() *ast.Begin {
+	s := &ast.Begin{}
+	for more := p.is("READ") || p.peek().key == "CONSISTENT"; more; more = p.accept(",") {
+		if p.acceptPair("WITH", "CONSISTENT") {
+			p.expect("SNAPSHOT")
+			s.Snapshot = true
+		} else {
+			s.Access = p.access()
+		}
+	}
+	return s
 }

@@ -18,6 +18,9 @@ func (p *parser) show() ast.Statement {
 	if p.accept("CREATE") {
 		return p.showCreate()
 	}
+	if p.accept("HISTORY") {
+		return p.showHistory()
+	}
 	s := &ast.Show{}
 	switch {
 	case p.accept("FULL"):

@@ -5,7 +5,8 @@ type Write struct {
 	Kind WriteKind
 	// Rows yields every column of the table, hidden and generated ones too, in order and
 	// of exactly its type. An AUTO_INCREMENT column is NULL where it is to be numbered.
-	// For Update the old row's types.AddressField follows, and for Delete it is all.
+	// For Update the old row's types.AddressField follows, and then a BOOLEAN that
+	// says whether the two rows differ. For Delete the address is all.
 	// An address may come more than once, and then its first row counts.
 	Rows Node
 

@@ -39,6 +39,7 @@ const (
 	BadDatabaseName     Code = 1102
 	BadTableName        Code = 1103
 	Unknown             Code = 1105
+	UnknownTarget       Code = 1109
 	ColumnTwice         Code = 1110
 	BadAggregateUse     Code = 1111
 	TooManyTables       Code = 1116
@@ -46,9 +47,12 @@ const (
 	ValueCount          Code = 1136
 	UnknownTable        Code = 1146
 	BadColumnName       Code = 1166
+	UnsafeUpdate        Code = 1175
+	NotInTransaction    Code = 1179
 	UnknownVariable     Code = 1193
 	CannotRollBack      Code = 1196
 	WrongArguments      Code = 1210
+	Conflict            Code = 1213
 	UnionColumns        Code = 1222
 	WrongVariableSet    Code = 1231
 	NotSupported        Code = 1235
@@ -57,6 +61,7 @@ const (
 	SubqueryRows        Code = 1242
 	UnknownStatement    Code = 1243
 	ColumnOutOfRange    Code = 1264
+	NotUpdatable        Code = 1288
 	DuplicateMember     Code = 1291
 	BadTime             Code = 1292
 	NotPreparable       Code = 1295
@@ -79,9 +84,12 @@ const (
 	ArgumentCount       Code = 1582
 	CommentTooLong      Code = 1629
 	Overflow            Code = 1690
+	UnknownPartition    Code = 1735
+	NoPartitions        Code = 1747
 	ReadOnlyTransaction Code = 1792
 	QueryTimeout        Code = 3024
 	OrderNotSelected    Code = 3065
+	GeneratedValue      Code = 3105
 	BadJSON             Code = 3140
 	BadJSONArgument     Code = 3141
 	BadJSONPath         Code = 3143
@@ -94,32 +102,35 @@ const (
 
 // The codes of definitions.
 const (
-	DuplicateIndex     Code = 1061
-	BadColumnSpecifier Code = 1063
-	TwoPrimaryKeys     Code = 1068
-	TooManyIndexes     Code = 1069
-	BadAutoIncrement   Code = 1075
-	DropAllColumns     Code = 1090
-	CannotDrop         Code = 1091
-	NoColumns          Code = 1113
-	NullInPrimaryKey   Code = 1171
-	WrongUsage         Code = 1221
-	BadIndexName       Code = 1280
-	BadOnUpdate        Code = 1294
-	RangeNotIncreasing Code = 1493
-	ListValueTwice     Code = 1495
-	TooManyPartitions  Code = 1499
-	PartitionNotKey    Code = 1503
-	NotPartitioned     Code = 1505
-	BadPartitionList   Code = 1507
-	DuplicatePartition Code = 1517
-	BadPartitionName   Code = 1567
-	GeneratedFunction  Code = 3102
-	GeneratedChange    Code = 3106
-	GeneratedOrder     Code = 3107
-	GeneratedReads     Code = 3108
-	GeneratedNumbered  Code = 3109
-	PartitionReads     Code = 3855
+	DuplicateIndex       Code = 1061
+	BadColumnSpecifier   Code = 1063
+	TwoPrimaryKeys       Code = 1068
+	TooManyIndexes       Code = 1069
+	BadAutoIncrement     Code = 1075
+	DropAllColumns       Code = 1090
+	CannotDrop           Code = 1091
+	NoColumns            Code = 1113
+	NullInPrimaryKey     Code = 1171
+	WrongUsage           Code = 1221
+	BadIndexName         Code = 1280
+	BadOnUpdate          Code = 1294
+	WrongPartitionValues Code = 1480
+	RangeNotIncreasing   Code = 1493
+	ListValueTwice       Code = 1495
+	TooManyPartitions    Code = 1499
+	PartitionNotKey      Code = 1503
+	NotPartitioned       Code = 1505
+	BadPartitionList     Code = 1507
+	DuplicatePartition   Code = 1517
+	BadPartitionName     Code = 1567
+	BadPartitionValue    Code = 1654
+	BadPartitionType     Code = 1659
+	GeneratedFunction    Code = 3102
+	GeneratedChange      Code = 3106
+	GeneratedOrder       Code = 3107
+	GeneratedReads       Code = 3108
+	GeneratedNumbered    Code = 3109
+	PartitionReads       Code = 3855
 )
 
 // Error is a failure with a MySQL error number.

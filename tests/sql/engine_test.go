@@ -79,13 +79,13 @@ func (e *engine) exec(t *testing.T, text string) {
 		e.morsels = append(e.morsels, nil)
 		return
 	}
-	table, rows, err := bind.Insert(e, statement.(*ast.Insert))
+	table, write, err := bind.Write(e, statement)
 	check(t, err)
 	var builders []*vector.Builder
 	for _, c := range table.Schema.Columns {
 		builders = append(builders, vector.NewBuilder(c.Type))
 	}
-	check(t, exec.Run(t.Context(), rows, e, func(b *vector.Batch) error {
+	check(t, exec.Run(t.Context(), write.Rows, e, func(b *vector.Batch) error {
 		for i, v := range b.Columns {
 			builders[i].AppendAll(v)
 		}

@@ -94,7 +94,7 @@ func (e *engine) attempt(text string) error {
 	statement, _, err := parse.Statement(text)
 	switch s := statement.(type) {
 	case *ast.Insert:
-		_, _, err = bind.Insert(e, s)
+		_, _, err = bind.Write(e, s)
 	case *ast.CreateTable:
 		_, err = bind.CreateTable(s)
 	case *ast.Select:

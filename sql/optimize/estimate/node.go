@@ -103,7 +103,7 @@ func listed(rows float64, columns []plan.Column, at func(int) Values) *Relation 
 // Table estimates what a scan reads, before its filters.
 func (e *Estimator) Table(n *plan.Scan) *Relation {
 	t := &Table{Rows: unknownRows}
-	if e.tables != nil {
+	if e.tables != nil && !n.Slice.Changes { // a table's size says nothing of its changes
 		if known := e.tables(n.Table); known != nil {
 			t = known
 		}
