@@ -47,9 +47,12 @@ func newIDSource(ctx context.Context, conn *etcd.Conn) *idSource {
 	return s
 }
 
-func (s *idSource) next(ctx context.Context) (int64, error) {
+func (s *idSource) next(ctx context.Context) (int64, error) { return s.nextBy(ctx, s.take) }
+
+// nextBy is next for a caller that wraps take.
+func (s *idSource) nextBy(ctx context.Context, take func() (int64, bool)) (int64, error) {
 	for {
-		if id, ok := s.take(); ok {
+		if id, ok := take(); ok {
 			return id, nil
 		}
 		if err := s.refill.wait(ctx); err != nil {

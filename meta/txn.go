@@ -1,14 +1,17 @@
 package meta
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/commitlog"
 	"github.com/cistern-db/cistern/meta/lease"
+	"github.com/cistern-db/cistern/meta/sweep"
 )
 
 // A failed commit matches one of these under errors.Is, as well as its cause.
@@ -27,7 +30,9 @@ type Txn struct {
 	writer  *lease.Registration
 	id      int64
 	objects atomic.Int64
-	ended   atomic.Bool
+
+	mu    sync.Mutex // held to commit, so that Close waits for the outcome
+	ended bool
 }
 
 // Begin starts a write. It seldom calls etcd.
@@ -39,7 +44,7 @@ func (w *Warehouse) Begin(ctx context.Context) (*Txn, error) {
 	if err != nil {
 		return nil, err
 	}
-	id, err := w.ids.next(ctx)
+	id, err := w.ids.nextBy(ctx, func() (int64, bool) { return w.holds.Begin(w.ids.take) })
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +61,7 @@ func (w *Warehouse) Commit(ctx context.Context, c catalog.Change) error {
 		}
 		// With nothing uploaded under the old lease, the next one serves as well.
 		err = t.Commit(ctx, c)
-		if t.Close(); retried || c.Writes != nil || !errors.Is(err, lease.ErrLapsed) {
+		if t.Close(); retried || len(c.AllWrites()) > 0 || !errors.Is(err, lease.ErrLapsed) {
 			return err
 		}
 	}
@@ -68,58 +73,61 @@ func (t *Txn) ID() int64 { return t.id }
 // ObjectName returns a name for a new segment of a table, never given before.
 // A table that this transaction creates has no id yet, and goes by 0.
 // It is safe for concurrent use.
-func (t *Txn) ObjectName(table uint64) string { return t.name(table, "parquet") }
+func (t *Txn) ObjectName(table uint64) string { return t.name(sweep.Tables, table, "parquet") }
 
-func (t *Txn) name(table uint64, extension string) string {
-	return fmt.Sprintf("tables/%d/%s-%d-%d.%s", table, t.writer.Name, t.id, t.objects.Add(1), extension)
+func (t *Txn) name(folder string, table uint64, extension string) string {
+	return sweep.Name(folder, table, t.writer.Name, t.id, t.objects.Add(1), extension)
 }
 
 // Commit returns nil, or an error that matches ErrRejected or ErrUnknown. Only
 // after a rejection may it be called again. Once c has been submitted, cancelling
 // ctx has no effect: Commit waits, for a bounded time, to report what really happened.
 func (t *Txn) Commit(ctx context.Context, c catalog.Change) error {
-	if t.ended.Swap(true) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ended {
 		// Not a rejection: an earlier call may have committed the same objects.
 		return fmt.Errorf("transaction %d has already ended", t.id)
 	}
-	commit, err := t.prepare(ctx, c)
-	if err != nil {
-		err = commitlog.Reject(err)
-	} else {
-		err = t.w.log.Commit(t.writer, commit)
+	err := t.submit(ctx, c)
+	for errors.Is(err, catalog.ErrLabelsMoved) {
+		err = t.submit(ctx, c)
 	}
-	t.ended.Store(!errors.Is(err, ErrRejected))
+	if errors.Is(err, ErrUnknown) {
+		t.w.holds.Doubt()
+	}
+	if !errors.Is(err, ErrRejected) {
+		t.end()
+	}
 	return err
 }
 
-func (t *Txn) prepare(ctx context.Context, c catalog.Change) (*catalog.Commit, error) {
+func (t *Txn) submit(ctx context.Context, c catalog.Change) error {
 	commit, err := catalog.NewCommit(t.id, c)
 	if err != nil {
-		return nil, err
+		return commitlog.Reject(err)
 	}
-	if c.Writes != nil {
-		commit.Writes = new(*c.Writes)
-		commit.Writes.Tables = make([]*catalog.Write, len(c.Writes.Tables))
-		for i, w := range c.Writes.Tables {
-			if commit.Writes.Tables[i], err = t.spill(ctx, w); err != nil {
-				return nil, err
-			}
-		}
+	if commit.Checked, err = t.w.checkLabels(ctx, &c); err != nil {
+		return commitlog.Reject(err)
 	}
-	if c.CreateTable != nil {
-		commit.CreateTable = new(*c.CreateTable)
-		if commit.CreateTable.Rows, err = t.spill(ctx, c.CreateTable.Rows); err != nil {
-			return nil, err
-		}
+	encoded, late, err := t.encode(ctx, commit)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return commitlog.Reject(err)
 	}
-	if c.Prepare != nil {
-		commit.Prepare = new(*c.Prepare)
-		if commit.Prepare.Rows, err = t.spill(ctx, c.Prepare.Rows); err != nil {
-			return nil, err
-		}
+	if err = t.w.log.Commit(t.writer, encoded); err == nil && late {
+		t.w.addStats(context.WithoutCancel(ctx), &c)
 	}
-	return commit, ctx.Err()
+	return err
 }
 
 // Close must follow Begin. It deletes nothing, but what was not committed is now for clean-up to take.
-func (t *Txn) Close() { t.ended.Store(true) }
+func (t *Txn) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.end()
+}
+
+func (t *Txn) end() {
+	t.ended = true
+	t.w.holds.End(t.id)
+}

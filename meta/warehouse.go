@@ -7,16 +7,22 @@
 package meta
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/cistern-db/cistern/meta/archive"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/commitlog"
 	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/meta/history"
+	"github.com/cistern-db/cistern/meta/hold"
+	"github.com/cistern-db/cistern/meta/labels"
 	"github.com/cistern-db/cistern/meta/lease"
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/meta/turn"
@@ -39,6 +45,14 @@ type Warehouse struct {
 	turns    *turn.Queues
 	workers  sync.WaitGroup
 
+	holds     *hold.Holds
+	publisher hold.Publisher
+	history   *history.Reader
+	labels    labels.Finder
+	folding   sync.Mutex
+	// chapterBytes is history.Folder's FullBytes.
+	chapterBytes int
+
 	ctx    context.Context // ends at Close
 	cancel context.CancelCauseFunc
 	close  func() error
@@ -46,7 +60,7 @@ type Warehouse struct {
 
 // Open joins the warehouse that etcd holds, or creates one if it holds none.
 // It refuses a bucket that is not that warehouse's. After the first start it
-// sends the store one request.
+// sends the store one request, and one more if there is a checkpoint.
 func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, error) {
 	id, marked, err := identify(ctx, conn, b)
 	if err != nil {
@@ -56,7 +70,9 @@ func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, err
 	if w.keeper, err = lease.Start(ctx, conn); err != nil {
 		return nil, err
 	}
-	w.log = commitlog.Open(conn, id.ID)
+	w.log = commitlog.Open(conn, id.ID, archive.Archive{Bucket: b})
+	w.holds = hold.New(func() uint64 { return w.Latest().Seq })
+	w.history, w.labels.Bucket, w.chapterBytes = history.NewReader(b, w.fetch), b, chapterBytes
 	w.ctx, w.cancel = context.WithCancelCause(context.Background())
 	w.ids = newIDSource(w.ctx, conn)
 	w.refresh.read = w.read
@@ -71,11 +87,14 @@ func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, err
 	state, err := w.Snapshot(ctx)
 	if err == nil && !marked {
 		err = id.mark(ctx, b, state.Seq)
+	} else if errors.Is(err, store.ErrNotFound) && !marked {
+		err = cmp.Or(id.mark(ctx, b, 1), err) // which says why the checkpoint is not there
 	}
 	if err != nil {
 		w.Close()
 		return nil, err
 	}
+	w.workers.Go(w.keepPublishing)
 	return w, nil
 }
 
@@ -110,6 +129,18 @@ func (w *Warehouse) read() error {
 		return err
 	}
 	return w.roster.Update(w.ctx, w.conn, answers)
+}
+
+// Latest returns the newest state that this node has seen, with no I/O. It may be stale.
+func (w *Warehouse) Latest() *catalog.State { return w.log.State() }
+
+// StateAt returns the state after exactly the record seq, or ErrExpired if no node has
+// pinned it. Recent ones take no I/O.
+func (w *Warehouse) StateAt(ctx context.Context, seq uint64) (*catalog.State, error) {
+	if s, err := w.SnapshotAt(ctx, seq); err != nil || s.Seq == seq {
+		return s, err
+	}
+	return w.log.StateAt(ctx, seq)
 }
 
 // SnapshotAt returns a state whose Seq is seq or later. It calls etcd only if

@@ -90,7 +90,7 @@ func (s *State) touch(c *Commit, t Table, w *Write) {
 	if c.Writes != nil {
 		e.Loads = c.Writes.Loads
 	}
-	t.history = t.history.with(e)
+	t.history = t.history.after(e, &t)
 	s.put(&t)
 }
 

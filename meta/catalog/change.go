@@ -37,12 +37,19 @@ type Change struct {
 	CreateTable    *CreateTable    `json:"create_table,omitempty"`
 	CreateView     *CreateView     `json:"create_view,omitempty"`
 	DropTables     *DropTables     `json:"drop_tables,omitempty"`
+	AlterTable     *AlterTable     `json:"alter_table,omitempty"`
+	AlterDatabase  *AlterDatabase  `json:"alter_database,omitempty"`
+	RenameTables   *RenameTables   `json:"rename_tables,omitempty"`
+	ReplaceTable   *ReplaceTable   `json:"replace_table,omitempty"`
 	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
 	Writes         *Writes         `json:"writes,omitempty"`
 	ReserveNumbers *ReserveNumbers `json:"reserve_numbers,omitempty"`
 	Prepare        *Prepared       `json:"prepare,omitempty"`
 	AbortPrepared  *AbortPrepared  `json:"abort_prepared,omitempty"`
 	Undrop         *Undrop         `json:"undrop,omitempty"`
+	Fold           *Fold           `json:"fold,omitempty"`
+	Forget         *Forget         `json:"forget,omitempty"`
+	AddStats       *AddStats       `json:"add_stats,omitempty"`
 
 	// User and Group are the change's origin.
 	User  string `json:"user,omitempty"`
@@ -108,16 +115,36 @@ func (c *Change) action() (action, error) {
 	add(c.CreateTable != nil, c.CreateTable)
 	add(c.CreateView != nil, c.CreateView)
 	add(c.DropTables != nil, c.DropTables)
+	add(c.AlterTable != nil, c.AlterTable)
+	add(c.AlterDatabase != nil, c.AlterDatabase)
+	add(c.RenameTables != nil, c.RenameTables)
+	add(c.ReplaceTable != nil, c.ReplaceTable)
 	add(c.CreateAccount != nil, c.CreateAccount)
 	add(c.Writes != nil, c.Writes)
 	add(c.ReserveNumbers != nil, c.ReserveNumbers)
 	add(c.Prepare != nil, c.Prepare)
 	add(c.AbortPrepared != nil, c.AbortPrepared)
 	add(c.Undrop != nil, c.Undrop)
+	add(c.Fold != nil, c.Fold)
+	add(c.Forget != nil, c.Forget)
+	add(c.AddStats != nil, c.AddStats)
 	if len(all) != 1 {
 		return nil, fmt.Errorf("a change must have one action, not %d", len(all))
 	}
 	return all[0], nil
+}
+
+// AllWrites returns the writes that c holds: nothing else brings segments into the warehouse.
+func (c *Change) AllWrites() []*Write {
+	switch {
+	case c.Writes != nil:
+		return c.Writes.Tables
+	case c.CreateTable != nil && c.CreateTable.Rows != nil:
+		return []*Write{c.CreateTable.Rows}
+	case c.Prepare != nil && c.Prepare.Rows != nil:
+		return []*Write{c.Prepare.Rows}
+	}
+	return nil
 }
 
 // Commit is a Change as the log holds it.
@@ -174,6 +201,9 @@ func (a *CreateTable) text(visit func(...string)) {
 func schemaText(s *types.Schema, visit func(...string)) {
 	visit(s.Comment)
 	visit(s.HashColumns...)
+	if s.Partitioning != nil {
+		partitionText(s.Partitioning.Partitions, visit)
+	}
 	for k, v := range s.Properties {
 		visit(k, v)
 	}

@@ -21,12 +21,12 @@ type Edit struct {
 	Time         time.Time
 	ID           int64
 	Kind         Kind
-	User, Group  string
-	Loads        []Load
+	User, Group  string `json:",omitempty"`
+	Loads        []Load `json:",omitempty"`
 
-	Added, Deleted int64
-	Delta          *Delta // nil if no segment changed, or if it is Stored
-	Stored         *Object
+	Added, Deleted int64   `json:",omitempty"`
+	Delta          *Delta  `json:",omitempty"` // nil if no segment changed, or if it is Stored
+	Stored         *Object `json:",omitempty"`
 }
 
 // Fetch reads a Delta from the store.
@@ -43,16 +43,19 @@ func (e *Edit) Load(ctx context.Context, fetch Fetch) (*Delta, error) {
 	return new(Delta), nil
 }
 
-// history is the chain of a table's edits. Versions share its older links.
+// history is the chain of a table's recent steps, and where the older ones are. Versions share its older links.
 type history struct {
-	last *link
-	memo *memo
+	root, last *link
+	memo       *memo
+	chapters   []Chapter
+	forgotten  uint64 // no earlier version may be read
 }
 
 type link struct {
 	previous *link
-	edit     Edit
-	contents atomic.Pointer[Contents] // always set in the first link
+	step     Step
+	contents atomic.Pointer[Contents]
+	stored   *Object // in the root: its contents, unless they are set or empty
 }
 
 // memo bounds how many links keep their contents.
@@ -63,23 +66,32 @@ type memo struct {
 	recent []*link
 }
 
-func newHistory() history {
-	root := new(link)
-	root.contents.Store(new(Contents))
-	return history{last: root, memo: &memo{turn: make(chan struct{}, 1)}}
+func newHistory() history { return rooted(new(link)) }
+
+func rooted(root *link) history {
+	return history{root: root, last: root, memo: &memo{turn: make(chan struct{}, 1)}}
 }
 
-func (h history) with(e Edit) history {
-	return history{last: &link{previous: h.last, edit: e}, memo: h.memo}
+func (h history) with(s Step) history {
+	h.last = &link{previous: h.last, step: s}
+	return h
+}
+
+// after returns the history that ends with e, which has made t.
+func (h history) after(e Edit, t *Table) history {
+	schema := h.last.step.Schema
+	if schema == nil || e.Kind == KindSchema || schema.Version != t.Schema.Version || schema.Partitioning != t.Schema.Partitioning {
+		schema = new(t.Schema)
+	}
+	return h.with(Step{Edit: e, Schema: schema, Rows: t.Rows, Bytes: t.Bytes})
 }
 
 // RecentEdits returns those of the edits after a version that are in memory, oldest first.
 func (t *Table) RecentEdits(after uint64) []*Edit {
 	var edits []*Edit
-	for l := t.history.last; l.previous != nil && l.edit.Version > after; l = l.previous {
-		edits = append(edits, &l.edit)
+	for _, s := range t.RecentSteps(after) {
+		edits = append(edits, &s.Edit)
 	}
-	slices.Reverse(edits)
 	return edits
 }
 
@@ -98,27 +110,47 @@ func (t *Table) Contents(ctx context.Context, fetch Fetch) (Contents, error) {
 	}
 
 	var missing []*Edit
-	base := h.last
-	for ; base.contents.Load() == nil; base = base.previous {
-		missing = append(missing, &base.edit)
+	var base Contents
+	l := h.last
+	for ; l != nil && l.contents.Load() == nil; l = l.previous {
+		if l == h.root {
+			missing = append(missing, &Edit{Stored: l.stored})
+		} else {
+			missing = append(missing, &l.step.Edit)
+		}
+	}
+	if l != nil {
+		base = *l.contents.Load()
 	}
 	if len(missing) == 0 {
-		return *base.contents.Load(), nil
+		return base, nil
 	}
 	slices.Reverse(missing)
 	deltas, err := LoadDeltas(ctx, missing, fetch)
 	if err != nil {
 		return nil, err
 	}
-	c := base.contents.Load().With(deltas...)
-	h.last.contents.Store(&c)
+	if l == nil { // the root's stay, so that they are fetched once
+		base, deltas = base.With(deltas[0]), deltas[1:]
+		h.root.contents.Store(&base)
+	}
+	if h.last == h.root {
+		return base, nil
+	}
+	c := base.With(deltas...)
+	h.remember(&c)
+	return c, nil
+}
+
+// remember keeps the contents of the last link.
+func (h history) remember(c *Contents) {
+	h.last.contents.Store(c)
 	if h.memo.recent = append(h.memo.recent, h.last); len(h.memo.recent) > recentContents {
 		// The oldest version goes, so that readers of the past never cost the newest its place.
-		slices.SortFunc(h.memo.recent, func(a, b *link) int { return int(b.edit.Version) - int(a.edit.Version) })
+		slices.SortFunc(h.memo.recent, func(a, b *link) int { return int(b.step.Version) - int(a.step.Version) })
 		h.memo.recent[recentContents].contents.Store(nil)
 		h.memo.recent = h.memo.recent[:recentContents]
 	}
-	return c, nil
 }
 
 // LoadDeltas returns the Delta of each edit.

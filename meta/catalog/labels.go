@@ -48,8 +48,20 @@ type Labels struct {
 
 // Run is a sorted set of statuses, cut into objects.
 type Run struct {
-	Count int64     `json:"count"`
-	Parts []RunPart `json:"parts"`
+	Count     int64     `json:"count"`
+	Parts     []RunPart `json:"parts"`
+	Databases []uint64  `json:"databases"`
+}
+
+// Objects yields the name of each part of each run.
+func (l Labels) Objects(yield func(string) bool) {
+	for _, run := range l.Runs {
+		for _, p := range run.Parts {
+			if !yield(p.Name) {
+				return
+			}
+		}
+	}
 }
 
 // RunPart is an object of a run. It ends with a filter and an index, of Footer bytes together.

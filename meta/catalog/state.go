@@ -24,6 +24,7 @@ type State struct {
 	prepared    tree[int64, *Prepared]
 	dropped     tree[uint64, *Dropped]
 	labels      Labels
+	folds       uint64
 }
 
 // Databases returns the databases, sorted by name.

@@ -17,6 +17,14 @@ type pair[K cmp.Ordered, V any] struct {
 	value V
 }
 
+func treeOf[K cmp.Ordered, V any](m map[K]V) tree[K, V] {
+	t := tree[K, V]{}.fork()
+	for k, v := range m {
+		t.set(k, v)
+	}
+	return t
+}
+
 // get returns the zero value for a key that is absent.
 func (t tree[K, V]) get(key K) (v V) {
 	if t.root == nil {

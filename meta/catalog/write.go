@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -71,6 +72,14 @@ type Object struct {
 	Name     string `json:"name"`
 	Size     int64  `json:"size"`
 	Checksum uint32 `json:"crc"`
+	// Start and End, if End is set, are the part of it that is meant.
+	Start int64 `json:"start,omitempty"`
+	End   int64 `json:"end,omitempty"`
+}
+
+// NewObject describes data.
+func NewObject(name string, data []byte) Object {
+	return Object{Name: name, Size: int64(len(data)), Checksum: crc32.ChecksumIEEE(data)}
 }
 
 func (a *Writes) kind() Kind {
@@ -109,6 +118,9 @@ func (a *Writes) apply(s *State, c *Commit) error {
 		if w.Schema != t.Schema.Version || w.Base != 0 && w.Base < t.edited || w.Whole && w.Base != t.Version {
 			return fmt.Errorf("%w: %s", ErrStale, t.Name)
 		}
+		if w.Restores != 0 && w.Restores < t.OldestVersion() {
+			return fmt.Errorf("%w: version %d of %s", ErrExpired, w.Restores, t.Name)
+		}
 		if err := w.addTo(s, c, *t); err != nil {
 			return err
 		}
@@ -135,7 +147,7 @@ func (w *Write) addTo(s *State, c *Commit, t Table) (err error) {
 	t.Rows += w.Added - w.Deleted
 	t.Bytes += w.Bytes
 	t.Numbered = max(t.Numbered, w.Numbered)
-	t.stats = t.stats.with(w.Stats)
+	t.stats = t.stats.With(w.Stats)
 	s.touch(c, t, w)
 	return nil
 }
@@ -163,3 +175,6 @@ func (a *ReserveNumbers) apply(s *State, _ *Commit) error {
 	s.put(&t)
 	return nil
 }
+
+// Unborn returns a table with no rows and no id, for the rows that it is to be created with.
+func Unborn(schema types.Schema) *Table { return &Table{Schema: schema, history: newHistory()} }

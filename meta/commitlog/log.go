@@ -9,7 +9,8 @@
 //     compares the registration's revision.
 //
 // One contended key takes only hundreds of writes a second, so each node merges
-// the commits that wait into one record.
+// the commits that wait into one record. etcd holds only the records since the last
+// checkpoint: see trim.go.
 package commitlog
 
 import (
@@ -26,16 +27,21 @@ import (
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/cistern-db/cistern/meta/archive"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/meta/memo"
 )
 
 const (
 	// pageRecords bounds one read. Pages are key ranges rather than limits,
 	// because etcd walks its index to the end of a range whatever the limit.
-	pageRecords  = 128
-	recentStates = 1024
-	retryEvery   = 50 * time.Millisecond
+	pageRecords = 128
+	// recentStates are kept as they pass, and rebuiltStates once they have been read from the store.
+	recentStates      = 1024
+	rebuiltStates     = 8
+	checkpointTimeout = time.Minute
+	retryEvery        = 50 * time.Millisecond
 )
 
 // ErrClosed is the error of work that is begun after Close, or cut short by it.
@@ -52,6 +58,11 @@ type Log struct {
 	advancing sync.Mutex // held to change state
 	state     atomic.Pointer[catalog.State]
 	recent    [recentStates]atomic.Pointer[catalog.State] // by Seq, in a ring
+	bytes     atomic.Int64
+
+	archive   archive.Archive
+	restoring sync.Mutex // held to load a checkpoint
+	rebuilt   memo.Cache[uint64, *catalog.State]
 
 	queue queue
 }
@@ -64,9 +75,10 @@ func Create(warehouse string) clientv3.Op { return clientv3.OpPut(headKey, head(
 func head(warehouse string, seq uint64) string { return warehouse + "/" + strconv.FormatUint(seq, 10) }
 
 // Open follows a log. Its state is empty until the first Sync.
-func Open(conn *etcd.Conn, warehouse string) *Log {
-	l := &Log{conn: conn, warehouse: warehouse, queue: queue{ready: make(chan struct{}, 1)}}
+func Open(conn *etcd.Conn, warehouse string, a archive.Archive) *Log {
+	l := &Log{conn: conn, warehouse: warehouse, archive: a, queue: queue{ready: make(chan struct{}, 1)}}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
+	l.rebuilt.Limit = rebuiltStates
 	l.publish(new(catalog.State))
 	l.workers.Go(l.watch)
 	l.workers.Go(l.write)
@@ -82,13 +94,8 @@ func (l *Log) Close() {
 // State returns the newest state that this node has seen, which may be stale.
 func (l *Log) State() *catalog.State { return l.state.Load() }
 
-// Recent returns the state after a record that this node has lately applied, or nil.
-func (l *Log) Recent(seq uint64) *catalog.State {
-	if s := l.recent[seq%recentStates].Load(); s != nil && s.Seq == seq {
-		return s
-	}
-	return nil
-}
+// Bytes returns the size of all the records that this node has applied. It only grows.
+func (l *Log) Bytes() int64 { return l.bytes.Load() }
 
 func (l *Log) publish(s *catalog.State) {
 	l.recent[s.Seq%recentStates].Store(s)
@@ -127,14 +134,14 @@ func (l *Log) catchUp(ctx context.Context, seq uint64, answers []*pb.ResponseOp)
 		if err := l.advance(records.GetResponseRange().Kvs); err != nil {
 			return err
 		}
-		reached := l.State().Seq
-		if reached >= last {
+		if l.State().Seq == seq && seq < last {
+			if err := l.restore(ctx, seq); err != nil {
+				return err
+			}
+		}
+		if seq = l.State().Seq; seq >= last {
 			return nil
 		}
-		if reached == seq {
-			return fmt.Errorf("commit log record %d is missing from etcd", seq+1)
-		}
-		seq = reached
 		resp, err := l.conn.Repeat(ctx, etcd.Txn{Then: []clientv3.Op{page(seq)}})
 		if err != nil {
 			return err
@@ -168,6 +175,7 @@ func (l *Log) advance(records []*mvccpb.KeyValue) error {
 			if s, err = replay(s, kv.Value); err != nil {
 				return err
 			}
+			l.bytes.Add(int64(len(kv.Value)))
 			l.publish(s)
 		}
 	}
@@ -175,26 +183,30 @@ func (l *Log) advance(records []*mvccpb.KeyValue) error {
 }
 
 // install saves replaying a record that this node wrote.
-func (l *Log) install(s *catalog.State) {
+func (l *Log) install(s *catalog.State, size int) {
 	l.advancing.Lock()
 	defer l.advancing.Unlock()
 	if s.Seq == l.State().Seq+1 {
+		l.bytes.Add(int64(size))
 		l.publish(s)
 	}
 }
 
-// watch applies records as they appear, so that a Sync has little to fetch and
-// a commit usually wins at its first try. Nothing relies on it: after a lost
-// event it applies no more until a Sync has closed the gap, and a record that
-// it cannot apply is reported by the next Sync.
+// watch applies records as they appear, so that a Sync has little to fetch, a commit
+// usually wins at its first try, and an idle node does not hold clean-up back. No result
+// relies on it: it applies nothing past a gap, and a record that it cannot apply is
+// reported by the next Sync.
 func (l *Log) watch() {
 	for l.ctx.Err() == nil {
-		for resp := range l.conn.Watch(l.ctx, recordPrefix, clientv3.WithPrefix(), clientv3.WithFilterDelete()) {
+		for resp := range l.conn.Watch(l.ctx, recordPrefix, clientv3.WithPrefix(), clientv3.WithFilterDelete(), clientv3.WithCreatedNotify()) {
 			records := make([]*mvccpb.KeyValue, len(resp.Events))
 			for i, e := range resp.Events {
 				records[i] = e.Kv
 			}
-			_ = l.advance(records)
+			err := l.advance(records)
+			if resp.Created || err == nil && len(records) > 0 && string(records[len(records)-1].Key) > recordKey(l.State().Seq) {
+				_, _ = l.Sync(l.ctx)
+			}
 		}
 		l.pause()
 	}

@@ -30,7 +30,7 @@ func Reject(cause error) error { return rejection{cause} }
 // request is a commit that waits for its outcome.
 type request struct {
 	commit   *catalog.Commit
-	encoded  json.RawMessage
+	encoded  []byte
 	writer   *lease.Registration
 	deadline time.Time // no attempt starts after it
 	setback  error     // why the last attempt came to nothing
@@ -39,17 +39,13 @@ type request struct {
 
 func (r *request) size() int { return len(r.encoded) + len(",") }
 
-// Commit appends c and returns nil once it is durable and in State. It takes no
-// context, since giving up could only turn a known outcome into an unknown one,
-// but its time is bounded: see patience.
-func (l *Log) Commit(writer *lease.Registration, c *catalog.Commit) error {
-	r := &request{writer: writer, deadline: time.Now().Add(l.patience()), outcome: make(chan error, 1)}
-	var err error
-	if r.encoded, err = json.Marshal(c); err != nil {
-		return Reject(err)
-	}
-	if r.size() > maxRecordBytes {
-		return Reject(fmt.Errorf("the change takes %d bytes in the commit log, and the limit is %d", r.size(), maxRecordBytes))
+// Commit appends a catalog.Commit in JSON, and returns nil once it is durable and in State.
+// It takes no context, since giving up could only turn a known outcome into an unknown
+// one, but its time is bounded: see patience.
+func (l *Log) Commit(writer *lease.Registration, encoded []byte) error {
+	r := &request{encoded: encoded, writer: writer, deadline: time.Now().Add(l.patience()), outcome: make(chan error, 1)}
+	if r.size() > MaxRecordBytes {
+		return Reject(fmt.Errorf("the change takes %d bytes in the commit log, and the limit is %d", r.size(), MaxRecordBytes))
 	}
 	// This node applies what the others will read, and shares nothing with the caller.
 	if err := json.Unmarshal(r.encoded, &r.commit); err != nil {
@@ -89,7 +85,7 @@ func (q *queue) push(r *request) bool {
 
 // fill adds to batch, in order of arrival, as many requests as fit a record.
 func (q *queue) fill(batch []*request) []*request {
-	room := maxRecordBytes
+	room := MaxRecordBytes
 	for _, r := range batch {
 		room -= r.size()
 	}

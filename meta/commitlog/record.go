@@ -1,6 +1,7 @@
 package commitlog
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -15,8 +16,8 @@ const (
 	headKey      = etcd.Prefix + "head"
 	recordPrefix = etcd.Prefix + "log/"
 	format       = 1
-	// maxRecordBytes leaves a third of etcd's 1.5 MiB request for all the rest.
-	maxRecordBytes = 1 << 20
+	// MaxRecordBytes leaves a third of etcd's 1.5 MiB request for all the rest.
+	MaxRecordBytes = 1 << 20
 )
 
 // recordKey sorts in the order of seq.
@@ -26,16 +27,20 @@ func recordSeq(key []byte) (uint64, error) {
 	return strconv.ParseUint(string(key[len(recordPrefix):]), 16, 64)
 }
 
-// record is one entry of the log: the commits that a node had waiting. A
-// writer has them encoded already, and a reader wants them decoded.
-type record[C json.RawMessage | *catalog.Commit] struct {
-	Format  int   `json:"format"`
-	Time    int64 `json:"time"` // Unix microseconds; never less than the previous record's
-	Commits []C   `json:"commits"`
+// record is one entry of the log: the commits that a node had waiting.
+type record struct {
+	Format  int               `json:"format"`
+	Time    int64             `json:"time"` // Unix microseconds; never less than the previous record's
+	Commits []*catalog.Commit `json:"commits"`
 }
 
-func decodeRecord(seq uint64, data []byte) (*record[*catalog.Commit], error) {
-	var r record[*catalog.Commit]
+// encodeRecord joins commits that are encoded already. json.Marshal would scan them all again at each attempt.
+func encodeRecord(at time.Time, commits [][]byte) string {
+	return fmt.Sprintf(`{"format":%d,"time":%d,"commits":[%s]}`, format, at.UnixMicro(), bytes.Join(commits, []byte(",")))
+}
+
+func decodeRecord(seq uint64, data []byte) (*record, error) {
+	var r record
 	err := json.Unmarshal(data, &r)
 	// The format leads the record, so it is known even if the rest did not fit.
 	if r.Format != format && r.Format != 0 {

@@ -3,7 +3,6 @@ package commitlog
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +58,7 @@ func expire(r *request) bool {
 // draft is a batch checked against a state, and each request against those before it.
 type draft struct {
 	base, next *catalog.State
-	accepted   []json.RawMessage
+	accepted   [][]byte
 	firstID    int64 // of the accepted commits
 	// verdicts has one entry for each request. They hold only if base proves to
 	// be the head and the accepted commits take effect.
@@ -134,14 +133,11 @@ func (l *Log) setBack(batch []*request, cause error) []*request {
 // put writes d as the next record. Any error but ErrUnknown means that it has
 // not been written and never will be.
 func (l *Log) put(writer *lease.Registration, d *draft) error {
-	data, err := json.Marshal(record[json.RawMessage]{Format: format, Time: d.next.Time.UnixMicro(), Commits: d.accepted})
-	if err != nil {
-		return err
-	}
+	data := encodeRecord(d.next.Time, d.accepted)
 	resp, err := l.conn.Run(l.ctx, etcd.Txn{
 		If: []clientv3.Cmp{clientv3.Compare(clientv3.Value(headKey), "=", head(l.warehouse, d.base.Seq)), writer.Guard()},
 		Then: []clientv3.Op{
-			clientv3.OpPut(recordKey(d.next.Seq), string(data)),
+			clientv3.OpPut(recordKey(d.next.Seq), data),
 			clientv3.OpPut(headKey, head(l.warehouse, d.next.Seq)),
 		},
 		Else: append([]clientv3.Op{writer.Read()}, tail(d.base.Seq)...),
@@ -159,7 +155,7 @@ func (l *Log) put(writer *lease.Registration, d *draft) error {
 		writer.Observe(resp.Responses[0])
 		return cmp.Or(l.catchUp(l.ctx, d.base.Seq, resp.Responses[1:]), errOvertaken)
 	}
-	l.install(d.next)
+	l.install(d.next, len(data))
 	return nil
 }
 
@@ -170,7 +166,7 @@ func (l *Log) put(writer *lease.Registration, d *draft) error {
 func (l *Log) settle(writer *lease.Registration, d *draft) (written bool, err error) {
 	ctx, cancel := context.WithTimeoutCause(l.ctx, l.patience(), etcd.ErrUnavailable)
 	defer cancel()
-	look := []clientv3.Op{writer.Read(), clientv3.OpGet(recordKey(d.next.Seq))}
+	look := []clientv3.Op{writer.Read(), clientv3.OpGet(recordKey(d.next.Seq)), clientv3.OpGet(checkpointKey)}
 	fence := etcd.Txn{If: []clientv3.Cmp{writer.Guard()}, Then: append([]clientv3.Op{writer.Fence()}, look...), Else: look}
 
 	resp, err := l.conn.Run(ctx, fence)
@@ -183,13 +179,19 @@ func (l *Log) settle(writer *lease.Registration, d *draft) (written bool, err er
 	}
 	answers := resp.Responses[len(resp.Responses)-len(look):]
 	writer.Observe(answers[0])
-	kvs := answers[1].GetResponseRange().Kvs
-	if len(kvs) == 0 {
-		return false, nil
+	judge := func(seq uint64, data []byte) error {
+		r, err := decodeRecord(seq, data)
+		written = err == nil && r.Commits[0].ID == d.firstID
+		return err
 	}
-	r, err := decodeRecord(d.next.Seq, kvs[0].Value)
-	if err != nil {
-		return false, err
+	if kvs := answers[1].GetResponseRange().Kvs; len(kvs) > 0 {
+		err = judge(d.next.Seq, kvs[0].Value)
+		return written, err
 	}
-	return r.Commits[0].ID == d.firstID, nil
+	// That etcd lacks the record means nothing once it has been trimmed.
+	trimmed, err := parseMark(answers[2])
+	if err == nil && trimmed >= d.next.Seq {
+		err = l.archive.Records(ctx, d.base.Seq, d.next.Seq, judge)
+	}
+	return written, err
 }

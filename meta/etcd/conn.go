@@ -41,7 +41,9 @@ type Conn struct {
 	// LeaseTTL is how long a silent node stays registered.
 	LeaseTTL time.Duration
 
-	stop func() // ends the embedded member, if there is one
+	// These are set for an embedded member.
+	stop   func()
+	shrink func() error
 }
 
 // Dial connects to a cluster and checks that it answers.
@@ -152,4 +154,16 @@ func (c *Conn) EndLease(ctx context.Context, id clientv3.LeaseID) error {
 		return nil
 	}
 	return err
+}
+
+// Free drops the values that were replaced or deleted up to a revision, so that their room is used again.
+func (c *Conn) Free(ctx context.Context, revision int64) error {
+	_, err := Call(ctx, c, func(ctx context.Context) (*clientv3.CompactResponse, error) { return c.Compact(ctx, revision) })
+	switch {
+	case errors.Is(err, rpctypes.ErrCompacted):
+		return nil
+	case err != nil || c.shrink == nil:
+		return err
+	}
+	return c.shrink()
 }

@@ -20,6 +20,8 @@ const (
 	// An embedded member dies with its nodes, so there a lease could lapse only
 	// by mistake, when the process stalls.
 	embeddedLeaseTTL = time.Hour
+	// shrinkFrom is more than steady commits need, so only a backlog leaves a file that is worth rewriting.
+	shrinkFrom = 32 << 20
 )
 
 // Embed starts a single member that keeps its data in dir, syncs every write
@@ -53,6 +55,12 @@ func start(dir string) (*Conn, error) {
 		member.Close()
 		lock.Close()
 	})
+	c.shrink = func() error {
+		if b := member.Server.Backend(); b.Size() < shrinkFrom || b.Size() < 4*b.SizeInUse() {
+			return nil
+		}
+		return member.Server.Defragment()
+	}
 	select {
 	case <-member.Server.ReadyNotify():
 		err = errors.Join(syncDirs(dir), c.revokeLeases())
@@ -74,6 +82,8 @@ func config(dir string) *embed.Config {
 	cfg.TickMs, cfg.ElectionMs = 10, 50 // there is no peer to wait for
 	cfg.LogLevel = "panic"              // only why it ends the process, such as a full disk
 	cfg.AutoCompactionMode, cfg.AutoCompactionRetention = embed.CompactorModePeriodic, "5m"
+	// No peer will ask for old entries, which would otherwise stay in memory and on disk.
+	cfg.SnapshotCount, cfg.SnapshotCatchUpEntries, cfg.MaxWalFiles, cfg.MaxSnapFiles = 2000, 100, 1, 2
 	return cfg
 }
 
