@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/cistern-db/cistern/sql/memory"
+	"github.com/cistern-db/cistern/table"
 )
 
 const (
@@ -113,7 +114,7 @@ func (s *sender) Read(p []byte) (int, error) {
 func (s *sender) read(p []byte) {
 	var r readResult
 	defer func() { s.done <- r }()
-	defer contain(&r.err)
+	defer table.Contain(&r.err)
 	r.n, r.err = s.source.Read(p)
 }
 

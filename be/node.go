@@ -4,15 +4,13 @@ package be
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"runtime"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/cache/disk"
 	tier "github.com/cistern-db/cistern/cache/memory"
 	"github.com/cistern-db/cistern/meta"
@@ -20,6 +18,8 @@ import (
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/memory"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/vector"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
@@ -46,6 +46,7 @@ type Node struct {
 	storage   table.Storage
 	pool      *memory.Pool
 	bigLoads  *places
+	writes    *write.Engine
 
 	queries, loads atomic.Int64
 }
@@ -75,6 +76,12 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	if n.storage.Memory, err = tier.New(config.MemoryBytes / 2); err != nil {
 		return nil, err
 	}
+	n.writes = write.New(write.Config{
+		Warehouse: n.warehouse, Storage: n.storage, Bucket: n.bucket, Group: config.Group, Spill: n.spill(), Admit: n.bigLoads.take,
+		Run: func(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
+			return n.run(ctx, exec.Options{}, root, tables, emit)
+		},
+	})
 	return n, nil
 }
 
@@ -91,6 +98,9 @@ func (n *Node) Secret() []byte { return n.warehouse.Secret() }
 
 // Close leaves the group. Calls must have ended.
 func (n *Node) Close() {
+	if n.writes != nil {
+		n.writes.Close()
+	}
 	if n.warehouse != nil {
 		n.warehouse.Close()
 	}
@@ -117,22 +127,8 @@ func (n *Node) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.Opera
 }
 
 func (n *Node) query(ctx context.Context, options exec.Options, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
-	defer contain(&err)
+	defer table.Contain(&err)
 	n.queries.Add(1)
 	defer n.queries.Add(-1)
-	state, err := n.warehouse.SnapshotAt(ctx, req.Seq)
-	if err != nil {
-		return err
-	}
-	return n.run(ctx, options, req.Plan, state, emit)
-}
-
-var errPanic = errors.New("internal error")
-
-// contain, when deferred, makes a panic fail one request instead of the node.
-func contain(err *error) {
-	if cause := recover(); cause != nil {
-		slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
-		*err = fmt.Errorf("%w: %v", errPanic, cause)
-	}
+	return n.writes.Read(ctx, req, func(tables *write.Tables) error { return n.run(ctx, options, req.Plan, tables, emit) })
 }

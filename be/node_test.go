@@ -53,6 +53,8 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
+func (f *fixture) seq() uint64 { return f.warehouse.Latest().Seq }
+
 func (f *fixture) change(c catalog.Change) {
 	if err := f.warehouse.Commit(f.t.Context(), c); err != nil {
 		f.t.Error(err)
@@ -66,7 +68,7 @@ func (f *fixture) load(label string, body io.Reader) (api.LoadResult, error) {
 var column = []plan.Column{{ID: 1, Name: "s", Type: types.Of(types.String)}}
 
 func (f *fixture) scan(emit func(*vector.Batch) error) error {
-	return f.Query(f.t.Context(), &api.QueryRequest{Plan: &plan.Scan{Table: f.table, Columns: column, Fields: []int32{1}}}, emit)
+	return f.Query(f.t.Context(), &api.QueryRequest{Seq: f.seq(), Plan: &plan.Scan{Table: f.table, Columns: column, Fields: []int32{1}}}, emit)
 }
 
 func (f *fixture) wantRows(want int) {
@@ -107,7 +109,7 @@ func lines(n int) io.Reader { return strings.NewReader(strings.Repeat("a line of
 func TestInsertsAndLoadsShareLabels(t *testing.T) {
 	f := newFixture(t)
 	row := &plan.Values{Columns: column, Rows: [][]*plan.Expr{{plan.Const(column[0].Type, types.Value{Text: "x"})}}}
-	inserted := must(f.Write(t.Context(), &api.WriteRequest{Table: f.table, Write: plan.Write{Rows: row}, Label: "insert"}))
+	inserted := must(f.Write(t.Context(), &api.WriteRequest{Seq: f.seq(), Table: f.table, Write: plan.Write{Rows: row}, Label: "insert"}))
 	empty := must(f.load("empty", lines(0)))
 	for label, first := range map[string]api.LoadResult{"insert": inserted, "empty": empty} {
 		if again := must(f.load(label, lines(5))); first.Duplicate || !again.Duplicate || again.TxnID != first.TxnID {

@@ -68,7 +68,7 @@ func (n *node) erase() {
 func (n *node) requests() int64 { return n.bucket.Stats().Total().Requests }
 
 func (n *node) writer(columns []types.Column) *Writer {
-	w := NewWriter(n.Storage, columns, func() string { return fmt.Sprintf("t/%d.parquet", n.names.Add(1)) })
+	w := NewWriter(n.Storage, columns, nil, func() string { return fmt.Sprintf("t/%d.parquet", n.names.Add(1)) })
 	n.t.Cleanup(w.Abort)
 	return w
 }
@@ -88,7 +88,15 @@ func (n *node) scan(ctx context.Context, columns []types.Column, segments []cata
 	for i := range columns {
 		s.columns = append(s.columns, &columns[i])
 	}
-	return s, s.plan(segments, keep)
+	return s, s.plan(partsOf(segments), nil, keep)
+}
+
+func partsOf(segments []catalog.Segment) []Part {
+	parts := make([]Part, len(segments))
+	for i := range segments {
+		parts[i].Segment = &segments[i]
+	}
+	return parts
 }
 
 // values returns one column of a whole scan.

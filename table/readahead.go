@@ -57,8 +57,8 @@ func (s *scan) start() {
 	margin, _ := s.window(0)
 	for i := range margin {
 		m := &s.morsels[i]
-		for column := range s.columns {
-			if c := m.chunk(column); !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
+		for c := range m.chunks {
+			if !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
 				s.ahead.cold.Store(true)
 				s.readAhead(s.ctx, 0)
 				return
@@ -81,8 +81,8 @@ func (s *scan) window(from int) (margin, end int) {
 	marginMorsels := marginPerCore * runtime.GOMAXPROCS(0)
 	margin, end = from, from
 	for size := int64(0); end < min(from+marginMorsels+extraMorsels, len(s.morsels)); end++ {
-		for column := range s.columns {
-			size += s.morsels[end].chunk(column).Size
+		for c := range s.morsels[end].chunks {
+			size += c.Size
 		}
 		if size > room {
 			break
@@ -140,8 +140,8 @@ func (s *scan) reached(m *morsel, p progress) {
 func (m *morsel) ranges() iter.Seq2[int64, int64] {
 	return func(yield func(off, n int64) bool) {
 		var off, n int64
-		for column := range m.scan.columns {
-			switch c := m.chunk(column); {
+		for c := range m.chunks {
+			switch {
 			case c.Offset == off+n:
 				n += c.Size
 			case n > 0 && !yield(off, n):

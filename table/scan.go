@@ -2,11 +2,8 @@ package table
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/cistern-db/cistern/cache/disk"
-	"github.com/cistern-db/cistern/cache/memory"
-	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -35,86 +32,87 @@ func (s *scan) Open(ctx context.Context, i int) (source.Morsel, error) {
 	return &s.morsels[i], nil
 }
 
-// file is a segment with its footer.
-type file struct {
-	*catalog.Segment
-	footer *segment.Footer
-}
-
-func (f *file) object() disk.Object { return disk.Object{Name: f.Name, Size: f.Size} }
-
-func (f *file) part(off, n int64) disk.Range {
-	return disk.Range{Object: f.object(), Offset: off, Size: n}
-}
-
-func (f *file) footerPart() disk.Range { return f.part(f.Size-f.FooterSize, f.FooterSize) }
-
-func (f *file) failure(err error) error { return fmt.Errorf("read segment %s: %w", f.Name, err) }
-
-// The parts of a segment in the memory tier are named by their offsets, and no
-// chunk starts at 0.
-func (f *file) footerKey() memory.Key { return memory.Key{Object: f.Name} }
-
-func (f *file) chunkKey(c *segment.Chunk) memory.Key {
-	return memory.Key{Object: f.Name, Part: uint64(c.Offset)}
-}
-
-func (f *file) readFooter(ctx context.Context, st Storage) (err error) {
-	f.footer, err = memory.Load(ctx, st.Memory, f.footerKey(), func(ctx context.Context) (*segment.Footer, int64, error) {
-		tail := make([]byte, f.FooterSize)
-		if err := st.Disk.ReadAt(ctx, f.object(), tail, f.Size-f.FooterSize); err != nil {
-			return nil, 0, f.failure(err)
-		}
-		footer, err := segment.ParseFooter(tail)
-		if err != nil {
-			return nil, 0, f.failure(err)
-		}
-		return footer, int64(footer.Size()), nil
-	})
-	return err
-}
-
 // morsel is a row group. In a scan of no columns it has only rows.
 type morsel struct {
-	scan               *scan
-	file               *file
-	index, group, rows int32
+	scan         *scan
+	file         *file
+	index, group int32
+	span
 }
 
 func (m *morsel) Rows() int { return int(m.rows) }
 
-func (m *morsel) Live() vector.Bitmap { return nil }
+func (m *morsel) Live() vector.Bitmap {
+	if m.file == nil {
+		return nil
+	}
+	return liveRows(m.file.Deleted, m.first, int(m.rows))
+}
 
-func (m *morsel) chunk(column int) *segment.Chunk {
-	footer := m.file.footer
-	return footer.Chunk(int(m.group), footer.Position(m.scan.columns[column].ID))
+// chunks yields those of the scan's columns that the row group stores.
+func (m *morsel) chunks(yield func(*segment.Chunk) bool) {
+	for _, column := range m.scan.columns {
+		if c := m.file.chunk(int(m.group), column); c != nil && !yield(c) {
+			return
+		}
+	}
 }
 
 func (m *morsel) stats(stats []types.Stats) []types.Stats {
-	for i, c := range m.scan.columns {
-		stats[i] = m.file.footer.Stats(m.chunk(i), c.Type)
+	for i, column := range m.scan.columns {
+		switch c := m.file.chunk(int(m.group), column); {
+		case c != nil:
+			stats[i] = m.file.footer.Stats(c, column.Type)
+		case m.file.Held != nil || column.ID == types.AddressField:
+			stats[i] = unknownStats(int64(m.rows))
+		case initialValue(column).Null:
+			stats[i] = types.Stats{Min: types.NullValue(), Max: types.NullValue(), Rows: int64(m.rows), Nulls: int64(m.rows)}
+		default:
+			stats[i] = types.Stats{Min: *column.Initial, Max: *column.Initial, Rows: int64(m.rows)}
+		}
 	}
 	return stats
 }
 
-func (m *morsel) Column(ctx context.Context, column int) (*vector.Vector, error) {
-	s, c, hit := m.scan, m.chunk(column), true
-	v, err := memory.Load(ctx, s.st.Memory, m.file.chunkKey(c), func(ctx context.Context) (*vector.Vector, int64, error) {
+func (m *morsel) Column(ctx context.Context, at int) (*vector.Vector, error) {
+	s, column, hit := m.scan, m.scan.columns[at], true
+	if column.ID == types.AddressField {
+		return m.addresses(), nil
+	}
+	c := m.file.chunk(int(m.group), column)
+	v, err := m.file.column(ctx, s.st, int(m.group), column, func(ctx context.Context) {
 		hit = false
 		s.beforeRead(ctx, m, c)
-		v, err := c.Decode(s.columns[column].Type, func(p []byte) error {
-			return s.st.Disk.ReadAt(ctx, m.file.object(), p, c.Offset)
-		})
-		if err != nil {
-			return nil, 0, m.file.failure(err)
-		}
-		return v, int64(v.Size()), nil
 	})
-	if err == nil {
+	if err == nil && c != nil {
 		s.cache.Add(hit)
 		s.used(m.file.part(c.Offset, c.Size))
 	}
 	return v, err
+}
+
+// Address is a value of types.AddressField: the place of a part among those that were scanned, and a row of it.
+type Address int64
+
+// AddressOf returns the address of a row.
+func AddressOf(part int, row uint32) Address { return Address(part)<<32 | Address(row) }
+
+// Part returns the part's place.
+func (a Address) Part() int { return int(a >> 32) }
+
+// Row returns the row.
+func (a Address) Row() uint32 { return uint32(a) }
+
+var addressColumn = types.Column{ID: types.AddressField, Type: types.Of(types.BigInt)}
+
+func (m *morsel) addresses() *vector.Vector {
+	var b vector.Builder
+	slots, first := b.Ints(addressColumn.Type, int(m.rows)), int64(AddressOf(m.file.place, m.first))
+	for i := range slots {
+		slots[i] = first + int64(i)
+	}
+	b.SetBounds(first, first+int64(m.rows)-1)
+	return b.Vector()
 }
 
 // used tells the disk tier of a read that memory may have answered. Otherwise the
@@ -129,7 +127,7 @@ func (s *scan) used(r disk.Range) {
 // parts yields all that the scan may read.
 func (s *scan) parts(yield func(disk.Range) bool) {
 	for i := range s.files {
-		if !yield(s.files[i].footerPart()) {
+		if f := &s.files[i]; f.Held == nil && !yield(f.footerPart()) {
 			return
 		}
 	}

@@ -36,20 +36,18 @@ func TestSnapshot(t *testing.T) {
 	tab := must(w.Snapshot(ctx)).Database("d").Table("t")
 	var states []*catalog.State
 	for i := range 3 {
-		txn := must(w.Begin(ctx, tab.DatabaseID, ""))
+		txn := must(w.Begin(ctx))
 		segments := n.load(tab.Schema.Columns, segmentBytes, []*vector.Vector{noise(10), counting(10*i, 10)})
-		check(txn.Commit(ctx, catalog.Change{Append: &catalog.Append{Table: tab.ID, Segments: segments}}))
+		check(txn.Commit(ctx, catalog.Change{Writes: &catalog.Writes{Tables: []*catalog.Write{{Table: tab.ID, Delta: &catalog.Delta{Add: segments}}}}}))
 		txn.Close()
 		states = append(states, must(w.Snapshot(ctx)))
 	}
 	for i, state := range states {
-		s := must(Snapshot(n.Storage, state).Scan(ctx, source.Request{Table: tab.ID, Columns: []int32{2}}))
+		s := must(n.Scan(ctx, &tab.Schema, must(n.Parts(ctx, state.TableByID(tab.ID))), source.Request{Columns: []int32{2}}))
 		checkCounting(t, n.values(s.(*scan), 0), 10*(i+1))
 	}
-	for _, req := range []source.Request{{Table: tab.ID + 1}, {Table: tab.ID, Columns: []int32{3}}} {
-		if _, err := Snapshot(n.Storage, states[0]).Scan(ctx, req); err == nil {
-			t.Errorf("%+v: no error", req)
-		}
+	if _, err := n.Scan(ctx, &tab.Schema, nil, source.Request{Columns: []int32{3}}); err == nil {
+		t.Error("an unknown column gave no error")
 	}
 }
 

@@ -26,22 +26,42 @@ func fit(columns []*vector.Vector, from, to, room int) (end, size int) {
 	return end, size
 }
 
-// gatherer copies batches into a row group.
-type gatherer struct {
-	builders   []vector.Builder
-	window     vector.Window
-	rows, size int
+// Gatherer copies batches into row groups, which it numbers from 0.
+type Gatherer struct {
+	columns []types.Column
+	pass    func(seq int, group []*vector.Vector) error
+
+	builders        []vector.Builder
+	window          vector.Window
+	seq, rows, size int
+}
+
+// NewGatherer returns a Gatherer that hands each group to pass, which must not keep it.
+func NewGatherer(columns []types.Column, pass func(seq int, group []*vector.Vector) error) *Gatherer {
+	return &Gatherer{columns: columns, pass: pass}
+}
+
+// Add copies the rows of b, whose Live is nil.
+func (g *Gatherer) Add(b *vector.Batch) error {
+	for at := 0; at < b.Len; {
+		if at = g.add(b, at); at < b.Len {
+			if err := g.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // add takes as many rows of b as the group has room for, starting at from, and
 // returns where it stopped. An empty group takes at least one.
-func (g *gatherer) add(columns []types.Column, b *vector.Batch, from int) int {
+func (g *Gatherer) add(b *vector.Batch, from int) int {
 	end, size := fit(b.Columns, from, min(b.Len, from+GroupRows-g.rows), groupBytes-g.size)
 	if g.rows == 0 {
 		if g.builders == nil {
-			g.builders = make([]vector.Builder, len(columns))
+			g.builders = make([]vector.Builder, len(g.columns))
 		}
-		for i, c := range columns {
+		for i, c := range g.columns {
 			g.builders[i].Reset(c.Type)
 		}
 		if end == from {
@@ -55,12 +75,11 @@ func (g *gatherer) add(columns []types.Column, b *vector.Batch, from int) int {
 	return end
 }
 
-// take empties g and returns its rows, which last until the next add.
-func (g *gatherer) take() []*vector.Vector {
-	vectors := make([]*vector.Vector, len(g.builders))
-	for i := range vectors {
-		vectors[i] = g.builders[i].Vector()
+// Flush passes on the rows that wait, if there are any.
+func (g *Gatherer) Flush() error {
+	if g.rows == 0 {
+		return nil
 	}
-	g.rows, g.size = 0, 0
-	return vectors
+	g.seq, g.rows, g.size = g.seq+1, 0, 0
+	return g.pass(g.seq-1, Vectors(g.builders))
 }

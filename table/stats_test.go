@@ -43,7 +43,7 @@ func (c *counted) write(groups ...[]*vector.Vector) int {
 		check(w.WriteGroup(c.t.Context(), seq, g))
 	}
 	must(w.Finish(c.t.Context()))
-	return c.commit(catalog.Change{Append: &catalog.Append{Table: c.table().ID, Stats: w.Stats().Beyond(c.table().Stats())}})
+	return c.commit(catalog.Change{Writes: &catalog.Writes{Tables: []*catalog.Write{{Table: c.table().ID, Stats: w.Stats().Beyond(c.table().Stats())}}}})
 }
 
 func TestStatsDescribeTheWholeTable(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/table/keys"
 	"github.com/cistern-db/cistern/table/segment"
 )
 
@@ -23,6 +24,7 @@ var errAborted = errors.New("the write was aborted")
 // scratch memory of the few that were encoded at once.
 type Writer struct {
 	columns []types.Column
+	key     []int // positions among columns
 	// failed ends, with the first error as its cause, when the Writer stops.
 	failed context.Context
 	fail   context.CancelCauseFunc
@@ -33,14 +35,18 @@ type Writer struct {
 	encoders freeList[segment.Encoder]
 	groups   freeList[segment.Group]
 
-	gathered gatherer
-	seq      int // of the group that Write is gathering
+	gathered *Gatherer // of Write
 }
 
 // NewWriter returns a Writer of rows that have the given columns. It names each
-// segment by newName. The caller must defer Abort.
-func NewWriter(st Storage, columns []types.Column, newName func() string) *Writer {
+// segment by newName, and indexes it by the columns whose ids are key, if there are any.
+// The caller must defer Abort.
+func NewWriter(st Storage, columns []types.Column, key []int32, newName func() string) *Writer {
 	w := &Writer{columns: columns, stats: catalog.Stats{}}
+	for _, id := range key {
+		w.key = append(w.key, slices.IndexFunc(columns, func(c types.Column) bool { return c.ID == id }))
+	}
+	w.gathered = NewGatherer(columns, w.writeGroup)
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	w.files = newFiles(w.failed, w.fail, st.Disk, columns, newName)
 	w.queue = newQueue(w.failed, func(g *segment.Group) error {
@@ -72,23 +78,8 @@ func (w *Writer) Write(ctx context.Context, b *vector.Batch) error {
 		if err := w.checkShape(b.Columns, b.Len); err != nil {
 			return err
 		}
-		for at := 0; at < b.Len; {
-			if at = w.gathered.add(w.columns, b, at); at < b.Len {
-				if err := w.flush(); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+		return w.gathered.Add(b)
 	})
-}
-
-func (w *Writer) flush() error {
-	if w.gathered.rows == 0 {
-		return nil
-	}
-	w.seq++
-	return w.writeGroup(w.seq-1, w.gathered.take())
 }
 
 // WriteGroup encodes a vector for each column, on the calling goroutine, as one
@@ -154,6 +145,9 @@ func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, e
 		if err := encoder.Encode(g, w.columns, part); err != nil {
 			return nil, err
 		}
+		if g.Hashes = g.Hashes[:0]; w.key != nil {
+			g.Hashes = keys.Of(Pick(part, w.key)...).Hashes(g.Hashes)
+		}
 		groups, from = append(groups, g), to
 	}
 	return groups, nil
@@ -163,7 +157,7 @@ func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, e
 // rows, once all are durable in the store. No rows make no segments.
 func (w *Writer) Finish(ctx context.Context) (segments []catalog.Segment, err error) {
 	err = w.do(ctx, func() error {
-		if err := w.flush(); err != nil {
+		if err := w.gathered.Flush(); err != nil {
 			return err
 		}
 		if err := w.queue.close(); err != nil {

@@ -83,25 +83,31 @@ func (e *editor) apply(d *Delta) {
 }
 
 func (e *editor) move(moves []Move) {
-	instead := map[string][]Segment{}
-	for _, m := range moves {
+	moveOf, placed := map[string]int{}, make([]bool, len(moves))
+	for i, m := range moves {
 		for _, from := range m.From {
-			instead[from.Name] = nil
+			moveOf[from.Name] = i
 		}
-		instead[m.From[0].Name] = m.To
 	}
 	files := make(Contents, 0, len(e.files))
+	place := func(move int) {
+		for i := 0; i < len(moves[move].To) && !placed[move]; i++ {
+			files = append(files, File{Segment: &moves[move].To[i]})
+		}
+		placed[move] = true
+	}
 	for _, f := range e.files {
 		if f.Segment == nil {
 			continue
 		}
-		to, moved := instead[f.Name]
-		if !moved {
+		if move, moved := moveOf[f.Name]; moved {
+			place(move)
+		} else {
 			files = append(files, f)
 		}
-		for i := range to {
-			files = append(files, File{Segment: &to[i]})
-		}
+	}
+	for move := range moves {
+		place(move)
 	}
 	e.files, e.at = files, nil
 }

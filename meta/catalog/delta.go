@@ -17,7 +17,7 @@ type Rows map[string]*roaring.Bitmap
 // of the fields, so one segment may be dropped, added again and deleted from.
 type Delta struct {
 	Drop []string
-	// Moves drop segments too, and put others in the place of the first.
+	// Moves drop segments too, and put others in the place of the first that is still there.
 	Moves  []Move
 	Add    []Segment
 	Delete Rows

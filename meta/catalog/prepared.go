@@ -20,8 +20,9 @@ type Prepared struct {
 	User     string    `json:"user,omitempty"`
 	Deadline time.Time `json:"deadline"` // from then on it may be aborted by anyone
 	// Schema is what the rows were read under. Rows.Add has their segments.
-	Schema types.Schema `json:"schema"`
-	Rows   *Write       `json:"rows"`
+	Schema  types.Schema `json:"schema"`
+	Rows    *Write       `json:"rows"`
+	Partial bool         `json:"partial,omitempty"` // its rows may omit columns
 }
 
 // AbortPrepared ends a prepared load without its rows, and frees its label.

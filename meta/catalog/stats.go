@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/types"
@@ -60,8 +61,8 @@ func (s Stats) Beyond(known Stats) Stats {
 	return news
 }
 
-// with returns a table's statistics after a commit. It changes neither.
-func (s Stats) with(added Stats) Stats {
+// With returns the statistics of the rows of both. It changes neither.
+func (s Stats) With(added Stats) Stats {
 	if len(added) == 0 {
 		return s
 	}
@@ -82,6 +83,19 @@ func (s Stats) with(added Stats) Stats {
 		all[id] = merged
 	}
 	return all
+}
+
+// shrunk returns a table's statistics after some of its rows are deleted. Which were NULL is a guess.
+func (s Stats) shrunk(rows, deleted int64) Stats {
+	if deleted == 0 || rows == 0 {
+		return s
+	}
+	after := maps.Clone(s)
+	for id, c := range s {
+		c.Nulls -= int64(math.Round(float64(c.Nulls) * float64(deleted) / float64(rows)))
+		after[id] = c
+	}
+	return after
 }
 
 const (

@@ -28,6 +28,7 @@ const (
 	BadGroupKey         Code = 1056
 	NameTooLong         Code = 1059
 	DuplicateColumn     Code = 1060
+	DuplicateEntry      Code = 1062
 	Syntax              Code = 1064
 	EmptyQuery          Code = 1065
 	DuplicateAlias      Code = 1066
@@ -84,7 +85,9 @@ const (
 	ArgumentCount       Code = 1582
 	CommentTooLong      Code = 1629
 	Overflow            Code = 1690
+	NoPartitionForValue Code = 1526
 	UnknownPartition    Code = 1735
+	RowNotInPartitions  Code = 1748
 	NoPartitions        Code = 1747
 	ReadOnlyTransaction Code = 1792
 	QueryTimeout        Code = 3024

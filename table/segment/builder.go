@@ -21,6 +21,9 @@ type Group struct {
 
 	sketches   sketch.Sketch // one for each column, end to end
 	sketchSize int
+
+	// Hashes is for the caller: those of the rows' keys, if the file is to have an index.
+	Hashes []uint64
 }
 
 // Encode fills g from one vector for each column, reusing its memory. The vectors
@@ -44,7 +47,9 @@ func (e *Encoder) Encode(g *Group, columns []types.Column, vectors []*vector.Vec
 const chunkOverhead = 1 << 10
 
 // Size returns the bytes that g keeps alive.
-func (g *Group) Size() int { return g.data.Cap() + cap(g.sketches) + len(g.chunks)*chunkOverhead }
+func (g *Group) Size() int {
+	return g.data.Cap() + cap(g.sketches) + 8*cap(g.Hashes) + len(g.chunks)*chunkOverhead
+}
 
 // Builder lays row groups out in a file in memory.
 type Builder struct {
@@ -64,9 +69,9 @@ func NewBuilder(columns []types.Column, limit int, buffer []byte) *Builder {
 // maxGroups keeps a group's ordinal within its 16 bits.
 const maxGroups = 1 << 12
 
-// Fits reports whether g leaves the file within its limit.
-func (b *Builder) Fits(g *Group) bool {
-	size := len(b.data) + g.data.Len() + (len(b.chunks)+len(g.chunks))*chunkOverhead
+// Fits reports whether g, and an index of so many bytes, leave the file within its limit.
+func (b *Builder) Fits(g *Group, index int) bool {
+	size := index + len(b.data) + g.data.Len() + (len(b.chunks)+len(g.chunks))*chunkOverhead
 	return size <= b.limit && len(b.chunks) < maxGroups*len(b.columns)
 }
 
@@ -82,6 +87,14 @@ func (b *Builder) Add(g *Group) {
 		b.chunks = append(b.chunks, c)
 	}
 	b.data = append(b.data, g.data.Bytes()...)
+}
+
+// AddIndex puts what add appends between the row groups and the footer, where other
+// readers never look, and returns its size. The Builder takes no more groups.
+func (b *Builder) AddIndex(add func([]byte) []byte) int64 {
+	before := len(b.data)
+	b.data = add(b.data)
+	return int64(len(b.data) - before)
 }
 
 // File is a finished segment.

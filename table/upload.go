@@ -8,11 +8,13 @@ import (
 	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/table/keys"
 	"github.com/cistern-db/cistern/table/segment"
 )
 
 const (
 	segmentBytes = 60 << 20
+	_            = uint(keys.MaxRows - segmentBytes/keys.RowBytes) // an index counts towards the size, so its rows are bounded too
 	// fileBuffers is how many segments may be in memory: one filling while two upload.
 	fileBuffers = 3
 )
@@ -28,6 +30,7 @@ type files struct {
 	limit   int // of a segment's bytes
 
 	open     *segment.Builder // nil, or it has a group
+	hashes   []uint64         // of the keys of its rows, if it is to have an index
 	buffers  int              // how many exist
 	free     chan []byte
 	starting sync.Mutex // orders the start of an upload with stop
@@ -44,7 +47,7 @@ func newFiles(failed context.Context, fail context.CancelCauseFunc, d *disk.Cach
 
 // add waits if the store is behind.
 func (f *files) add(g *segment.Group) error {
-	if f.open != nil && !f.open.Fits(g) {
+	if f.open != nil && !f.open.Fits(g, keys.RowBytes*(len(f.hashes)+len(g.Hashes))) {
 		if err := f.upload(); err != nil {
 			return err
 		}
@@ -57,6 +60,7 @@ func (f *files) add(g *segment.Group) error {
 		f.open = segment.NewBuilder(f.columns, f.limit, buffer)
 	}
 	f.open.Add(g)
+	f.hashes = append(f.hashes, g.Hashes...)
 	return nil
 }
 
@@ -75,6 +79,11 @@ func (f *files) buffer() ([]byte, error) {
 
 // upload closes the open segment and starts to send it.
 func (f *files) upload() error {
+	var index int64
+	if len(f.hashes) > 0 {
+		index = f.open.AddIndex(func(data []byte) []byte { return keys.AppendIndex(data, f.hashes) })
+		f.hashes = f.hashes[:0]
+	}
 	file, err := f.open.Finish()
 	if err != nil {
 		return err
@@ -87,7 +96,7 @@ func (f *files) upload() error {
 	name := f.newName()
 	f.open = nil
 	f.segments = append(f.segments, catalog.Segment{
-		Name: name, Size: int64(len(file.Data)), Rows: file.Rows, FooterSize: file.FooterSize, Stats: file.Stats,
+		Name: name, Size: int64(len(file.Data)), Rows: file.Rows, FooterSize: file.FooterSize, IndexSize: index, Stats: file.Stats,
 	})
 	f.uploads.Go(func() {
 		if err := f.disk.Put(f.failed, name, file.Data); err != nil {

@@ -1,0 +1,51 @@
+package write
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/source"
+	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/table"
+	"github.com/cistern-db/cistern/table/draft"
+)
+
+// Tables is what one statement reads: a snapshot, with its transaction's writes laid over it.
+type Tables struct {
+	engine *Engine
+	state  *catalog.State
+	views  map[uint64][]table.Part
+}
+
+// show makes the statement read a table as a draft has it now.
+func (t *Tables) show(ctx context.Context, d *draft.Draft) error {
+	parts, err := d.View(ctx)
+	if t.views == nil {
+		t.views = map[uint64][]table.Part{}
+	}
+	t.views[d.Table().ID] = parts
+	return err
+}
+
+// Scan implements source.Tables.
+func (t *Tables) Scan(ctx context.Context, req source.Request) (_ source.Scan, err error) {
+	st, stored := t.engine.Storage, t.state.TableByID(req.Table)
+	parts, drafted := t.views[req.Table]
+	switch {
+	case stored == nil:
+		return nil, fmt.Errorf("%w: the table has been dropped", catalog.ErrNoTable)
+	case req.Slice.Changes:
+		return nil, sqlerr.Unsupported("changes()")
+	case req.Slice.Version != 0:
+		if stored, err = t.engine.Warehouse.TableAt(ctx, t.state, stored, req.Slice.Version); err != nil {
+			return nil, err
+		}
+		fallthrough
+	case !drafted:
+		if parts, err = st.Parts(ctx, stored); err != nil {
+			return nil, err
+		}
+	}
+	return st.Scan(ctx, &stored.Schema, parts, req)
+}

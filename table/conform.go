@@ -1,0 +1,98 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/expr"
+	"github.com/cistern-db/cistern/sql/function"
+	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/sql/vector"
+)
+
+// Compute returns the values of some expressions for any number of rows.
+func Compute(values []*plan.Expr, input []plan.Column, columns []*vector.Vector) ([]*vector.Vector, error) {
+	program, builders := expr.Compile(values, input), make([]vector.Builder, len(values))
+	for i, e := range values {
+		builders[i].Reset(e.Type)
+	}
+	windows, batch := make([]vector.Window, len(columns)), vector.Batch{Columns: make([]*vector.Vector, len(columns))}
+	for from, rows := 0, columns[0].Len; from < rows; from += vector.BatchRows {
+		batch.Len = min(rows-from, vector.BatchRows)
+		for i, v := range columns {
+			batch.Columns[i] = windows[i].Of(v, from, from+batch.Len)
+		}
+		out, err := program.Run(&batch)
+		if err != nil {
+			return nil, err
+		}
+		for i, v := range out.Columns {
+			builders[i].AppendAll(v)
+		}
+	}
+	return Vectors(builders), nil
+}
+
+// origin returns where a column, under any of its ids, is in another version of its table's schema, or -1.
+func origin(c *types.Column, from *types.Schema) int {
+	return slices.IndexFunc(from.Columns, func(old types.Column) bool {
+		return old.ID == c.ID || slices.Contains(c.Former, old.ID) || slices.Contains(old.Former, c.ID)
+	})
+}
+
+// Readable reports whether segments that were written under one version of a schema are valid under another.
+func Readable(from, to *types.Schema) bool {
+	return !slices.ContainsFunc(to.Columns, func(c types.Column) bool {
+		at := origin(&c, from)
+		if at < 0 {
+			return !c.Nullable && c.Initial == nil
+		}
+		old := &from.Columns[at]
+		return old.ID != c.ID || old.Nullable && !c.Nullable || !widens(old.Type, c.Type)
+	})
+}
+
+func widens(from, to types.Type) bool { return from == to || function.KeepsValues(from, to) }
+
+// Conform carries rows over from one version of a schema to another. A value that
+// its column no longer holds is an error. The result may share r's memory.
+func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
+	if from.Version == to.Version || r.Len() == 0 {
+		return r, nil
+	}
+	out := &Rows{Deletes: r.Deletes}
+	for i := range to.Columns {
+		c := &to.Columns[i]
+		var v *vector.Vector
+		var omitted vector.Bitmap
+		switch at := origin(c, from); {
+		case at < 0:
+			v, omitted = initial(c, r.Len()), omitted.Assign(nil, r.Len())
+		case r.Omitted != nil:
+			omitted = r.Omitted[at]
+			fallthrough
+		default:
+			var err error
+			if v, err = converted(r.Columns[at], from.Columns[at].Type, c); err != nil {
+				return nil, err
+			}
+		}
+		if out.Columns = append(out.Columns, v); r.Omitted != nil {
+			out.Omitted = append(out.Omitted, omitted)
+		}
+	}
+	return out, nil
+}
+
+func converted(v *vector.Vector, from types.Type, to *types.Column) (*vector.Vector, error) {
+	if widens(from, to.Type) {
+		return retyped(v, to.Type), nil
+	}
+	input := plan.Column{ID: 1, Name: to.Name, Type: from}
+	assign := &plan.Expr{Op: plan.OpAssign, Type: to.Type, Args: []*plan.Expr{input.Ref()}, Name: to.Name}
+	out, err := Compute([]*plan.Expr{assign}, []plan.Column{input}, []*vector.Vector{v})
+	if err != nil {
+		return nil, err
+	}
+	return out[0], nil
+}
