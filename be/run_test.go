@@ -18,14 +18,13 @@ func TestAQuerySpillsOrFailsAlone(t *testing.T) {
 	scan := &plan.Scan{Table: f.table, Columns: column, Fields: []int32{1}}
 
 	oneGroup := &plan.Aggregate{Input: scan, Columns: column, Calls: []plan.Call{{Func: plan.Concat, Arg: column[0].Ref()}}}
-	err := f.Query(t.Context(), &api.QueryRequest{Plan: oneGroup}, func(*vector.Batch) error { return nil })
+	err := f.Query(t.Context(), &api.QueryRequest{Seq: f.seq(), Plan: oneGroup}, func(*vector.Batch) error { return nil })
 	if sqlerr.CodeOf(err) != sqlerr.OutOfMemory {
 		t.Errorf("one large group: %v", err)
 	}
 
 	sorted, rows, profile := &plan.Sort{Input: scan, Keys: []plan.SortKey{{Column: column[0].ID}}}, 0, &exec.Profile{}
-	state := must(f.warehouse.Snapshot(t.Context()))
-	err = f.run(t.Context(), exec.Options{Workers: 2, Profile: profile}, sorted, state, func(b *vector.Batch) error { rows += b.Len; return nil })
+	err = f.query(t.Context(), exec.Options{Workers: 2, Profile: profile}, &api.QueryRequest{Seq: f.seq(), Plan: sorted}, func(b *vector.Batch) error { rows += b.Len; return nil })
 	if spilled := profile.Operators()[0].SpilledBytes; err != nil || rows != count || spilled == 0 || f.pool.Used() != 0 {
 		t.Errorf("the sort gave %d rows, spilled %d bytes and still holds %d; %v", rows, spilled, f.pool.Used(), err)
 	}
