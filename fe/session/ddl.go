@@ -10,6 +10,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -59,6 +60,9 @@ func (st *statement) createTable(c *ast.CreateTable) error {
 	default:
 		schema, err = bind.CreateTable(c)
 	}
+	if err == nil {
+		err = define.AddDue(&schema, st.now)
+	}
 	if err != nil {
 		return err
 	}
@@ -78,7 +82,7 @@ func (st *statement) schemaLike(c *ast.CreateTable) (types.Schema, error) {
 	if t.View != nil {
 		return types.Schema{}, sqlerr.New(sqlerr.WrongObject, "'%s.%s' is not BASE TABLE", t.Database, t.Name)
 	}
-	return t.Schema, bind.TableName(c.Table.Name)
+	return define.Like(t.Schema), bind.TableName(c.Table.Name)
 }
 
 // created words the outcome of creating a table or a view.

@@ -81,8 +81,7 @@ func (st *statement) tableListing(s *ast.Show) (*bind.Table, error) {
 	case s.Listing == ast.ShowTableStatus:
 		return c.TableStatus(database)
 	case s.Listing == ast.ShowIndex:
-		_, err := c.Definition(database, s.Table)
-		return system.Indexes(), err
+		return c.Indexes(database, s.Table)
 	case s.Listing == ast.ShowTriggers:
 		_, _, err := c.Database(database)
 		return system.Triggers(), err

@@ -63,12 +63,24 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.dropDatabase(p)
 	case *ast.CreateTable:
 		return st.createTable(p)
+	case *ast.AlterTable:
+		return st.alterTable(p)
+	case *ast.AlterDatabase:
+		return st.alterDatabase(p)
+	case *ast.DropPartitions:
+		return st.dropPartitions(p)
+	case *ast.RenameTables:
+		return st.renameTables(p)
+	case *ast.ReplaceTable:
+		return st.replaceTable(p)
 	case *ast.CreateView:
 		return st.createView(p)
 	case *ast.DropTable:
 		return st.dropTables(p)
 	case *ast.Show:
 		return st.show(p)
+	case *ast.ShowPartitions:
+		return st.showPartitions(p)
 	case *ast.ShowCreateTable:
 		return st.showCreateTable(p)
 	case *ast.ShowCreateDatabase:
@@ -116,7 +128,7 @@ func (st *statement) catalog() (system.Catalog, error) {
 		}
 		st.state = state
 	}
-	return system.Catalog{State: st.state, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes}, nil
+	return system.Catalog{State: st.state, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes, Contents: st.contents}, nil
 }
 
 // qualify returns the database that a statement names, or else the session's.

@@ -19,6 +19,7 @@ type Catalog struct {
 	ViewColumns func(catalog.Name) ([]types.Column, error)
 	// Processes returns the connections that the user may see.
 	Processes func() []Process
+	Contents  func(*catalog.Table) (catalog.Contents, error)
 }
 
 // entry is a stored table, a view, or a table of information_schema, which has no ID.

@@ -10,18 +10,35 @@ import (
 
 // addColumns adds the rows of one table or view to information_schema.COLUMNS.
 func addColumns(t *bind.Table, e entry, schema *types.Schema) {
-	for i, c := range schema.Columns {
+	for i, c := range schema.Visible() {
 		r := e.names()
 		r["COLUMN_NAME"], r["ORDINAL_POSITION"], r["COLUMN_COMMENT"] = text(c.Name), number(i+1), text(c.Comment)
-		r["IS_NULLABLE"], r["COLUMN_KEY"] = either(c.Nullable, "YES", "NO"), either(i < len(schema.Key), "MUL", "")
-		r["EXTRA"] = either(c.Default != nil && c.Default.Now, "DEFAULT_GENERATED", "")
-		r["PRIVILEGES"], r["GENERATION_EXPRESSION"] = either(e.isStored(), "select,insert", "select"), text("")
+		r["IS_NULLABLE"], r["COLUMN_KEY"] = either(c.Nullable, "YES", "NO"), text(columnKey(schema, c.ID))
+		r["EXTRA"] = text(extra(c))
+		r["PRIVILEGES"], r["GENERATION_EXPRESSION"] = either(e.isStored(), "select,insert", "select"), text(c.Generated)
 		if value, ok := DefaultText(c); ok {
 			r["COLUMN_DEFAULT"] = text(value)
 		}
 		r.describe(c.Type)
 		r.addTo(t)
 	}
+}
+
+// extra is EXTRA: MySQL's words, after Doris's for a fold.
+func extra(c types.Column) string {
+	words := []string{c.Fold.String()}
+	switch {
+	case c.AutoIncrement > 0:
+		words = append(words, "auto_increment")
+	case c.Generated != "":
+		words = append(words, "STORED GENERATED")
+	case c.Default != nil && c.Default.Now:
+		words = append(words, "DEFAULT_GENERATED")
+	}
+	if c.Touched {
+		words = append(words, "on update "+bind.ClockText(c.Type))
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
 }
 
 // DefaultText spells a column's default, if it has one that is not NULL.

@@ -11,12 +11,8 @@ import (
 
 // History is SHOW HISTORY: a row for each load of each edit, the later first.
 func History(edits []*catalog.Edit, zone *time.Location) *bind.Table {
-	count := types.Of(types.BigInt)
-	columns := slices.Concat(
-		[]types.Column{column("Version", count), column("Time", types.DateTimeOf(types.MaxTimeScale))},
-		texts("User", "Group", "Label"),
-		[]types.Column{column("RowsAdded", count), column("RowsDeleted", count)},
-		texts("Kind"))
+	columns := slices.Concat(integers("Version"), []types.Column{column("Time", types.DateTimeOf(types.MaxTimeScale))},
+		texts("User", "Group", "Label"), integers("RowsAdded", "RowsDeleted"), texts("Kind"))
 	var rows []row
 	for _, e := range edits {
 		at := types.IntValue(moment(e.Time, zone).Int.Int64() + int64(e.Time.Nanosecond()/1000))

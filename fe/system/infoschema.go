@@ -26,6 +26,9 @@ const (
 	collationsName    = "COLLATIONS"
 	applicabilityName = "COLLATION_CHARACTER_SET_APPLICABILITY"
 	columnsName       = "COLUMNS"
+	constraintsName   = "TABLE_CONSTRAINTS"
+	keyUsageName      = "KEY_COLUMN_USAGE"
+	statisticsName    = "STATISTICS"
 	enginesName       = "ENGINES"
 	partitionsName    = "PARTITIONS"
 	processListName   = "PROCESSLIST"
@@ -37,8 +40,8 @@ const (
 // systemNames are those, and the ones that list what Cistern has none of.
 var systemNames = []string{
 	charsetsName, "CHECK_CONSTRAINTS", collationsName, applicabilityName, columnsName, "COLUMN_PRIVILEGES",
-	"COLUMN_STATISTICS", enginesName, "EVENTS", "FILES", "KEY_COLUMN_USAGE", "PARAMETERS", partitionsName, processListName,
-	"REFERENTIAL_CONSTRAINTS", "ROUTINES", schemataName, "STATISTICS", tablesName, "TABLE_CONSTRAINTS", "TABLE_PRIVILEGES",
+	"COLUMN_STATISTICS", enginesName, "EVENTS", "FILES", keyUsageName, "PARAMETERS", partitionsName, processListName,
+	"REFERENTIAL_CONSTRAINTS", "ROUTINES", schemataName, statisticsName, tablesName, constraintsName, "TABLE_PRIVILEGES",
 	"TRIGGERS", viewsName,
 }
 
@@ -67,7 +70,7 @@ var systemTables = sync.OnceValue(func() []entry {
 				t = types.DateTimeOf(0)
 			case isCaseless(c.Name):
 				t.Caseless = true
-			case c.Name == "VIEW_DEFINITION":
+			case c.Name == "VIEW_DEFINITION" || c.Name == "GENERATION_EXPRESSION" || c.Name == "PARTITION_DESCRIPTION":
 				t = types.Of(types.String)
 			}
 			columns = append(columns, column(c.Name, t))
@@ -118,7 +121,7 @@ func (c Catalog) systemTable(name string) *bind.Table {
 				"DEFAULT_CHARACTER_SET_NAME": text(variable.Charset), "DEFAULT_COLLATION_NAME": text(variable.Collation),
 			}.addTo(t)
 		}
-	case tablesName, partitionsName, viewsName, columnsName:
+	case tablesName, partitionsName, viewsName, columnsName, statisticsName, keyUsageName, constraintsName:
 		return c.about(name, c.entries(c.databases()...))
 	}
 	return t
@@ -136,7 +139,11 @@ func (c Catalog) about(name string, entries []entry) *bind.Table {
 			}
 		case name == viewsName && e.View != nil:
 			viewCells(e).addTo(t)
-		case name == tablesName, name == partitionsName && e.isStored(): // a table is its own one partition, which has no name
+		case name == partitionsName && e.isStored():
+			c.addPartitions(t, e)
+		case name == statisticsName || name == keyUsageName || name == constraintsName:
+			addKeys(t, name, e)
+		case name == tablesName:
 			c.tableCells(e).addTo(t)
 		}
 	}
@@ -155,7 +162,7 @@ func (c Catalog) tableCells(e entry) cells {
 		return r
 	}
 	r["TABLE_TYPE"], r["TABLE_COLLATION"] = either(e.isStored(), "BASE TABLE", "SYSTEM VIEW"), text(variable.Collation)
-	r["CREATE_OPTIONS"], r["TABLE_COMMENT"] = text(""), text(e.Schema.Comment)
+	r["CREATE_OPTIONS"], r["TABLE_COMMENT"] = either(e.Schema.Partitioning == nil, "", "partitioned"), text(e.Schema.Comment)
 	if e.isStored() {
 		r["ENGINE"], r["TABLE_ROWS"], r["DATA_LENGTH"] = text(variable.Engine), number(e.Rows), number(e.Bytes)
 		r["AVG_ROW_LENGTH"], r["INDEX_LENGTH"] = number(e.Bytes/max(e.Rows, 1)), number(0)

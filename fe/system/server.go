@@ -12,8 +12,11 @@ import (
 	"github.com/cistern-db/cistern/sql/types"
 )
 
-func integers(name string) []types.Column {
-	return []types.Column{column(name, types.Of(types.BigInt))}
+func integers(names ...string) (columns []types.Column) {
+	for _, name := range names {
+		columns = append(columns, column(name, types.Of(types.BigInt)))
+	}
+	return columns
 }
 
 func sorted(t *bind.Table) *bind.Table {
@@ -66,14 +69,6 @@ func charsets() *bind.Table {
 	return sorted(t)
 }
 
-// Indexes is SHOW INDEX. It has no rows: a table's key neither sorts nor indexes it.
-func Indexes() *bind.Table {
-	return listing(slices.Concat(
-		texts("Table"), integers("Non_unique"), texts("Key_name"), integers("Seq_in_index"), texts("Column_name", "Collation"),
-		integers("Cardinality"), integers("Sub_part"), texts("Packed", "Null", "Index_type", "Comment", "Index_comment", "Visible", "Expression"),
-	), nil)
-}
-
 // Triggers is SHOW TRIGGERS, of which there are none.
 func Triggers() *bind.Table {
 	return listing(texts("Trigger", "Event", "Table", "Statement", "Timing", "Created", "sql_mode", "Definer",
@@ -89,7 +84,7 @@ func Routines() *bind.Table {
 // Engines is SHOW ENGINES.
 func Engines() *bind.Table {
 	return listing(texts("Engine", "Support", "Comment", "Transactions", "XA", "Savepoints"), []row{
-		{text(variable.Engine), text("DEFAULT"), text("Parquet in object storage"), text("NO"), text("NO"), text("NO")},
+		{text(variable.Engine), text("DEFAULT"), text("Parquet in object storage"), text("YES"), text("NO"), text("NO")},
 	})
 }
 

@@ -44,3 +44,13 @@ type PartitionDef struct {
 	Step     int64
 	Unit     string // of Step; empty for numbers
 }
+
+// ShowPartitions is SHOW PARTITIONS.
+type ShowPartitions struct {
+	Table   TableName
+	Where   Expr
+	OrderBy []OrderItem
+	Limit   *Limit
+}
+
+func (*ShowPartitions) statement() {}

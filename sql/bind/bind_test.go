@@ -193,7 +193,7 @@ func TestErrors(t *testing.T) {
 	check("create table x (a int, b int key) duplicate key(a)", 1210, "'b'")
 	check("create table x (a double) duplicate key(a)", 1210, "DOUBLE")
 	check(`create table x (a int) properties ("replicas" = "1")`, 1210, "replicas")
-	check(`create table x (a int) properties ("dynamic_partition.enable" = "true")`, 1235, "dynamic_partition.enable")
+	check(`create table x (a int) properties ("binlog.enable" = "true")`, 1235, "binlog.enable")
 	check("create table "+strings.Repeat("x", 65)+" (a int)", 1059)
 	check("create table x (`a ` int)", 1166)
 	check("create table x (a int comment '"+strings.Repeat("c", 2049)+"')", 1629)

@@ -52,6 +52,27 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 	return schema, nil
 }
 
+// AlterTable returns a table's schema after some actions. empty says that it has no rows.
+func AlterTable(scope Scope, schema *types.Schema, empty bool, actions []ast.Alteration) (*define.Altered, error) {
+	b := &binder{}
+	if b.limitCount(len(actions), "changes in one ALTER TABLE"); b.err != nil {
+		return nil, b.err
+	}
+	altered, err := define.Alter(define.Subject{
+		Schema: schema, Empty: empty, Now: scope.Now(), Reads: generatedReads(schema),
+		Column: func(def ast.ColumnDef) (types.Column, error) {
+			c := b.defineColumn(0, def)
+			return c, b.err
+		},
+	}, actions)
+	if err != nil {
+		return nil, err
+	}
+	b.limitCount(len(altered.Schema.Visible()), "columns")
+	b.fail(checkGenerated(&altered.Schema))
+	return altered, b.err
+}
+
 func (b *binder) checkName(code sqlerr.Code, what, name string, most int) {
 	b.fail(define.CheckName(code, what, name, most))
 }

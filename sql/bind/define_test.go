@@ -34,6 +34,7 @@ func checkRoundTrip(t *testing.T, text string) {
 	t.Helper()
 	schema := schemaOf(t, text)
 	shown := bind.ShowCreate("x", &schema)
+	schema.Inferred = schema.Inferred && schema.Key == nil // as in Doris, the key is shown as a clause
 	if again := schemaOf(t, shown); !reflect.DeepEqual(schema, again) {
 		t.Errorf("%s\nis shown as\n%s\nwhich gives\n%s", text, shown, bind.ShowCreate("x", &again))
 	}

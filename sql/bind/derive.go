@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -29,6 +30,9 @@ func CreateTableAs(scope Scope, s *ast.CreateTable) (types.Schema, plan.Node, er
 		definition.Columns[i] = ast.ColumnDef{Name: c.Name, Type: ColumnType(c.Type)}
 	}
 	schema, err := CreateTable(&definition)
+	if err == nil {
+		err = define.AddDue(&schema, scope.Now())
+	}
 	if err != nil {
 		return types.Schema{}, nil, err
 	}

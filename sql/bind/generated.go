@@ -95,6 +95,17 @@ func checkGenerated(schema *types.Schema) error {
 	return err
 }
 
+// generatedReads returns, by the id of each generated column, those of the columns that its text names.
+func generatedReads(schema *types.Schema) map[int32][]int32 {
+	g, reads := newGenerator(schema, time.Unix(0, 0).UTC()), map[int32][]int32{}
+	for i, c := range schema.Columns {
+		if c.Generated != "" {
+			g.formula(i).EachColumn(func(id plan.ColumnID) { reads[c.ID] = append(reads[c.ID], schema.Columns[id-1].ID) })
+		}
+	}
+	return reads
+}
+
 // computeAlike is Equal but for the zone of casts, which only text with an offset feels.
 func computeAlike(e, f *plan.Expr) bool {
 	return e.Op == f.Op && e.Name == f.Name && (e.Value == f.Value || e.Op == plan.OpCast) && slices.EqualFunc(e.Args, f.Args, computeAlike)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -24,6 +25,9 @@ func ShowCreate(name string, s *types.Schema) string {
 	}
 	if s.Comment != "" {
 		lines = append(lines, "COMMENT "+quoteText(s.Comment))
+	}
+	if s.Partitioning != nil {
+		lines = append(lines, define.SpellPartitioning(s))
 	}
 	spread, buckets := "RANDOM", "AUTO"
 	if len(s.HashColumns) > 0 {
@@ -133,16 +137,6 @@ func pairsOf(properties map[string]string) (pairs []string) {
 
 func indented(items []string) string { return "(\n  " + strings.Join(items, ",\n  ") + "\n)" }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+var quoteName, quoteText = define.QuoteName, define.QuoteText
 
-func quoteNames(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quoteName(name)
-	}
-	return "(" + strings.Join(quoted, ", ") + ")"
-}
-
-var textEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", `\0`, "\x1a", `\Z`)
-
-func quoteText(text string) string { return `"` + textEscaper.Replace(text) + `"` }
+func quoteNames(names []string) string { return "(" + define.QuoteNames(names) + ")" }

@@ -49,6 +49,7 @@ func Table(schema *types.Schema, s *ast.CreateTable) error {
 	}
 	d.Properties = maps.Clone(d.Properties)
 	d.defineSequence()
+	d.definePartitions(s.Partitioning)
 	d.check()
 	return d.err
 }
@@ -61,7 +62,7 @@ func (d *definer) positions(names []string) []int {
 		if i < 0 {
 			d.failf(sqlerr.NoKeyColumn, "Key column '%.400s' doesn't exist in table", name)
 		} else if slices.Contains(positions, i) {
-			d.failf(sqlerr.DuplicateColumn, "Duplicate column name '%s'", name)
+			d.fail(duplicateColumn(name))
 		}
 		if d.err != nil {
 			break
@@ -114,6 +115,7 @@ func (d *definer) check() {
 			d.checkNumbered(c, c == numbered)
 		}
 	}
+	d.checkPartitioning()
 	d.checkProperties()
 }
 

@@ -26,7 +26,7 @@ func (d *definer) addIndex(def ast.IndexDef) {
 	if x.Name == "" {
 		first := d.Column(x.Columns[0]).Name
 		x.Name = first
-		for n := 2; d.findIndex(x.Name) >= 0; n++ {
+		for n := 2; d.findIndex(x.Name) >= 0 || strings.EqualFold(x.Name, "PRIMARY"); n++ {
 			x.Name = fmt.Sprintf("%s_%d", first, n)
 		}
 	}
@@ -36,6 +36,8 @@ func (d *definer) addIndex(def ast.IndexDef) {
 		d.fail(CheckComment("A property of index '"+x.Name+"'", key+value))
 	}
 	switch {
+	case strings.EqualFold(x.Name, "PRIMARY"):
+		d.failf(sqlerr.BadIndexName, "Incorrect index name '%s'", x.Name)
 	case d.findIndex(x.Name) >= 0:
 		d.failf(sqlerr.DuplicateIndex, "Duplicate key name '%s'", x.Name)
 	case len(d.Indexes) == MaxIndexes:

@@ -46,12 +46,17 @@ func (d *definer) defineKey(s *ast.CreateTable) {
 		d.Key = d.ids(marked)
 	default:
 		if folded < 0 {
-			folded = inferredKeys(d.Columns)
+			folded, d.Inferred = inferredKeys(d.Columns), true
 		}
-		for _, c := range d.Columns[:folded] {
-			d.Key = append(d.Key, c.ID)
-		}
+		d.Key = leadingIDs(d.Columns, folded)
 	}
+}
+
+func leadingIDs(columns []types.Column, n int) (ids []int32) {
+	for _, c := range columns[:min(n, len(columns))] {
+		ids = append(ids, c.ID)
+	}
+	return ids
 }
 
 var errNullPrimary = sqlerr.New(sqlerr.NullInPrimaryKey, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE KEY instead")

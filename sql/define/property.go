@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
@@ -17,7 +18,7 @@ var tuningProperties = strings.Fields(`bloom_filter_columns colocate_with compac
 	replication_allocation replication_num storage_format storage_medium store_row_column`)
 
 // unbuiltProperties start the names of properties whose meaning Cistern lacks.
-var unbuiltProperties = strings.Fields(`binlog. dynamic_partition. file_cache_ partition.`)
+var unbuiltProperties = strings.Fields(`binlog. file_cache_`)
 
 const (
 	historyRetention = "history_retention_seconds"
@@ -31,17 +32,20 @@ func DatabaseProperties(properties map[string]string) error {
 			return sqlerr.New(sqlerr.WrongArguments, "The property %s must be a whole number from 0 to %d, not '%.64s'", historyRetention, int64(maxRetention), text)
 		}
 	}
-	return checkKnown(properties, "database", historyRetention)
+	return checkKnown(properties, "database", func(key string) bool { return key == historyRetention })
 }
 
 func (d *definer) checkProperties() {
-	d.fail(checkKnown(d.Properties, "table", sequenceColumn, sequenceType))
+	d.fail(checkKnown(d.Properties, "table", func(key string) bool {
+		return key == sequenceColumn || key == sequenceType || partition.IsProperty(key)
+	}))
+	d.fail(partition.CheckProperties(d.Schema))
 }
 
-func checkKnown(properties map[string]string, owner string, meaningful ...string) error {
+func checkKnown(properties map[string]string, owner string, hasMeaning func(key string) bool) error {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		switch {
-		case slices.Contains(tuningProperties, key) || slices.Contains(meaningful, key):
+		case slices.Contains(tuningProperties, key) || hasMeaning(key):
 			if err := CheckComment("The value of "+key, properties[key]); err != nil {
 				return err
 			}

@@ -14,6 +14,8 @@ func (p *parser) create() ast.Statement {
 		return p.createDatabase()
 	case p.accept("TABLE"):
 		return p.createTable()
+	case p.accept("INDEX"):
+		return p.createIndex()
 	case p.accept("VIEW"):
 		return p.view(ast.Fail)
 	case p.acceptPair("OR", "REPLACE"):
@@ -37,6 +39,8 @@ func (p *parser) drop() ast.Statement {
 	case p.is("TABLE", "TABLES", "VIEW"):
 		stmt = &ast.DropTable{Views: p.advance().key == "VIEW", IfExists: p.ifExists(), Tables: list(p, p.tableName)}
 		p.accept("CASCADE", "RESTRICT") // MySQL too gives them no meaning
+	case p.accept("INDEX"):
+		return p.dropIndex()
 	case p.accept("PREPARE"):
 		return &ast.Deallocate{Name: p.statementName()}
 	default:

@@ -174,6 +174,8 @@ func (p *parser) tableRule(s *ast.CreateTable) bool {
 		p.advance()
 		p.expect("KEY")
 		s.Model, s.Keys = model, p.names()
+	case p.is("AUTO", "PARTITION") && s.Partitioning == nil:
+		s.Partitioning = p.partitioning()
 	case p.accept("AUTO_INCREMENT"):
 		p.accept("=")
 		s.AutoIncrement = p.count()

@@ -79,6 +79,8 @@ func (p *parser) statement() ast.Statement {
 		return p.explain()
 	case p.accept("ALTER"):
 		return p.alter()
+	case p.accept("RENAME"):
+		return p.renameTables()
 	case p.accept("KILL"):
 		return p.kill()
 	case p.accept("PREPARE"):

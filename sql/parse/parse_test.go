@@ -127,9 +127,9 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"select 1 member of (a)": "MEMBER OF", "select json_value(a, '$' returning char)": "RETURNING",
 		"create table t (a year)": "YEAR", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
 		"create table t (a int) engine=Blackhole": "ENGINE=Blackhole", "create table t (a int) as select 1": "AS SELECT",
-		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create index i on t (a)": "CREATE INDEX",
+		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create unique index i on t (a)": "CREATE UNIQUE INDEX",
 		"update ignore t set a = 1": "UPDATE IGNORE", "select values(a) from t": "ON DUPLICATE KEY",
-		"savepoint s": "SAVEPOINT", "delete t, u from t, u": "several tables", "alter table t add b int": "ALTER",
+		"savepoint s": "SAVEPOINT", "delete t, u from t, u": "several tables", "alter table t add primary key (a)": "ADD PRIMARY KEY",
 		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",
 		"rollback to savepoint s": "SAVEPOINT",
 	})

@@ -21,6 +21,9 @@ func (p *parser) show() ast.Statement {
 	if p.accept("HISTORY") {
 		return p.showHistory()
 	}
+	if p.accept("PARTITIONS") {
+		return p.showPartitions()
+	}
 	s := &ast.Show{}
 	switch {
 	case p.accept("FULL"):

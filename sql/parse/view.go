@@ -39,10 +39,15 @@ func (p *parser) comment() string {
 }
 
 func (p *parser) alter() ast.Statement {
-	if p.accept("VIEW") {
+	switch {
+	case p.accept("VIEW"):
 		return p.view(ast.Alter)
+	case p.accept("TABLE"):
+		return p.alterTable()
+	case p.accept("DATABASE", "SCHEMA"):
+		return p.alterDatabase()
 	}
 	p.refuse("", unbuiltViewOptions)
-	p.unsupported("ALTER of anything but a view")
+	p.unsupported("ALTER of anything but a database, a table or a view")
 	return nil
 }

@@ -85,6 +85,8 @@ type Schema struct {
 
 	Model Model   `json:"model,omitempty"`
 	Key   []int32 `json:"key,omitempty"` // column ids
+	// Inferred says that no clause gave the DUPLICATE key, which therefore gives way to any ALTER.
+	Inferred bool `json:"inferred,omitempty"`
 	// Primary marks MySQL's PRIMARY KEY: the model is Unique, but a plain INSERT never replaces a row.
 	Primary bool `json:"primary,omitempty"`
 	// Sequence, if set, is the id of the column whose larger value wins among rows of one key.

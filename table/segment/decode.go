@@ -31,9 +31,9 @@ type decoder struct {
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 // Decode returns c, whose column has type t, in the narrowest form that holds it.
-// It calls read to fill a buffer with c's bytes.
+// It calls read to fill a buffer with c's bytes. The column may have been widened since c was written.
 func (c *Chunk) Decode(t types.Type, read func(p []byte) error) (*vector.Vector, error) {
-	if kind, _ := physical(t); kind != c.kind {
+	if !c.readsAs(t) {
 		return nil, fmt.Errorf("a column of type %s is stored as %s", t, c.kind)
 	}
 	d := decoders.Get().(*decoder)
@@ -142,8 +142,7 @@ func (d *decoder) readPlain(page []byte) bool {
 		}
 		return true
 	}
-	_, width := physical(d.t)
-	return readWords(d.words[:d.values], page, width)
+	return readWords(d.words[:d.values], page, d.chunk.width())
 }
 
 func (d *decoder) ofWords(words []int64, valid vector.Bitmap) *vector.Vector {
@@ -152,13 +151,13 @@ func (d *decoder) ofWords(words []int64, valid vector.Bitmap) *vector.Vector {
 	}
 	floats := make([]float64, len(words))
 	for i, w := range words {
-		floats[i] = wordFloat(d.t, w)
+		floats[i] = wordFloat(d.chunk.kind, w)
 	}
 	return &vector.Vector{Type: d.t, Layout: vector.Float64, Len: len(floats), Valid: valid, Data: vector.BytesOf(floats)}
 }
 
 func (d *decoder) wides(page []byte) *vector.Vector {
-	_, width := physical(d.t)
+	width := d.chunk.width()
 	wides := make([]types.Int128, d.chunk.rows)
 	for i := range d.values {
 		wides[i] = readWide(page[i*width:], width)
@@ -195,7 +194,7 @@ func (d *decoder) dictionary() (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, width := physical(d.t); width > 0 {
+	if width := d.chunk.width(); width > 0 {
 		d.words = resize(d.words, len(page)/width)
 		if !readWords(d.words, page, width) {
 			return nil, damaged("a dictionary holds a number of over 64 bits")

@@ -158,7 +158,8 @@ func (e *Encoder) exact(c types.Column, v *vector.Vector) error {
 func (e *Encoder) floats(c types.Column, values []float64) error {
 	lo, hi := minMax(values)
 	// The bounds are those of what is stored, should a FLOAT come with more precision.
-	lo, hi = wordFloat(c.Type, floatWord(c.Type, lo)), wordFloat(c.Type, floatWord(c.Type, hi))
+	kind, _ := physical(c.Type)
+	lo, hi = wordFloat(kind, floatWord(c.Type, lo)), wordFloat(kind, floatWord(c.Type, hi))
 	if math.IsNaN(lo) || math.IsInf(lo, 0) || math.IsInf(hi, 0) {
 		return outOfRange(c)
 	}

@@ -30,6 +30,34 @@ type Chunk struct {
 	bounded          bool
 	optional         bool
 	kind             format.Type
+	length           uint8 // of a FixedLenByteArray
+}
+
+// width returns the bytes of a stored value, or 0 for text.
+func (c *Chunk) width() int {
+	switch c.kind {
+	case format.Boolean:
+		return 1
+	case format.Int32, format.Float:
+		return 4
+	case format.Int64, format.Double:
+		return 8
+	default:
+		return int(c.length)
+	}
+}
+
+// readsAs reports whether c is stored as t is, or as a narrower type of its class.
+func (c *Chunk) readsAs(t types.Type) bool {
+	class := types.Exact
+	switch c.kind {
+	case format.Float, format.Double:
+		class = types.Approximate
+	case format.ByteArray:
+		class = types.Text
+	}
+	_, width := physical(t)
+	return class == t.Class() && c.width() <= width
 }
 
 // Footer is a file's metadata, at a tenth of the library's size and with no
@@ -79,7 +107,7 @@ func footerOf(meta *format.FileMetaData) *Footer {
 				Offset: m.DataPageOffset, Size: m.TotalCompressedSize,
 				rows: int32(g.NumRows), nulls: int32(m.Statistics.NullCount),
 				kind: m.Type, encoding: m.Encoding[0], codec: m.Codec,
-				optional: columns[i].RepetitionType.V == format.Optional,
+				optional: columns[i].RepetitionType.V == format.Optional, length: uint8(columns[i].TypeLength.V),
 			}
 			if c.encoding == format.RLEDictionary {
 				c.Offset, c.dictSize = m.DictionaryPageOffset, int32(m.DataPageOffset-m.DictionaryPageOffset)
@@ -123,9 +151,9 @@ func (f *Footer) Chunk(group, position int) *Chunk { return &f.chunks[group*len(
 // Stats returns the statistics of one of f's chunks, whose column has type t.
 func (f *Footer) Stats(c *Chunk, t types.Type) types.Stats {
 	s := types.Stats{Min: types.NullValue(), Max: types.NullValue(), Rows: int64(c.rows), Nulls: int64(c.nulls)}
-	if c.bounded {
+	if c.bounded && c.readsAs(t) {
 		bounds := f.bounds[c.boundsAt:]
-		s.Min, s.Max = decodeBound(t, bounds[:c.minSize]), decodeBound(t, bounds[c.minSize:][:c.maxSize])
+		s.Min, s.Max = c.decodeBound(bounds[:c.minSize]), c.decodeBound(bounds[c.minSize:][:c.maxSize])
 	}
 	return s
 }

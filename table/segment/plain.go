@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -18,8 +20,8 @@ func floatWord(t types.Type, f float64) int64 {
 	return int64(math.Float64bits(f))
 }
 
-func wordFloat(t types.Type, word int64) float64 {
-	if t.Kind == types.Float {
+func wordFloat(kind format.Type, word int64) float64 {
+	if kind == format.Float {
 		return float64(math.Float32frombits(uint32(word)))
 	}
 	return math.Float64frombits(uint64(word))

@@ -5,6 +5,8 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -142,20 +144,19 @@ func encodeBound(t types.Type, v types.Value) []byte {
 	}
 }
 
-func decodeBound(t types.Type, bound string) types.Value {
-	_, width := physical(t)
-	switch {
-	case t.Class() == types.Text:
+func (c *Chunk) decodeBound(bound string) types.Value {
+	switch width := c.width(); {
+	case c.kind == format.ByteArray:
 		return types.Value{Text: bound}
 	case len(bound) != width:
 		return types.NullValue()
-	case t.IsWide():
+	case c.kind == format.FixedLenByteArray:
 		return types.Value{Int: readWide([]byte(bound), width)}
 	}
 	var word [1]int64
-	readWords(word[:], []byte(bound), width)
-	if t.Class() == types.Approximate {
-		return types.Value{Float: wordFloat(t, word[0])}
+	readWords(word[:], []byte(bound), len(bound))
+	if c.kind == format.Float || c.kind == format.Double {
+		return types.Value{Float: wordFloat(c.kind, word[0])}
 	}
 	return types.IntValue(word[0])
 }
