@@ -36,6 +36,8 @@ type Config struct {
 	// MemoryBytes is the node's share of the process's memory. Half is the
 	// memory tier's, and half is for running queries and loads.
 	MemoryBytes int64
+	// Tune, if set, changes the options of each plan that runs. It is for tests.
+	Tune func(*exec.Options)
 }
 
 // Node implements api.Node.
@@ -69,13 +71,22 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	if n.warehouse, err = meta.Open(ctx, config.Etcd, n.bucket); err != nil {
 		return nil, err
 	}
-	if n.storage.Disk, err = disk.Open(config.CacheDir, config.CacheBytes, n.bucket); err != nil {
-		return nil, fmt.Errorf("opening the cache in %s: %w", config.CacheDir, err)
-	}
-	if n.storage.Memory, err = tier.New(config.MemoryBytes / 2); err != nil {
+	if err = n.OpenCache(config.CacheDir); err != nil {
 		return nil, err
 	}
 	return n, nil
+}
+
+// OpenCache replaces both tiers: memory with an empty one, and disk with the
+// one in dir. Calls must have ended.
+func (n *Node) OpenCache(dir string) (err error) {
+	n.closeCache()
+	n.config.CacheDir = dir
+	if n.storage.Disk, err = disk.Open(dir, n.config.CacheBytes, n.bucket); err != nil {
+		return fmt.Errorf("opening the cache in %s: %w", dir, err)
+	}
+	n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2)
+	return err
 }
 
 // Join announces that the node can be reached at addr.
@@ -94,6 +105,10 @@ func (n *Node) Close() {
 	if n.warehouse != nil {
 		n.warehouse.Close()
 	}
+	n.closeCache()
+}
+
+func (n *Node) closeCache() {
 	if n.storage.Disk != nil {
 		n.storage.Disk.Close()
 	}

@@ -21,5 +21,8 @@ func newPool(nodeBytes int64) *memory.Pool { return memory.NewPool(nodeBytes / 8
 func (n *Node) run(ctx context.Context, options exec.Options, root plan.Node, state *catalog.State, emit func(*vector.Batch) error) error {
 	options.Memory, options.Disk = n.pool.Open(), spill.Directory(n.config.CacheDir)
 	defer options.Memory.Close()
+	if n.config.Tune != nil {
+		n.config.Tune(&options)
+	}
 	return options.Run(ctx, root, table.Snapshot(n.storage, state), emit)
 }

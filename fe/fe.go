@@ -26,6 +26,7 @@ type Config struct {
 	MySQL, HTTP net.Listener // the Server closes them
 	Version     string
 	Metrics     http.Handler // serves /metrics; may be nil
+	Variant     session.Variant
 }
 
 // Server is a running front end.
@@ -41,6 +42,7 @@ func Start(ctx context.Context, c Config) (*Server, error) {
 	}
 	router := &route.Router{Nodes: c.Warehouse.Nodes, Dial: c.Dial}
 	sessions := session.NewHost(c.Warehouse, router, c.Version)
+	sessions.Variant = c.Variant
 
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Server{stop: stop}

@@ -22,6 +22,8 @@ const localMemory = 256_000_000
 
 // Host is what the sessions of one front end share.
 type Host struct {
+	Variant Variant // set before the first session
+
 	warehouse *meta.Warehouse
 	router    *route.Router
 	version   string

@@ -38,6 +38,9 @@ func (st *statement) bindQuery(q *ast.Select) (plan.Node, error) {
 }
 
 func (st *statement) optimized(root plan.Node) plan.Node {
+	if other := st.host.Variant.Optimize; other != nil {
+		return other(root, statistics(st.state))
+	}
 	return optimize.Plan(root, statistics(st.state))
 }
 
@@ -58,6 +61,9 @@ func (st *statement) stream(root plan.Node) error {
 func (st *statement) runHere(options exec.Options, root plan.Node, emit func(*vector.Batch) error) error {
 	options.Memory = st.host.pool.Open()
 	defer options.Memory.Close()
+	if tune := st.host.Variant.Tune; tune != nil {
+		tune(&options)
+	}
 	return options.Run(st.ctx, root, nil, emit)
 }
 
