@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/aggregate"
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/sorter"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -19,7 +20,7 @@ func (collector) done(context.Context, int) error          { return nil }
 
 func (q *query) aggregate(ctx context.Context, n *plan.Aggregate, c consumer) error {
 	operator := aggregate.New(n, aggregate.Options{
-		Workers: q.Workers, BatchRows: q.BatchRows, Memory: q.Memory, Disk: q.Disk, Collide: q.Collide, Each: q.each,
+		Workers: q.Workers, BatchRows: q.BatchRows, Memory: q.Memory, Disk: q.Disk, Collide: q.Collide, Each: q.each, Share: fair.Of(ctx),
 	})
 	defer operator.Close()
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {

@@ -14,6 +14,7 @@ import (
 	"runtime"
 
 	"github.com/cistern-db/cistern/sql/exec/dynamic"
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -46,6 +47,11 @@ func Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*v
 // nil if root has no scan.
 func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	o.Workers, o.BatchRows = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.BatchRows, vector.BatchRows)
+	ctx, end := fair.Begin(ctx)
+	defer end()
+	if o.Disk != nil {
+		o.Disk = pacedDisk{o.Disk, ctx}
+	}
 	q := &query{Options: o, tables: tables, board: new(dynamic.Board)}
 	if o.Profile != nil {
 		o.Profile.start(q, root)

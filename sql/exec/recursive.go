@@ -13,12 +13,12 @@ import (
 func (q *query) recursive(ctx context.Context, n *plan.Recursive, c consumer) error {
 	var seen *rowset.Seen
 	if n.Distinct {
-		seen = rowset.NewSeen(typesOf(n.Columns), q.Memory)
+		seen = rowset.NewSeen(typesOf(n.Columns[n.Carried:]), q.Memory)
 		defer seen.Close()
 	}
 	last := q.newRows(n.Columns)
 	defer func() { last.Close() }()
-	if err := q.round(ctx, n.Anchor, seen, last); err != nil {
+	if err := q.round(ctx, n.Anchor, n.Carried, seen, last); err != nil {
 		return err
 	}
 	rounds := sequence{to: c}
@@ -32,7 +32,7 @@ func (q *query) recursive(ctx context.Context, n *plan.Recursive, c consumer) er
 		}
 		previous := &shared{outer: q.scope, id: n.ID, columns: n.Columns, rows: last}
 		last = q.newRows(n.Columns)
-		err := q.within(previous).round(ctx, n.Step, seen, last)
+		err := q.within(previous).round(ctx, n.Step, n.Carried, seen, last)
 		if previous.rows.Close(); err != nil {
 			return err
 		}
@@ -41,17 +41,18 @@ func (q *query) recursive(ctx context.Context, n *plan.Recursive, c consumer) er
 }
 
 // round fills rows from b, leaving out those that were seen if seen is not nil.
-func (q *query) round(ctx context.Context, b plan.Branch, seen *rowset.Seen, rows *rowset.Set) error {
+func (q *query) round(ctx context.Context, b plan.Branch, carried int, seen *rowset.Seen, rows *rowset.Set) error {
 	var c consumer
 	if seen == nil {
 		c = into(rows)
 	} else {
 		w := rows.Writer()
 		c = inOrder(func(b *vector.Batch) error {
-			fresh, err := seen.Add(b)
+			fresh, err := seen.Add(&vector.Batch{Columns: b.Columns[carried:], Len: b.Len})
 			if err != nil {
 				return err
 			}
+			fresh.Columns = b.Columns
 			return w.Add(0, fresh)
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/dynamic"
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
@@ -82,6 +83,9 @@ func (s *scanner) read(ctx context.Context, morsel int, push func(*vector.Batch)
 		if passed, err := s.filter(ctx, from); err != nil {
 			return err
 		} else if !passed {
+			if err := fair.Pause(ctx); err != nil {
+				return err
+			}
 			continue
 		}
 		if err := s.show(ctx, s.output, from); err != nil {

@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -59,6 +61,12 @@ type expand struct {
 	node    *plan.Expand
 	program *expr.Program
 	batch   vector.Batch
+	ctx     context.Context
+}
+
+func (e *expand) begin(ctx context.Context) {
+	e.ctx = ctx
+	e.sink.begin(ctx)
 }
 
 func (e *expand) push(morsel int, b *vector.Batch) error {
@@ -66,7 +74,7 @@ func (e *expand) push(morsel int, b *vector.Batch) error {
 	width := len(e.node.Columns)
 	for set := 0; set < len(e.node.Sets) && err == nil; set++ {
 		e.batch = vector.Batch{Columns: all.Columns[set*width:][:width:width], Len: b.Len, Live: b.Live}
-		err = e.sink.push(morsel, &e.batch)
+		err = cmp.Or(e.sink.push(morsel, &e.batch), fair.Pause(e.ctx))
 	}
 	return err
 }

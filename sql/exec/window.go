@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/rowset"
 	"github.com/cistern-db/cistern/sql/exec/window"
 	"github.com/cistern-db/cistern/sql/memory"
@@ -145,7 +146,7 @@ func (w *windower) load(ctx context.Context, bucket *rowset.Set) (fits bool, err
 	w.buffer.Reserve(bucket.Rows())
 	fits = true
 	for morsel := 0; morsel < bucket.Morsels() && fits && err == nil; morsel++ {
-		err = cmp.Or(bucket.Read(morsel, w.buffer.Add), context.Cause(ctx))
+		err = bucket.Read(morsel, func(b *vector.Batch) error { return cmp.Or(w.buffer.Add(b), fair.Pause(ctx)) })
 		fits = w.hold.Try(max(w.buffer.Size(), w.hold.Bytes()))
 	}
 	if errors.Is(err, window.ErrTooLarge) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -28,12 +29,12 @@ func guard(f func() error) (err error) {
 }
 
 // each calls task for 0 up to n, in rising order of start, on up to Workers
-// goroutines. The Go scheduler shares the cores between queries.
+// goroutines.
 func (q *query) each(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error {
 	var next atomic.Int64
 	work := func(ctx context.Context, worker int) error {
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
-			if err := context.Cause(ctx); err != nil {
+			if err := fair.Pause(ctx); err != nil {
 				return err
 			}
 			if err := task(ctx, worker, i); err != nil {
@@ -50,9 +51,15 @@ func (q *query) each(ctx context.Context, n int, task func(ctx context.Context, 
 		work, end = q.operator.inParallel(work)
 		defer end()
 	}
+	share := fair.Of(ctx)
+	share.AddWorkers(min(n, q.Workers) - 1) // the caller only waits
+	defer share.AddWorkers(1)
 	g, ctx := errgroup.WithContext(ctx)
 	for worker := range min(n, q.Workers) {
-		g.Go(func() error { return guard(func() error { return work(ctx, worker) }) })
+		g.Go(func() error {
+			defer share.AddWorkers(-1)
+			return guard(func() error { return work(ctx, worker) })
+		})
 	}
 	return g.Wait()
 }
@@ -82,7 +89,7 @@ func (q *query) drive(ctx context.Context, morsels int, open func() reader, c co
 			morsel, s := first+i, sinks[worker]
 			s.begin(ctx)
 			err := readers[worker](ctx, morsel, func(b *vector.Batch) error {
-				if err := context.Cause(ctx); err != nil {
+				if err := fair.Pause(ctx); err != nil {
 					return err
 				}
 				return s.push(morsel, b)

@@ -14,6 +14,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -28,6 +29,7 @@ type Options struct {
 	Memory             *memory.Account
 	Disk               spill.Disk
 	Collide            bool
+	Share              *fair.Share
 	// Each calls task for 0 up to n, on up to Workers goroutines.
 	Each func(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error
 }
@@ -179,7 +181,7 @@ func (o *Operator) Close() {
 
 // Run computes n on one goroutine, with no limit on memory. fill gives add the input.
 func Run(ctx context.Context, n *plan.Aggregate, fill func(add func(*vector.Batch) error) error, push func(*vector.Batch) error) error {
-	o := New(n, Options{Workers: 1, BatchRows: vector.BatchRows, Each: inTurn})
+	o := New(n, Options{Workers: 1, BatchRows: vector.BatchRows, Each: inTurn, Share: fair.Of(ctx)})
 	defer o.Close()
 	if err := fill(o.Worker().Add); err != nil {
 		return err
@@ -194,7 +196,7 @@ func Run(ctx context.Context, n *plan.Aggregate, fill func(add func(*vector.Batc
 
 func inTurn(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error {
 	for i := range n {
-		if err := context.Cause(ctx); err != nil {
+		if err := fair.Pause(ctx); err != nil {
 			return err
 		}
 		if err := task(ctx, 0, i); err != nil {

@@ -183,6 +183,7 @@ func (c *collector) scatter(first int, hashes []uint64) {
 	for part, end := range ends {
 		for groups := range slices.Chunk(order[start:end], vector.BatchRows) {
 			c.parts.Write(part, c.save(groups))
+			c.Share.GiveWay()
 		}
 		start = end
 	}

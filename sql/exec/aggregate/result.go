@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -43,7 +44,7 @@ func (p part) each(ctx context.Context, visit func(*vector.Batch) error) error {
 	for _, c := range p.from {
 		for b, err := range c.parts.Batches(p.number) {
 			if err == nil {
-				err = context.Cause(ctx)
+				err = fair.Pause(ctx)
 			}
 			if err == nil {
 				err = visit(b)
@@ -96,7 +97,7 @@ func (r *Result) fold(ctx context.Context) error {
 			if err := into.fit(); err != nil {
 				return err
 			}
-			if err := context.Cause(ctx); err != nil {
+			if err := fair.Pause(ctx); err != nil {
 				return err
 			}
 		}

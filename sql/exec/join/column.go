@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/exec/keyset"
 	"github.com/cistern-db/cistern/sql/kernel"
@@ -151,7 +152,7 @@ func (p pieces) intern(ctx context.Context) (pieces, bool) {
 	texts, dict, all := group.New([]types.Type{p.typ}), new(vector.Vector), make([]*vector.Vector, len(p.parts))
 	for i, part := range p.parts {
 		codes := make([]int32, part.Len)
-		if texts.Find(codes, p.parts[i:i+1], vector.Ascending(part.Len)); texts.Len() > maxInterned || ctx.Err() != nil {
+		if texts.Find(codes, p.parts[i:i+1], vector.Ascending(part.Len)); texts.Len() > maxInterned || fair.Pause(ctx) != nil {
 			return p, false
 		}
 		all[i] = &vector.Vector{Layout: vector.Int32, Len: part.Len, Data: vector.BytesOf(codes), Hi: int64(texts.Len() - 1), Dict: dict}

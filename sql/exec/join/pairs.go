@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -76,8 +77,8 @@ func (p *Prober) pairsPerBatch() int {
 func (p *Prober) turn(ctx context.Context, x *index, spans []span, quota int32, visit pairVisitor) error {
 	l, r, n := p.l, p.r[:len(p.l)], 0
 	flush := func(n int, more bool) error {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		if err := fair.Pause(ctx); err != nil {
+			return err
 		}
 		return visit(l[:n], r[:n], more)
 	}

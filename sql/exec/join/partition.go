@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/keyset"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
@@ -62,8 +63,8 @@ func (j *Join) leftPartitioner(depth int) *partitioner {
 
 func (p *partitioner) add(ctx context.Context, b *vector.Batch) error {
 	keys, err := p.keysOf(b)
-	if err != nil || ctx.Err() != nil {
-		return cmp.Or(err, context.Cause(ctx))
+	if err := cmp.Or(err, fair.Pause(ctx)); err != nil {
+		return err
 	}
 	p.live, p.tame = p.live.Assign(b.Live, b.Len), p.tame.Assign(b.Live, b.Len)
 	for _, v := range keys[len(p.node.Keys):] {

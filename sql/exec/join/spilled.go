@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/keyset"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -70,8 +71,8 @@ func batchesOf(ctx context.Context, runs []*spill.Run) iter.Seq2[*vector.Batch, 
 	return func(yield func(*vector.Batch, error) bool) {
 		for _, run := range slices.DeleteFunc(slices.Clone(runs), func(run *spill.Run) bool { return run == nil }) {
 			for b, err := range run.Batches() {
-				if ctx.Err() != nil {
-					err = context.Cause(ctx)
+				if err == nil {
+					err = fair.Pause(ctx)
 				}
 				if !yield(b, err) || err != nil {
 					return

@@ -3,6 +3,7 @@ package keyset
 import (
 	"context"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -25,8 +26,8 @@ func (c Crew) Split(ctx context.Context, steps, parts int, open func(part int) (
 	run := func(ctx context.Context, _, part int) error {
 		task := open(part)
 		for step := steps * part / parts; step < steps*(part+1)/parts; step++ {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
+			if err := fair.Pause(ctx); err != nil {
+				return err
 			}
 			task(step)
 		}

@@ -3,6 +3,7 @@ package rowset
 import (
 	"context"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/spill"
 )
 
@@ -12,7 +13,7 @@ func (s *Set) Evict(ctx context.Context) error {
 		return nil
 	}
 	for _, pieces := range s.morsels {
-		if err := context.Cause(ctx); err != nil {
+		if err := fair.Pause(ctx); err != nil {
 			return err
 		}
 		for i, p := range pieces {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -77,7 +78,7 @@ func merge(ctx context.Context, all []*cursor, maxRows, maxBytes int, visit func
 		records, size = append(records, record{c.record(e), e.keySize, e.position}), size+int(e.size)
 		// Filling a cursor overwrites its records, so they go first.
 		if c.entries = c.entries[1:]; len(c.entries) == 0 || len(records) == maxRows || size >= maxBytes {
-			if err := context.Cause(ctx); err != nil {
+			if err := fair.Pause(ctx); err != nil {
 				return err
 			}
 			if err := visit(records); err != nil {

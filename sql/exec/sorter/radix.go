@@ -5,14 +5,15 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/slab"
 )
 
 const (
 	// fewEntries is how many are sorted faster by insertion than by another pass.
 	fewEntries = 24
-	// stride is how many entries are handled between looks for cancellation.
-	stride = 1 << 14
+	// stride is how many entries are handled between pauses.
+	stride = 1 << 13
 	// radixBytes is how much of a key is sorted by radix, which recurses for each byte.
 	radixBytes = 256
 )
@@ -35,7 +36,7 @@ type sorting struct {
 // goesOn counts work, and reports whether the sort is still wanted.
 func (s *sorting) goesOn(work int) bool {
 	if s.work += work; s.work >= stride {
-		s.work, s.err = 0, context.Cause(s.ctx)
+		s.work, s.err = 0, fair.Pause(s.ctx)
 	}
 	return s.err == nil
 }

@@ -3,6 +3,7 @@ package window
 import (
 	"context"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/group"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -85,7 +86,7 @@ func (b *Buffer) eachView(ctx context.Context, columns []int, rows int, visit fu
 		for i, c := range columns {
 			view.Columns = append(view.Columns, windows[i].Of(b.column(c), from, from+view.Len))
 		}
-		if err := context.Cause(ctx); err != nil {
+		if err := fair.Pause(ctx); err != nil {
 			return err
 		}
 		if err := visit(from, &view); err != nil {

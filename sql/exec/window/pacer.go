@@ -1,8 +1,12 @@
 package window
 
-import "context"
+import (
+	"context"
 
-// A pacer lets loops over a whole partition notice cancellation.
+	"github.com/cistern-db/cistern/sql/exec/fair"
+)
+
+// A pacer lets loops over a whole partition give way and notice cancellation.
 type pacer struct {
 	left    int // steps until the next look at the context
 	stopped bool
@@ -16,8 +20,8 @@ func (p *pacer) cancelled(ctx context.Context) bool {
 
 //go:noinline
 func (p *pacer) look(ctx context.Context) bool {
-	if p.stopped = ctx.Err() != nil; !p.stopped {
-		p.left = 1 << 15
+	if p.stopped = fair.Pause(ctx) != nil; !p.stopped {
+		p.left = 1 << 13
 	}
 	return p.stopped
 }
