@@ -11,7 +11,7 @@ import (
 func (n *Node) Status(context.Context) (api.Status, error) {
 	d, m := n.storage.Disk.Stats(), n.storage.Memory.Stats()
 	status := api.Status{
-		Queries: n.queries.Load(), Loads: n.loads.Load(),
+		Queries: n.queries.Load(), Loads: n.loads.Load(), ReservedBytes: n.pool.Used(),
 		Disk:   api.CacheStatus{UsedBytes: d.Used, CapBytes: d.Cap, Hits: d.Hits, Misses: d.Misses, Damaged: d.Damaged},
 		Memory: api.CacheStatus{UsedBytes: m.Used, CapBytes: m.Cap, Hits: m.Hits, Misses: m.Misses},
 	}

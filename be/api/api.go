@@ -90,6 +90,7 @@ type LoadResult struct {
 // Status is a node's current use, and its counts since it started.
 type Status struct {
 	Queries, Loads int64 // running now; an INSERT is a load
+	ReservedBytes  int64 // by running queries
 	Disk, Memory   CacheStatus
 	Store          []StoreOperation
 }

@@ -40,6 +40,7 @@ const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
 
 var (
 	running       = define(gauge, "running_tasks", "kind", "Queries and loads that are running.")
+	reserved      = define(gauge, "reserved_bytes", "kind", "Working memory that running queries hold.")
 	storeRequests = define(counter, "store_requests_total", "operation", "Requests to the object store.")
 	storeBytes    = define(counter, "store_bytes_total", "operation", "Bytes moved to or from the object store.")
 	cacheUsed     = define(gauge, "cache_used_bytes", "tier", "Bytes in the cache.")
@@ -60,6 +61,7 @@ func collect(out chan<- prometheus.Metric, group string, node api.Node) {
 	}
 	report(running, "query", status.Queries)
 	report(running, "load", status.Loads)
+	report(reserved, "query", status.ReservedBytes)
 	for _, op := range status.Store {
 		report(storeRequests, op.Name, op.Requests)
 		report(storeBytes, op.Name, op.Bytes)
