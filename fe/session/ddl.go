@@ -23,7 +23,7 @@ func (st *statement) createDatabase(c *ast.CreateDatabase) error {
 	if _, err := st.writable(c.Name); err != nil {
 		return err
 	}
-	err := st.commit(catalog.Change{CreateDatabase: &catalog.CreateDatabase{Name: c.Name, Properties: c.Properties}})
+	err := st.commit(catalog.Change{CreateDatabase: &catalog.CreateDatabase{Name: c.Name, Properties: bind.DatabaseProperties(c)}})
 	if errors.Is(err, catalog.ErrDatabaseExists) {
 		return st.unless(c.IfNotExists, sqlerr.New(sqlerr.DatabaseExists, "Can't create database '%s'; database exists", c.Name))
 	}
@@ -50,6 +50,12 @@ func (st *statement) createTable(c *ast.CreateTable) error {
 		return err
 	}
 	name := catalog.Name{Database: database, Name: c.Table.Name}
+	snapshot, err := st.catalog()
+	if err != nil {
+		return err
+	}
+	_, properties, _ := snapshot.Database(database) // the commit decides whether it exists
+	c = bind.InDatabase(*c, properties)
 	var schema types.Schema
 	switch {
 	case c.Query != nil:

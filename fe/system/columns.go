@@ -3,8 +3,8 @@ package system
 import (
 	"strings"
 
-	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -64,7 +64,7 @@ func (c cells) describe(t types.Type) {
 		c["CHARACTER_MAXIMUM_LENGTH"], c["CHARACTER_OCTET_LENGTH"] = number(length), number(length)
 	case t.Class() == types.Text:
 		c["CHARACTER_MAXIMUM_LENGTH"], c["CHARACTER_OCTET_LENGTH"] = number(length), number(octets)
-		c["CHARACTER_SET_NAME"], c["COLLATION_NAME"] = text(variable.Charset), text(variable.Collation)
+		c["CHARACTER_SET_NAME"], c["COLLATION_NAME"] = text(collate.Charset(t.Collation)), text(collate.Name(t.Collation))
 	case t.Kind == types.DateTime || t.Kind == types.Time:
 		c["DATETIME_PRECISION"] = number(t.Scale)
 	case t.Kind == types.Decimal:

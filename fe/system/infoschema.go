@@ -12,6 +12,7 @@ import (
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -66,7 +67,7 @@ var systemTables = sync.OnceValue(func() []entry {
 			case gmstypes.IsTime(c.Type):
 				t = types.DateTimeOf(0)
 			case isCaseless(c.Name):
-				t.Caseless = true
+				t.Collation = collate.General3
 			case c.Name == "VIEW_DEFINITION":
 				t = types.Of(types.String)
 			}
@@ -113,9 +114,11 @@ func (c Catalog) systemTable(name string) *bind.Table {
 		return processTable(c.Processes(), fullText)
 	case schemataName:
 		for _, database := range c.databases() {
+			_, properties, _ := c.Database(database)
+			collation := bind.DatabaseCollation(properties)
 			cells{
 				"CATALOG_NAME": text(catalogName), "SCHEMA_NAME": text(database), "DEFAULT_ENCRYPTION": text("NO"),
-				"DEFAULT_CHARACTER_SET_NAME": text(variable.Charset), "DEFAULT_COLLATION_NAME": text(variable.Collation),
+				"DEFAULT_CHARACTER_SET_NAME": text(collate.Charset(collation)), "DEFAULT_COLLATION_NAME": text(collate.Name(collation)),
 			}.addTo(t)
 		}
 	case tablesName, partitionsName, viewsName, columnsName:
@@ -154,7 +157,7 @@ func (c Catalog) tableCells(e entry) cells {
 		r["TABLE_COMMENT"] = either(e.View.Comment == "", "VIEW", e.View.Comment)
 		return r
 	}
-	r["TABLE_TYPE"], r["TABLE_COLLATION"] = either(e.isStored(), "BASE TABLE", "SYSTEM VIEW"), text(variable.Collation)
+	r["TABLE_TYPE"], r["TABLE_COLLATION"] = either(e.isStored(), "BASE TABLE", "SYSTEM VIEW"), text(collate.Name(e.Schema.Collation))
 	r["CREATE_OPTIONS"], r["TABLE_COMMENT"] = text(""), text(e.Schema.Comment)
 	if e.isStored() {
 		r["ENGINE"], r["TABLE_ROWS"], r["DATA_LENGTH"] = text(variable.Engine), number(e.Rows), number(e.Bytes)

@@ -29,6 +29,7 @@ type Literal struct {
 	Text string
 	// Parameter means that it stands for a ?, so it is never a column's position.
 	Parameter bool
+	Collation types.Collation // of a String after the name of a character set
 }
 
 // Column names a column or an alias. The fields of Table may be empty.

@@ -25,6 +25,7 @@ type Insert struct {
 type CreateDatabase struct {
 	Name        string
 	IfNotExists bool
+	Collation   types.Collation
 	Properties  map[string]string
 }
 
@@ -44,6 +45,7 @@ type CreateTable struct {
 	Columns     []ColumnDef
 	Keys        []string // of DUPLICATE KEY; nil if there is no such clause
 	Comment     string
+	Collation   types.Collation
 	HashColumns []string // nil: RANDOM
 	Buckets     int      // 0: AUTO
 	Properties  map[string]string
@@ -51,12 +53,13 @@ type CreateTable struct {
 
 // ColumnDef is one column of CREATE TABLE.
 type ColumnDef struct {
-	Name    string
-	Type    types.Type
-	Key     bool
-	NotNull bool
-	Default Expr // nil if there is no such clause
-	Comment string
+	Name     string
+	Type     types.Type
+	Key      bool
+	NotNull  bool
+	BinOrder bool // BINARY follows the type, for the _bin collation of its character set
+	Default  Expr // nil if there is no such clause
+	Comment  string
 }
 
 // DropTable is DROP TABLE or DROP VIEW.

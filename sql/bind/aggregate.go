@@ -27,7 +27,7 @@ func (b *binder) addKey(g *grouping, e *plan.Expr) int {
 	}
 	at := slices.IndexFunc(g.keys, e.Equal)
 	if at < 0 {
-		at, g.keys, g.keyColumns = len(g.keys), append(g.keys, e), append(g.keyColumns, b.newColumn(describe(e), e.Type))
+		at, g.keys, g.keyColumns = len(g.keys), append(g.keys, e), append(g.keyColumns, b.columnOf(describe(e), e))
 	}
 	return at
 }
@@ -167,7 +167,7 @@ func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
 		g.calls, g.callColumns = append(g.calls, call), append(g.callColumns, q.newColumn(describeCall(call), aggregateType(call)))
 		q.limitCount(len(g.calls), "aggregate calls")
 	}
-	return g.callColumns[i].Ref()
+	return held(g.callColumns[i].Ref(), firmest(call.Args()[:call.Operands()]))
 }
 
 func (q *block) readsOnlyOuter(e *plan.Expr) bool {
@@ -202,7 +202,7 @@ func aggregateType(call plan.Call) types.Type {
 		if slices.ContainsFunc(call.Args()[:call.Operands()], isBinary) {
 			return blobType
 		}
-		return stringType
+		return types.Type{Kind: types.String, Collation: sharedCollation(call.Args()[:call.Operands()])}
 	default:
 		if call.Func == plan.Sum && call.Arg.Type.Class() == types.Exact {
 			return types.DecimalOf(types.MaxPrecision, int(call.Arg.Type.Scale))

@@ -104,7 +104,7 @@ func (b *binder) result(n plan.Node) (plan.Node, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	return n, nil
+	return b.collateRows(n), nil
 }
 
 // fail keeps the first error, and returns a stand-in for the failed expression.

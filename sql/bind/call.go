@@ -58,7 +58,7 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 		if len(c.Args) < f.least || len(c.Args) > f.most {
 			return q.wrongArgumentCount(c)
 		}
-		return f.bind(q.binder, q.exprs(c.Args))
+		return f.bind(q.binder, q.agreeInCall(c.Name, q.exprs(c.Args)))
 	}
 	if len(c.Args) == 0 {
 		if e, ok, err := q.scope.Function(c.Name); ok || err != nil {
@@ -70,7 +70,7 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 
 // scalar calls a function of package function.
 func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
-	if e := b.overload(name, args); e != nil {
+	if e := b.overload(name, b.agreeInCall(name, args)); e != nil {
 		return e
 	}
 	params, result, err := function.Resolve(name, args)
@@ -80,7 +80,7 @@ func (b *binder) scalar(name string, args ...*plan.Expr) *plan.Expr {
 	for i, arg := range args {
 		args[i] = b.inZone(cast(arg, params[i]))
 	}
-	return &plan.Expr{Op: plan.OpCall, Type: result, Args: args, Name: name}
+	return b.collatedCall(apply(name, result, args...))
 }
 
 func (b *binder) wrongArgumentCount(c *ast.Call) *plan.Expr {

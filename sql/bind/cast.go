@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/convert"
@@ -36,11 +37,11 @@ func conversion(op plan.Op, e *plan.Expr, to types.Type, column string) *plan.Ex
 	case e.Type == to:
 		return e
 	case e.Type.Kind == types.Null || e.Op == plan.OpConst && e.Value.Null:
-		return null(to)
+		return held(null(to), coercibility(e))
 	case isBits(e) && to.IsNumeric():
 		return conversion(op, bitsNumber(e), to, column)
 	case e.Op == plan.OpConst && fitsAsIs(e, to):
-		return plan.Const(to, e.Value)
+		return held(plan.Const(to, e.Value), e.Coercibility)
 	default:
 		return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{e}, Name: column}
 	}
@@ -101,7 +102,7 @@ func unify(exprs []*plan.Expr) types.Type {
 	return t
 }
 
-// commonType returns the type that holds the values of both.
+// commonType returns the type that holds the values of both. Texts must agree on their collation.
 func commonType(s, t types.Type) types.Type {
 	if s.Kind > t.Kind {
 		s, t = t, s
@@ -122,9 +123,9 @@ func commonType(s, t types.Type) types.Type {
 	case s.Binary || t.Binary:
 		return blobType
 	case s.Length > 0 && t.Length > 0:
-		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length)}
+		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length), Collation: cmp.Or(s.Collation, t.Collation)}
 	default:
-		return stringType
+		return types.Type{Kind: types.String, Collation: cmp.Or(s.Collation, t.Collation)}
 	}
 }
 
@@ -150,7 +151,7 @@ func sortKey(e *plan.Expr) *plan.Expr {
 	case types.Set:
 		return cast(e, unsignedType)
 	default:
-		return e
+		return collationKey(e)
 	}
 }
 
@@ -164,5 +165,5 @@ func (b *binder) fold(e *plan.Expr) *plan.Expr {
 		return e
 	}
 	v, err := expr.Eval(e)
-	return b.checked(plan.Const(e.Type, v), err)
+	return b.checked(held(plan.Const(e.Type, v), coercibility(e)), err)
 }

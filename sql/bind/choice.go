@@ -19,23 +19,25 @@ func choose(conditions, results []*plan.Expr) *plan.Expr {
 }
 
 func (q *block) caseExpr(c *ast.Case) *plan.Expr {
-	var operand *plan.Expr
-	if c.Operand != nil {
-		operand = q.expr(c.Operand)
-	}
 	var conditions, results []*plan.Expr
+	if c.Operand != nil {
+		conditions = append(conditions, q.expr(c.Operand))
+	}
 	for _, when := range c.Whens {
-		condition := q.expr(when.Match)
-		if operand != nil {
-			condition = q.compare(plan.OpEq, q.repeat(operand), condition)
-		}
-		conditions, results = append(conditions, truth(condition)), append(results, q.expr(when.Result))
+		conditions, results = append(conditions, q.expr(when.Match)), append(results, q.expr(when.Result))
+	}
+	if c.Operand != nil {
+		q.agreeToCompare("case", conditions)
+		operand := conditions[0]
+		conditions = mapExprs(conditions[1:], func(match *plan.Expr) *plan.Expr { return q.compare(plan.OpEq, q.repeat(operand), match) })
 	}
 	otherwise := null(nullType)
 	if c.Else != nil {
 		otherwise = q.expr(c.Else)
 	}
-	return choose(conditions, append(results, otherwise))
+	results = append(results, otherwise)
+	q.agree("case", results)
+	return choose(mapExprs(conditions, truth), results)
 }
 
 func coalesce(_ *binder, args []*plan.Expr) *plan.Expr {

@@ -10,11 +10,22 @@ import (
 )
 
 func (b *binder) compare(op plan.Op, left, right *plan.Expr) *plan.Expr {
-	left, right = b.align(left, right)
+	operands := []*plan.Expr{left, right}
+	b.agreeToCompare(comparisons[op], operands)
+	left, right = b.align(operands[0], operands[1])
 	return plan.Predicate(op, left, right)
 }
 
-// align converts two operands so that they can be compared. Where it can, it
+var comparisons = map[plan.Op]string{
+	plan.OpEq: "=", plan.OpNe: "<>", plan.OpLt: "<", plan.OpLe: "<=", plan.OpGt: ">", plan.OpGe: ">=", plan.OpSame: "<=>",
+}
+
+func (b *binder) between(operands ...*plan.Expr) *plan.Expr {
+	b.agreeToCompare("between", operands)
+	return plan.Predicate(plan.OpAnd, b.compare(plan.OpGe, operands[0], operands[1]), b.compare(plan.OpLe, b.repeat(operands[0]), operands[2]))
+}
+
+// align converts two operands, which agree on their collation, so that they can be compared. Where it can, it
 // converts a constant and not a column, so that statistics still prune.
 func (b *binder) align(left, right *plan.Expr) (l, r *plan.Expr) {
 	left, right = adoptType(left, right)
@@ -34,10 +45,8 @@ func (b *binder) align(left, right *plan.Expr) (l, r *plan.Expr) {
 		return cast(left, finestDuration), cast(right, finestDuration)
 	case (s.IsTemporal() || t.IsTemporal()) && s.Kind != t.Kind:
 		return asDateTime(left), asDateTime(right)
-	case s.Class() == t.Class() && (s.Caseless || t.Caseless) && !s.Binary && !t.Binary:
-		return b.scalar("lower", left), b.scalar("lower", right)
 	case s.Class() == t.Class():
-		return left, right
+		return collationKey(left), collationKey(right)
 	default:
 		return approximate(left), approximate(right)
 	}
@@ -89,6 +98,9 @@ func approximate(e *plan.Expr) *plan.Expr {
 // in binds IN as a disjunction: one OpIn for the constants that need arg in the
 // same form, and an equality for each item that reads a column.
 func (b *binder) in(arg *plan.Expr, list []*plan.Expr) *plan.Expr {
+	operands := append([]*plan.Expr{arg}, list...)
+	b.agreeToCompare(" IN ", operands)
+	arg, list = operands[0], operands[1:]
 	var sets, equalities []*plan.Expr
 	for _, item := range list {
 		if readsColumn(item) {

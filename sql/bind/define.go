@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -45,7 +46,10 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 	b.checkComment("The table's comment", s.Comment)
 	b.checkProperties(s.Properties)
 	b.limitCount(len(s.Columns), "columns")
-	schema := types.Schema{Comment: s.Comment, Buckets: s.Buckets, Properties: s.Properties}
+	schema := types.Schema{Comment: s.Comment, Collation: s.Collation, Buckets: s.Buckets, Properties: s.Properties}
+	if s.Collation == collate.Bytes {
+		schema.Collation = 0
+	}
 	for _, def := range s.Columns {
 		if b.err != nil {
 			break
@@ -53,6 +57,7 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 		if schema.Find(def.Name) >= 0 {
 			b.fail(duplicateColumn(def.Name))
 		}
+		def.Type = b.collatedType(def, s.Collation)
 		schema.Columns = append(schema.Columns, b.defineColumn(int32(len(schema.Columns)+1), def))
 	}
 	schema.Keys = b.keyCount(&schema, s)

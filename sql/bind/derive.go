@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -27,6 +28,9 @@ func CreateTableAs(scope Scope, s *ast.CreateTable) (types.Schema, plan.Node, er
 			c.Name = s.Columns[i].Name
 		}
 		definition.Columns[i] = ast.ColumnDef{Name: c.Name, Type: ColumnType(c.Type)}
+		if takesCollation(c.Type) { // and not the table's default
+			definition.Columns[i].Type.Collation = collate.Of(c.Type)
+		}
 	}
 	schema, err := CreateTable(&definition)
 	if err != nil {
@@ -41,7 +45,6 @@ func ColumnType(t types.Type) types.Type {
 	if t.Kind == types.Null {
 		return types.Of(types.TinyInt)
 	}
-	t.Caseless = false
 	return t
 }
 

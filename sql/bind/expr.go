@@ -41,19 +41,20 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 	case *ast.Unary:
 		return q.unary(e.Op, q.expr(e.Arg))
 	case *ast.Between:
-		arg := q.expr(e.Arg)
-		return plan.Predicate(plan.OpAnd, q.compare(plan.OpGe, arg, q.expr(e.Low)), q.compare(plan.OpLe, q.repeat(arg), q.expr(e.High)))
+		return q.between(q.expr(e.Arg), q.expr(e.Low), q.expr(e.High))
 	case *ast.In:
 		if isRow(e.Arg) {
 			return q.rowIn(e)
 		}
 		return q.in(q.expr(e.Arg), q.exprs(e.List))
 	case *ast.Like:
-		return like(q.expr(e.Arg), q.expr(e.Pattern), e.Escape)
+		return q.collatedLike(q.expr(e.Arg), q.expr(e.Pattern), e.Escape)
+	case *ast.Collate:
+		return q.collateAs(q.expr(e.Arg), e.Collation)
 	case *ast.Case:
 		return q.caseExpr(e)
 	case *ast.Cast:
-		return q.inZone(cast(q.expr(e.Arg), e.Type))
+		return q.inZone(writtenCast(q.expr(e.Arg), e.Type))
 	case *ast.Call:
 		return q.call(e)
 	case *ast.Over:
@@ -132,11 +133,8 @@ func (b *binder) unary(op ast.Op, arg *plan.Expr) *plan.Expr {
 func isNull(e *plan.Expr) *plan.Expr { return plan.Predicate(plan.OpIsNull, e) }
 
 func like(arg, pattern *plan.Expr, escape string) *plan.Expr {
-	switch {
-	case isBinary(arg) || isBinary(pattern):
+	if isBinary(arg) || isBinary(pattern) {
 		arg, pattern = widened(arg), widened(pattern)
-	case arg.Type.Caseless:
-		arg, pattern = apply("lower", stringType, arg), apply("lower", stringType, asText(pattern))
 	}
 	e := plan.Predicate(plan.OpLike, asText(arg), asText(pattern))
 	e.Value.Text = escape

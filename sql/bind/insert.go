@@ -32,7 +32,7 @@ func Insert(scope Scope, s *ast.Insert) (table *Table, rows plan.Node, err error
 	if b.err != nil {
 		return nil, nil, b.err
 	}
-	return table, rows, nil
+	return table, b.collateRows(rows), nil
 }
 
 // target matches the values that an INSERT gives with the columns of its table.

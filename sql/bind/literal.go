@@ -40,6 +40,7 @@ func (b *binder) literal(l *ast.Literal) *plan.Expr {
 		if n := utf8.RuneCountInString(l.Text); n <= types.MaxVarcharLength {
 			t = types.Type{Kind: types.Varchar, Length: uint32(max(n, 1))}
 		}
+		t.Collation = l.Collation
 		return b.parse(t, l.Text)
 	case ast.Date:
 		return b.parse(dateType, l.Text)

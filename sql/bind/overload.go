@@ -72,6 +72,7 @@ func (b *binder) overBytes(name string, args []*plan.Expr) *plan.Expr {
 	if err != nil {
 		return b.fail(err)
 	}
+	firmness := firmest(args)
 	for i, arg := range args {
 		if args[i] = cast(arg, params[i]); params[i].Class() == types.Text {
 			args[i] = widened(arg)
@@ -79,7 +80,7 @@ func (b *binder) overBytes(name string, args []*plan.Expr) *plan.Expr {
 	}
 	e := apply(name, result, args...)
 	if result.Class() == types.Text {
-		return apply("$narrow", blobType, e)
+		return held(apply("$narrow", blobType, e), firmness)
 	}
 	return e
 }

@@ -214,7 +214,7 @@ func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.
 }
 
 func (b *binder) addOutput(p *plan.Project, name string, e *plan.Expr) plan.Column {
-	c := b.newColumn(name, e.Type)
+	c := b.columnOf(name, e)
 	p.Columns, p.Exprs = append(p.Columns, c), append(p.Exprs, e)
 	return c
 }

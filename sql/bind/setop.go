@@ -19,10 +19,16 @@ func (b *binder) combine(s *ast.SetOperation, operands []plan.Node) plan.Node {
 		return operands[0]
 	}
 	columns := b.renew(operands[0].Output())
-	for _, operand := range operands[1:] {
+	alternatives := make([][]*plan.Expr, len(columns))
+	for _, operand := range operands {
 		for i, c := range operand.Output() {
-			columns[i].Type = commonType(columns[i].Type, c.Type)
+			alternatives[i] = append(alternatives[i], c.Ref())
 		}
+	}
+	for i, exprs := range alternatives {
+		b.agreeToCompare("UNION", exprs)
+		columns[i].Coercibility = firmest(exprs)
+		columns[i].Type = unify(exprs)
 	}
 	if s.Op == ast.Union {
 		union := b.union(columns, operands)
@@ -41,7 +47,7 @@ func (b *binder) combine(s *ast.SetOperation, operands []plan.Node) plan.Node {
 	}
 	others := right.Output()
 	for i, c := range left.Output() {
-		j.Conditions = append(j.Conditions, plan.Predicate(plan.OpSame, c.Ref(), others[i].Ref()))
+		j.Conditions = append(j.Conditions, plan.Predicate(plan.OpSame, identity(c.Ref()), identity(others[i].Ref())))
 	}
 	if s.All {
 		return b.project(j, left.Output()[:len(columns)])
@@ -61,7 +67,7 @@ func (b *binder) sameWidth(operands []plan.Node) bool {
 // renew returns columns like the given ones, with ids of their own.
 func (b *binder) renew(columns []plan.Column) (fresh []plan.Column) {
 	for _, c := range columns {
-		fresh = append(fresh, b.newColumn(c.Name, c.Type))
+		fresh = append(fresh, b.columnOf(c.Name, c.Ref()))
 	}
 	return fresh
 }

@@ -18,7 +18,7 @@ func Show(scope Scope, s *ast.Show, rows *Table) (plan.Node, error) {
 		case ast.ShowColumns, ast.ShowVariables, ast.ShowStatus, ast.ShowCollation, ast.ShowCharset, ast.ShowEngines:
 			name, pattern = b.scalar("lower", name), b.scalar("lower", pattern)
 		}
-		node = filter(node, []*plan.Expr{like(name, pattern, `\`)})
+		node = filter(node, []*plan.Expr{b.collatedLike(name, pattern, `\`)})
 	}
 	return b.result(limit(node, s.Limit))
 }

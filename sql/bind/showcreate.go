@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -15,11 +16,14 @@ import (
 func ShowCreate(name string, s *types.Schema) string {
 	var columns, keys []string
 	for i, c := range s.Columns {
-		if columns = append(columns, spellColumn(c)); i < s.Keys {
+		if columns = append(columns, spellColumn(c, s.Collation)); i < s.Keys {
 			keys = append(keys, c.Name)
 		}
 	}
 	lines := []string{"CREATE TABLE " + quoteName(name) + " " + indented(columns) + " ENGINE=OLAP"}
+	if s.Collation != 0 {
+		lines[0] += " DEFAULT CHARSET=" + collate.Charset(s.Collation) + " COLLATE=" + collate.Name(s.Collation)
+	}
 	if keys != nil {
 		lines = append(lines, "DUPLICATE KEY"+quoteNames(keys))
 	}
@@ -39,11 +43,19 @@ func ShowCreate(name string, s *types.Schema) string {
 
 // ShowCreateDatabase returns a CREATE DATABASE statement.
 func ShowCreateDatabase(name string, properties map[string]string) string {
-	return "CREATE DATABASE " + quoteName(name) + spellProperties(properties)
+	head := "CREATE DATABASE " + quoteName(name)
+	if c := DatabaseCollation(properties); c != 0 {
+		head, properties = head+" DEFAULT "+spellCollation(c), maps.Clone(properties)
+		delete(properties, collationProperty)
+	}
+	return head + spellProperties(properties)
 }
 
-func spellColumn(c types.Column) string {
+func spellColumn(c types.Column, table types.Collation) string {
 	s := quoteName(c.Name) + " " + c.Type.String()
+	if takesCollation(c.Type) && c.Type.Collation != table {
+		s += " " + spellCollation(c.Type.Collation)
+	}
 	if !c.Nullable {
 		s += " NOT"
 	}

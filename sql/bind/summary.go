@@ -111,6 +111,7 @@ func (q *block) concatArgs(call *plan.Call, c *ast.Call, args []*plan.Expr) []*p
 	for _, arg := range args {
 		all = append(all, asText(arg))
 	}
+	q.agree("group_concat", all)
 	q.limitCount(len(c.OrderBy), "keys in ORDER BY")
 	for _, item := range c.OrderBy {
 		key := q.concatKey(item.Expr, args)

@@ -68,6 +68,7 @@ func (q *block) overCall(e *ast.Over) *plan.Expr {
 	case plan.Lag, plan.Lead:
 		args = append(args, []*plan.Expr{nil, integer(1), null(nullType)}[len(args):]...)
 		values := []*plan.Expr{args[0], args[2]}
+		q.agree(c.Name, values)
 		f.result = unify(values)
 		call.N, call.Call = q.wholeNumber(args[1], 0, c.Name), plan.Call{Arg: values[0], More: values[1:]}
 	case plan.NthValue:
@@ -103,7 +104,7 @@ func (q *block) windowColumn(w *window, call plan.WindowCall, name string, t typ
 		at, w.node.Calls, w.node.Columns = len(w.node.Calls), append(w.node.Calls, call), append(w.node.Columns, q.newColumn(name, t))
 		q.limitCount(len(w.node.Calls), "window function calls")
 	}
-	return w.node.Columns[at].Ref()
+	return held(w.node.Columns[at].Ref(), firmest(call.Call.Args()))
 }
 
 // resolveWindow adds to w what its bases say.

@@ -158,7 +158,7 @@ func roomy(columns []plan.Column) []plan.Column {
 		case t.Kind == types.Decimal:
 			columns[i].Type = types.DecimalOf(types.MaxPrecision, int(t.Scale))
 		case t.Kind == types.Char || t.Kind == types.Varchar:
-			columns[i].Type = stringType
+			columns[i].Type = types.Type{Kind: types.String, Binary: t.Binary, Collation: t.Collation}
 		}
 	}
 	return columns

@@ -22,17 +22,33 @@ func AppendKey(dst, text []byte, c types.Collation) []byte {
 	return dst
 }
 
+// AppendUnpadded is AppendKey with trailing spaces counting in any collation but zero.
+func AppendUnpadded(dst, text []byte, c types.Collation) []byte {
+	return collations[c].order().appendKey(dst, text)
+}
+
 // An order gives each character any number of weights at each level. A weight is two bytes, and is not zero.
 type order struct {
-	levels int
-	weigh  func(dst []byte, r rune, level int) []byte
-	ascii  [mostLevels][utf8.RuneSelf]uint16 // zero: no weight
+	levels  int
+	weigh   func(dst []byte, r rune, level int) []byte
+	ascii   [mostLevels][utf8.RuneSelf]uint16 // zero: no weight
+	planes  planes
+	folding folding
 }
+
+// planes is what LIKE makes of the characters past U+FFFF.
+type planes uint8
+
+const (
+	allPlanes        planes = iota // they have weights like the rest
+	onePlane                       // they all match U+FFFD
+	onePlaneDistinct               // each matches only itself
+)
 
 const mostLevels = 3
 
-func newOrder(levels int, weigh func(dst []byte, r rune, level int) []byte) *order {
-	o := &order{levels: levels, weigh: weigh}
+func newOrder(levels int, p planes, weigh func(dst []byte, r rune, level int) []byte) *order {
+	o := &order{levels: levels, planes: p, weigh: weigh}
 	for level := range levels {
 		for r := range rune(utf8.RuneSelf) {
 			if w := weigh(nil, r, level); len(w) > 0 {

@@ -15,9 +15,9 @@ import (
 )
 
 // ranked is an order with one weight for each character. Those that rank does not know follow the rest, by code point.
-func ranked(rank func(rune) int32) func() *order {
+func ranked(rank func(rune) int32, p planes) func() *order {
 	return sync.OnceValue(func() *order {
-		return newOrder(1, func(dst []byte, r rune, _ int) []byte {
+		return newOrder(1, p, func(dst []byte, r rune, _ int) []byte {
 			if n := rank(r); n != math.MaxInt32 {
 				return binary.BigEndian.AppendUint16(dst, uint16(n+leastWeight))
 			}
@@ -34,8 +34,8 @@ var files embed.FS
 
 var table400, table520, table900 = lazyTable("4.0.0"), lazyTable("5.2.0"), lazyTable("9.0.0")
 
-func unicodeOrder(t func() *table, levels int) func() *order {
-	return sync.OnceValue(func() *order { return newOrder(levels, t().weigh) })
+func unicodeOrder(t func() *table, levels int, p planes) func() *order {
+	return sync.OnceValue(func() *order { return newOrder(levels, p, t().weigh) })
 }
 
 type table struct {

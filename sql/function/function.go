@@ -77,7 +77,7 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, table := range []map[string]function{
 		textFunctions, textEditFunctions, regexFunctions, encodingFunctions, numberFunctions, timeFunctions, calendarFunctions, zoneFunctions,
-		jsonFunctions, binaryFunctions, durationFunctions, addressFunctions, thousandsFunctions,
+		jsonFunctions, binaryFunctions, durationFunctions, addressFunctions, thousandsFunctions, collatedFunctions,
 	} {
 		for names, f := range table {
 			for name := range strings.FieldsSeq(names) {

@@ -64,21 +64,11 @@ func (p *parser) ifNotExists() bool {
 	return ok
 }
 
-// defaultTextOption is textOption for a database or a table.
-func (p *parser) defaultTextOption() bool {
-	if !p.accept("DEFAULT") {
-		return p.textOption()
-	}
-	if !p.textOption() {
-		p.expected("CHARACTER SET or COLLATE")
-	}
-	return true
-}
-
 func (p *parser) createDatabase() ast.Statement {
 	s := &ast.CreateDatabase{IfNotExists: p.ifNotExists(), Name: p.databaseName()}
-	for more := true; more; {
-		more = p.defaultTextOption()
+	var text textOptions
+	for p.defaultTextOption(&text) {
+		s.Collation = text.collation()
 	}
 	if p.accept("PROPERTIES") {
 		s.Properties = p.properties()
@@ -100,12 +90,14 @@ func (p *parser) createTable() ast.Statement {
 		s.Columns = p.columnDefs()
 	}
 	seen := map[string]bool{}
-	for option := p.tok.key; p.tableOption(s); option = p.tok.key {
+	var text textOptions
+	for option := p.tok.key; p.tableOption(s) || p.defaultTextOption(&text); option = p.tok.key {
 		if seen[option] && option != "DEFAULT" {
 			p.fail(sqlerr.New(sqlerr.Syntax, "CREATE TABLE has two %s clauses", option))
 		}
 		seen[option] = true
 	}
+	s.Collation = text.collation()
 	typed := s.Columns != nil && s.Columns[0].Type.Kind != types.Null
 	switch {
 	case p.accept("AS") || p.atSource():
@@ -142,6 +134,7 @@ func (p *parser) columnDef() ast.ColumnDef {
 		p.refuse("", unbuiltTableElements)
 	}
 	c := ast.ColumnDef{Name: p.name(), Type: p.columnType()}
+	var text textOptions
 	for {
 		switch {
 		case p.accept("KEY"):
@@ -155,10 +148,17 @@ func (p *parser) columnDef() ast.ColumnDef {
 			p.descend()
 			c.Default = p.prefix()
 			p.depth--
+			if e, ok := c.Default.(*ast.Collate); ok { // the clause is the column's
+				c.Default, text.named = e.Arg, e.Collation
+				p.checkTextOptions(text)
+			}
+		case p.accept("BINARY"):
+			c.BinOrder = true
 		case p.accept("COMMENT"):
 			c.Comment = p.string()
-		case !p.textOption():
+		case !p.textOption(&text):
 			p.refuse("", unbuiltColumnOptions)
+			c.Type.Collation = text.collation()
 			return c
 		}
 	}
@@ -192,7 +192,7 @@ func (p *parser) tableOption(s *ast.CreateTable) bool {
 		s.Properties = p.properties()
 	default:
 		p.refuse("", unbuiltTableOptions)
-		return p.defaultTextOption()
+		return false
 	}
 	return true
 }

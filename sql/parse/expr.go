@@ -139,7 +139,7 @@ func (p *parser) prefix() ast.Expr {
 	case p.accept("BINARY"):
 		return &ast.Cast{Arg: p.operators(precUnary), Type: blobType}
 	default:
-		return p.extraction(p.operand())
+		return p.collated(p.extraction(p.operand()))
 	}
 }
 

@@ -96,8 +96,7 @@ func (p *parser) prefixedString(s token) ast.Expr {
 			return nil
 		}
 	}
-	p.advance()
-	return &ast.Literal{Kind: kind, Text: p.string()}
+	return &ast.Literal{Kind: kind, Collation: introduced[p.advance().key], Text: p.string()}
 }
 
 func (p *parser) caseExpr() ast.Expr {
@@ -204,7 +203,7 @@ func (p *parser) cast(function string) ast.Expr {
 		p.expect("AS")
 		e.Type = p.castType()
 	case p.accept("USING"):
-		p.charset()
+		e.Type.Collation = p.charset()
 	default:
 		p.expect(",")
 		e.Type = p.castType()

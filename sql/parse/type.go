@@ -62,9 +62,6 @@ func (p *parser) columnType() types.Type {
 		}
 		p.accept("SIGNED")
 	}
-	if p.is("BINARY") {
-		p.unsupported("BINARY after a type")
-	}
 	p.refuseType()
 	return t
 }
@@ -114,7 +111,9 @@ func (p *parser) castType() types.Type {
 		if n := p.size("length of text", 1, types.MaxVarcharLength, 0); n > 0 {
 			t = types.Type{Kind: types.Varchar, Length: uint32(n)}
 		}
-		p.textOption()
+		if p.acceptCharset() {
+			t.Collation = p.charset()
+		}
 		return t
 	case p.is("BINARY") && p.peek().key != "(":
 		p.advance()
@@ -155,32 +154,4 @@ func (p *parser) countIn(what string, lo, hi int) int {
 		p.fail(sqlerr.New(sqlerr.WrongArguments, "The %s must be from %d to %d, not %d", what, lo, hi, n))
 	}
 	return int(n)
-}
-
-// textOption parses a CHARACTER SET or COLLATE clause, if there is one. It may
-// only state what holds anyway: text is UTF-8 and compares by bytes.
-func (p *parser) textOption() bool {
-	switch {
-	case p.acceptCharset():
-		p.accept("=")
-		p.charset()
-	case p.accept("COLLATE"):
-		p.accept("=")
-		if name := strings.ToLower(p.nameOrString()); name != "utf8mb4_0900_bin" && name != "utf8mb4_bin" {
-			p.unsupported("The collation " + name)
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (p *parser) acceptCharset() bool {
-	return p.accept("CHARSET") || p.acceptPair("CHARACTER", "SET") || p.acceptPair("CHAR", "SET")
-}
-
-func (p *parser) charset() {
-	if name := strings.ToLower(p.nameOrString()); name != "utf8mb4" && name != "utf8mb3" && name != "utf8" {
-		p.unsupported("The character set " + name)
-	}
 }

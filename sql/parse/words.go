@@ -64,7 +64,7 @@ var (
 		"[": "An ARRAY literal", "{": "A literal in braces",
 		"DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES in an expression",
 	}
-	unbuiltOperators = constructs(`:=, [ ], COLLATE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
+	unbuiltOperators = constructs(`:=, [ ], MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
 
 	unbuiltTableElements = constructs("PRIMARY KEY, UNIQUE KEY, INDEX, KEY as an index, FULLTEXT INDEX, FOREIGN KEY, CONSTRAINT, CHECK")
 	unbuiltColumnOptions = constructs(`PRIMARY KEY, UNIQUE KEY, AUTO_INCREMENT, GENERATED ALWAYS AS, AS for a generated column,

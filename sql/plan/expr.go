@@ -87,6 +87,8 @@ type Expr struct {
 	Value  types.Value
 	Column ColumnID
 	Name   string
+	// Coercibility matters only to the binder.
+	Coercibility types.Coercibility
 }
 
 // Const returns a constant.

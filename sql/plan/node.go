@@ -22,10 +22,14 @@ type Column struct {
 	ID   ColumnID
 	Name string // for messages and EXPLAIN
 	Type types.Type
+	// Coercibility matters only to the binder.
+	Coercibility types.Coercibility
 }
 
 // Ref returns the expression that reads c.
-func (c Column) Ref() *Expr { return &Expr{Op: OpColumn, Type: c.Type, Column: c.ID, Name: c.Name} }
+func (c Column) Ref() *Expr {
+	return &Expr{Op: OpColumn, Type: c.Type, Column: c.ID, Name: c.Name, Coercibility: c.Coercibility}
+}
 
 // Node is an operator.
 type Node interface {

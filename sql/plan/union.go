@@ -34,6 +34,7 @@ type Recursive struct {
 	Columns      []Column
 	Anchor, Step Branch
 	Distinct     bool
+	Carried      int // how many leading Columns Distinct does not look at
 	MaxRounds    int64
 }
 

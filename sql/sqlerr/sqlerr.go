@@ -41,6 +41,7 @@ const (
 	Unknown             Code = 1105
 	ColumnTwice         Code = 1110
 	BadAggregateUse     Code = 1111
+	UnknownCharset      Code = 1115
 	TooManyTables       Code = 1116
 	TooManyColumns      Code = 1117
 	ValueCount          Code = 1136
@@ -56,7 +57,12 @@ const (
 	OperandColumns      Code = 1241
 	SubqueryRows        Code = 1242
 	UnknownStatement    Code = 1243
+	CollationCharset    Code = 1253
 	ColumnOutOfRange    Code = 1264
+	CollationMix        Code = 1267
+	CollationMix3       Code = 1270
+	CollationMixMany    Code = 1271
+	UnknownCollation    Code = 1273
 	DuplicateMember     Code = 1291
 	BadTime             Code = 1292
 	NotPreparable       Code = 1295

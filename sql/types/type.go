@@ -86,8 +86,6 @@ type Type struct {
 	// the binder compares keys from package collate in place of such text.
 	Collation Collation `json:"collation,omitempty"`
 	List      string    `json:"list,omitempty"` // ENUM and SET: see Members
-	// Caseless text is compared in lower case. Only system tables have it, so it is never stored.
-	Caseless bool `json:"-"`
 }
 
 // Of returns the type of a kind that has no parameters.

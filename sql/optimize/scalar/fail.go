@@ -14,7 +14,8 @@ import (
 var total = strings.Fields(`length char_length character_length octet_length substring substr mid left right
 	upper ucase lower lcase trim ltrim rtrim reverse instr locate ascii starts_with ends_with sign
 	year quarter month day dayofmonth dayofweek dayofyear weekday hour minute second date to_date datediff
-	dayname monthname weekofyear substring_index strcmp find_in_set crc32 md5`)
+	dayname monthname weekofyear substring_index strcmp find_in_set crc32 md5
+	$collation_key $collation_fold $collation_like $locate $find_in_set`)
 
 // CanFail reports whether some row could make e raise an error. It errs towards yes.
 func CanFail(e *plan.Expr) bool {
