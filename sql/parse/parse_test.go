@@ -30,7 +30,8 @@ func TestStatements(t *testing.T) {
 	check(&ast.Use{Database: "db"}, "use db", "USE `db`;", "use internal.db", "; use db # c", "/*!40101 use */ db /*+ hint */")
 	check(&ast.Use{Group: "etl-1"}, "use @etl-1", "use `@etl-1`", "use @`etl-1`", "use @'etl-1'")
 	check(&ast.Use{Database: "db", Group: "g"}, "use db@g", "use `db@g`", "use `db`@`g`", "use internal.db@g", "use db @g")
-	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d",
+	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d")
+	check(&ast.CreateDatabase{Name: "d", IfNotExists: true, Collation: 309},
 		"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `d` /*!40100 DEFAULT CHARACTER SET utf8mb4 */")
 	check(&ast.DropDatabase{Name: "d", IfExists: true}, "drop database if exists d force")
 	check(&ast.DropTable{Tables: []ast.TableName{{Database: "1d", Name: "order"}}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
@@ -116,7 +117,7 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestUnbuiltConstructsAreNamed(t *testing.T) {
 	checkErrors(t, sqlerr.NotSupported, map[string]string{
-		"select a collate utf8_bin":                 "COLLATE",
+		"select a collate utf8_czech_ci":            "utf8mb3_czech_ci",
 		"select lag(a) ignore nulls over () from t": "IGNORE NULLS", "select 1 from t group by all": "GROUP BY ALL",
 		"select sum(a) over (rows 1 preceding exclude ties) from t": "EXCLUDE",
 		"select 1 from t into outfile 'f'":                          "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
@@ -128,7 +129,7 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"select 1 member of (a)": "MEMBER OF", "select json_value(a, '$' returning char)": "RETURNING",
 		"create table t (a year)": "YEAR", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
 		"create table t (a int) engine=InnoDB": "ENGINE=InnoDB", "create table t (a int) as select 1": "AS SELECT",
-		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create index i on t (a)": "CREATE INDEX",
+		"create table t (a text collate utf8mb4_turkish_ci)": "utf8mb4_turkish_ci", "create index i on t (a)": "CREATE INDEX",
 		"insert ignore into t values (1)": "INSERT IGNORE", "insert into t values (1) on duplicate key update a = 1": "ON DUPLICATE KEY",
 		"update t set a = 1": "UPDATE", "delete from t": "DELETE", "alter table t add b int": "ALTER",
 		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",
