@@ -1,8 +1,6 @@
 package inprocess
 
 import (
-	"cmp"
-
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/optimize"
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
@@ -39,7 +37,7 @@ var Modes = []Mode{
 func (m *Mode) Tune(o *exec.Options) {
 	o.Workers, o.BatchRows, o.Collide, o.Memory.Stingy = m.Workers, m.BatchRows, m.Collide, m.Stingy
 	if m.Stingy > 0 {
-		o.Disk = cmp.Or(o.Disk, spill.Memory()) // a front end has none
+		o.Disk = spill.Memory() // such small pieces would make thousands of files
 	}
 }
 

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -14,51 +13,33 @@ import (
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/exec"
-	"github.com/cistern-db/cistern/sql/kernel"
-	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/optimize"
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/source"
-	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/tests/script"
 )
 
-// A mode is a way to run a query that must not change its answer.
+const null = script.Null
+
+// A mode is how an engine runs a query.
 type mode struct {
 	name        string
 	options     exec.Options
 	unoptimised bool
-	plainGo     bool
 	stats       estimate.Tables
 }
 
-var modes = []mode{
-	{name: "default"},
-	{name: "tiny batches, five workers", options: exec.Options{Workers: 5, BatchRows: 7}},
-	{name: "no optimiser, one worker", options: exec.Options{Workers: 1}, unoptimised: true},
-	{name: "no vector instructions", options: exec.Options{Workers: 3, BatchRows: 100}, plainGo: true},
-	{name: "forced spill", options: exec.Options{Workers: 3, BatchRows: 200, Memory: stingy(), Disk: spill.Memory()}},
-	{name: "colliding hashes", options: exec.Options{Workers: 2, BatchRows: 300, Collide: true}},
-}
-
-// stingy returns an account that makes all but the smallest structures spill.
-func stingy() *memory.Account {
-	account := memory.NewPool(1 << 40).Open()
-	account.Stingy = 4 << 10
-	return account
-}
-
-// engine is a session over tables in memory. Each INSERT makes one morsel,
-// whose columns take any layout that storage may give them.
+// engine is a session over tables in memory, for tests that look at plans, memory or reads.
+// Each INSERT makes one morsel, whose columns take any layout that storage may give them.
 type engine struct {
 	tables  []*bind.Table
 	morsels [][]*morsel
 	random  *rand.Rand
-	zone    *time.Location // nil for UTC
-	reads   atomic.Int64   // column chunks
+	reads   atomic.Int64 // column chunks
 }
 
 type morsel struct {
@@ -159,9 +140,6 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 	} else {
 		root = optimize.Plan(root, m.stats)
 	}
-	if m.plainGo {
-		defer kernel.Use(kernel.Generic)()
-	}
 	err = m.options.Run(context.Background(), root, e, func(b *vector.Batch) error {
 		for row := range b.Len {
 			cells := slices.Repeat([]string{null}, len(b.Columns))
@@ -178,7 +156,7 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 }
 
 func (*engine) Database() string                           { return "d" }
-func (e *engine) Now() time.Time                           { return time.Now().In(cmp.Or(e.zone, time.UTC)) }
+func (*engine) Now() time.Time                             { return time.Now().UTC() }
 func (*engine) Function(string) (*plan.Expr, bool, error)  { return nil, false, nil }
 func (*engine) Variable(*ast.Variable) (*plan.Expr, error) { return nil, errors.New("no variables") }
 

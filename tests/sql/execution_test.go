@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -29,41 +28,6 @@ func counted(t *testing.T) *engine {
 	return e
 }
 
-func TestManyGroupsAndLongSorts(t *testing.T) {
-	e := counted(t)
-	const groups = 7500
-	for _, m := range modes {
-		for _, key := range []string{"id % 7500", "id % 7500 * 1000003", "concat('g', id % 7500)", "concat('g', id % 7500), id % 100", "id % 7500 * 1e0"} {
-			rows, _, err := e.query(m, "SELECT min(id) m, sum(id), count(*), count(DISTINCT id DIV 15000), max(name) FROM t GROUP BY "+key+" ORDER BY m")
-			check(t, err)
-			if len(rows) != groups {
-				t.Fatalf("%s, by %s: %d groups", m.name, key, len(rows))
-			}
-			for g, row := range rows {
-				if want := strings.Fields(fmt.Sprintf("%d %d 8 4 k%05d", g, 8*g+28*groups, g+7*groups)); !slices.Equal(row, want) {
-					t.Fatalf("%s, by %s: got %q, want %q", m.name, key, row, want)
-				}
-			}
-		}
-		// Ties keep the table's order, as does a query with no ORDER BY.
-		for text, want := range map[string]func(i int) int{
-			"SELECT id FROM t WHERE id % 3 = 0":                    func(i int) int { return 3 * i },
-			"SELECT id FROM t ORDER BY id % 3 LIMIT 20000":         func(i int) int { return 3 * i },
-			"SELECT id FROM t LIMIT 20000 OFFSET 12345":            func(i int) int { return 12345 + i },
-			"SELECT id FROM t ORDER BY name DESC LIMIT 7, 20000":   func(i int) int { return morsels*morselRows - 8 - i },
-			"SELECT id FROM t WHERE id < 20000 ORDER BY day, note": func(i int) int { return i },
-		} {
-			rows, _, err := e.query(m, text)
-			check(t, err)
-			for i := range 20000 {
-				if len(rows) != 20000 || rows[i][0] != fmt.Sprint(want(i)) {
-					t.Fatalf("%s, %s: row %d of %d is not %d", m.name, text, i, len(rows), want(i))
-				}
-			}
-		}
-	}
-}
-
 func TestOnlyWhatIsNeededIsRead(t *testing.T) {
 	e := counted(t)
 	for text, want := range map[string]int64{ // column chunks
@@ -83,7 +47,7 @@ func TestOnlyWhatIsNeededIsRead(t *testing.T) {
 		"SELECT id FROM t GROUP BY id HAVING id = 7 AND sum(id)>0": 1,
 	} {
 		e.reads.Store(0)
-		_, _, err := e.query(modes[0], text)
+		_, _, err := e.query(mode{}, text)
 		if got := e.reads.Load(); err != nil || got != want {
 			t.Errorf("%s read %d chunks, want %d (%v)", text, got, want, err)
 		}

@@ -1,58 +1,87 @@
 package sql
 
 import (
-	"errors"
+	"database/sql"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/tests/inprocess"
+	"github.com/cistern-db/cistern/tests/randomsql"
+	"github.com/cistern-db/cistern/tests/servers"
 )
 
-func TestRandomQueries(t *testing.T) { randomQueries(t, 1, 1200) }
+func TestRandomQueries(t *testing.T) { randomQueries(t, 0, 1, 600) }
 
-func randomQueries(t *testing.T, seed uint64, count int) {
-	p, g := startPeers(t), generator{rand.New(rand.NewPCG(seed, 0))}
-	p.exec(t, "CREATE TABLE no_rows "+columns)
-	for _, table := range []string{"t", "full_rows"} {
-		p.exec(t, "CREATE TABLE "+table+" "+columns)
-		id := 0
-		for _, rows := range []int{1, 64, 130, 5, 2200, 63, 200, 65, 90, 128, 3, 150} {
-			p.exec(t, g.insert(table, id, rows, table == "t"))
-			id += rows
+// A tally counts distinct queries by their outcome.
+type tally struct {
+	agreed, withRows int // both gave rows, and the same ones; there was at least one
+	bothRefused      int // with the same code
+	oneOverflowed    int
+}
+
+// randomQueries makes new tables of each family for each seed, and compares count queries over them.
+func randomQueries(t *testing.T, firstSeed, seeds uint64, count int) (total tally) {
+	mysql := servers.MySQL(t)
+	for seed := firstSeed; seed < firstSeed+seeds; seed++ {
+		for _, f := range randomsql.Families {
+			t.Run(fmt.Sprintf("%s/%d", f.Name, seed), func(t *testing.T) { total.compare(t, mysql, f, seed, count) })
 		}
 	}
-	overflows, failures := 0, 0
-	for range count {
-		text := g.expand("query", 3+g.IntN(4))
-		want, err := p.expected(text)
-		if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number == uint16(sqlerr.Overflow) {
-			overflows++
+	t.Logf("%+v", total)
+	return total
+}
+
+// compare gives each query the next mode.
+func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed uint64, count int) {
+	w, r := inprocess.Start(t), rand.New(rand.NewPCG(seed, 0))
+	ours, theirs := connect(t, w.DB), connect(t, mysql, slices.Concat(mysqlSettings, f.Settings)...)
+	tables := f.Tables(r)
+	ours.run(tables...)
+	theirs.run(tables...)
+	before, failures, seen := *n, 0, map[randomsql.Query]bool{}
+	for n.agreed-before.agreed+failures < count {
+		q := f.Query(r)
+		if seen[q] {
 			continue
-		} else if err != nil {
-			t.Fatalf("MySQL refuses %s: %v", text, err)
 		}
-		for _, m := range modes {
-			got, columns, err := p.engine.query(m, text)
-			// MySQL's decimals have 65 digits, and it skips other rows than we do.
-			if sqlerr.CodeOf(err) == sqlerr.Overflow {
-				overflows++
-				break
-			}
-			if err == nil {
-				err = differ(got, want, columns)
-			}
-			if err != nil {
-				t.Errorf("seed %d, %s:\n%s\n%v", seed, m.name, text, err)
-				if failures++; failures == 10 {
-					t.FailNow()
-				}
-				break
+		seen[q] = true
+		m := inprocess.Modes[len(seen)%len(inprocess.Modes)]
+		var got answer
+		w.In(t, m, func() { got = ours.ask(q.Cistern) })
+		if err := n.judge(got, theirs.ask(q.MySQL), f.Ordered); err != nil {
+			t.Errorf("%s:\n%s\n%v", m.Name, q.Cistern, err)
+			if failures++; failures == 10 {
+				t.FailNow()
 			}
 		}
+		if n.oneOverflowed-before.oneOverflowed > count/20 {
+			t.Fatalf("over %d of %d queries overflowed on one side, and so were not compared", count/20, len(seen))
+		}
 	}
-	if overflows > count/20 {
-		t.Errorf("%d of %d queries overflowed, and so were not compared", overflows, count)
+}
+
+func (n *tally) judge(got, want answer, ordered bool) error {
+	const overflow = uint16(sqlerr.Overflow)
+	ours, theirs := got.result().Code, want.result().Code
+	switch {
+	case ours == 0 && theirs == overflow, ours == overflow && theirs == 0:
+		// MySQL's decimals have 65 digits, and it skips other rows than we do.
+		n.oneOverflowed++
+		return nil
+	case theirs != 0 && !slices.Contains([]sqlerr.Code{sqlerr.Overflow, sqlerr.RecursionDepth, sqlerr.SubqueryRows}, sqlerr.Code(theirs)):
+		return fmt.Errorf("MySQL refuses it: %w", want.refusal)
 	}
+	if err := (comparison{order: ordered}).differ(got, want.result()); err != nil {
+		return err
+	}
+	if theirs != 0 {
+		n.bothRefused++
+	} else {
+		n.agreed++
+		n.withRows += min(len(got.rows), 1)
+	}
+	return nil
 }

@@ -10,62 +10,9 @@ import (
 	"github.com/cistern-db/cistern/sql/optimize"
 	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/tests/inprocess"
+	"github.com/cistern-db/cistern/tests/randomsql"
 )
-
-// rewritten has the forms that the random queries lack.
-var rewritten = []string{
-	// A subquery with two rows is an error only for an outer row that reaches it.
-	"SELECT (SELECT b FROM whole) FROM p",
-	"SELECT (SELECT b FROM whole) FROM nothing",
-	"SELECT (SELECT b FROM whole WHERE a <> p.a) FROM p",
-	"SELECT a FROM p WHERE a > 9 AND b = (SELECT b FROM whole WHERE a <> p.a)",
-	"SELECT a, (SELECT b FROM one WHERE a = p.a) FROM p",
-	"SELECT a FROM p WHERE a = (SELECT a FROM one)",
-	"SELECT a, (SELECT p.a + 1), p.b IN (SELECT p.c), EXISTS (SELECT count(*) FROM nothing WHERE a = p.a) FROM p",
-	"SELECT a, b IN (SELECT count(*) FROM q WHERE a = p.a) FROM p",
-	"SELECT a, (SELECT max(x) FROM (SELECT p.a x UNION ALL SELECT p.b) u) FROM p",
-	"SELECT a, (SELECT sum(x) FROM ((SELECT b x FROM q WHERE a >= p.a ORDER BY b DESC LIMIT 3 OFFSET 1) LIMIT 1 OFFSET 1) u) FROM p",
-	// Both sides are nullable: here MySQL lets a NULL match the 0 of a NOT NULL column.
-	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q WHERE a = p.a INTERSECT SELECT a FROM r WHERE c <> p.c) u) FROM p",
-	"SELECT a, (SELECT count(*) FROM (SELECT b FROM q EXCEPT ALL SELECT a FROM r WHERE c <> p.c) u) FROM p",
-	"SELECT a, (SELECT max(s) FROM (SELECT sum(q.c + p.b) OVER (PARTITION BY q.b) s FROM q WHERE a <> p.a) u) FROM p",
-	"SELECT p.a, l.* FROM p, LATERAL (SELECT b, count(*) n FROM q WHERE a < p.a GROUP BY b WITH ROLLUP) l WHERE p.a > 3",
-	"SELECT p.a, l.b FROM p LEFT JOIN LATERAL (SELECT b FROM q WHERE a = p.a ORDER BY b LIMIT 2) l ON l.b > 0",
-	"SELECT p.a, l.n FROM p JOIN LATERAL (SELECT count(*) n FROM q WHERE a = p.a) l ON l.n < p.b",
-	"SELECT a, (WITH w AS (SELECT b FROM q WHERE a <= p.a) SELECT count(*) FROM w x JOIN w y ON x.b = y.b) FROM p",
-	"SELECT a, (WITH RECURSIVE w(n) AS (SELECT p.a UNION ALL SELECT n + 1 FROM w WHERE n < 4) SELECT sum(n) FROM w) FROM p",
-	"WITH RECURSIVE w(n, m, k) AS (SELECT 1, 2, 3 UNION ALL SELECT n + 1, m + n, k FROM w WHERE n < 5) SELECT m FROM w",
-	"WITH RECURSIVE w(n, m) AS (SELECT a, b FROM whole UNION SELECT n, (m + 1) % 3 FROM w) SELECT n FROM w",
-	"WITH w AS (SELECT a, sum(b) s FROM p GROUP BY a) SELECT * FROM w x, w y WHERE x.a = 1 AND y.a > 1 AND y.s > 0",
-	"SELECT a, b, count(*), count(c), sum(c), min(c), avg(c * 1e0) FROM p GROUP BY a, b WITH ROLLUP",
-	"SELECT * FROM (SELECT a, b, sum(a) s FROM whole GROUP BY a, b WITH ROLLUP) u WHERE a IS NULL OR b = 1",
-	"SELECT * FROM (SELECT a, b FROM p UNION ALL SELECT b, c FROM whole) u ORDER BY b DESC, a LIMIT 3 OFFSET 1",
-	"SELECT * FROM (SELECT a, 1 k FROM p UNION ALL SELECT a, 2 FROM q) u WHERE k = 2",
-	"SELECT p.b, count(*), count(q.b), sum(q.c), max(q.c) FROM p LEFT JOIN q ON p.a = q.a GROUP BY p.b",
-	"SELECT * FROM p LEFT JOIN q ON p.a = q.a WHERE q.a IS NULL AND (q.b = 1 OR p.b > 0)",
-	"SELECT count(*), count(q.b) FROM nothing n LEFT JOIN q ON n.a = q.a",
-	// Each of these overflows on the rows that its guard removes. MySQL does not heed all these guards.
-	"SELECT e.a FROM extreme e JOIN one ON e.a = one.a WHERE «e.b¦least(e.b, 9)» * 2 > 0",
-	"SELECT a FROM (SELECT e.* FROM one JOIN extreme e ON e.a = one.a) u WHERE «b¦least(b, 9)» * 2 > 0",
-	"SELECT a FROM extreme WHERE a IN (SELECT a FROM one) AND «b¦least(b, 9)» * 2 > 0",
-	"SELECT a FROM one WHERE EXISTS (SELECT 1 FROM extreme e WHERE e.a = one.a AND «e.b¦least(e.b, 9)» * 2 > 0)",
-	"SELECT (SELECT count(*) FROM extreme e WHERE e.a = one.a AND «e.b¦least(e.b, 9)» * 2 > 0) FROM one",
-	"SELECT (SELECT sum(«e.b¦least(e.b, 9)» * 2) FROM extreme e WHERE e.a = one.a) FROM one",
-	"SELECT (SELECT «e.b¦least(e.b, 9)» * 2 FROM extreme e WHERE e.a = one.a) FROM one",
-	"SELECT a FROM extreme WHERE a = 1 AND «b¦least(b, 9)» * 2 > 0 OR a = 7 AND «b¦least(b, 9)» * 2 > 0",
-	"SELECT b FROM extreme GROUP BY b HAVING min(a) = 1 AND «b¦least(b, 9)» * 2 > 0",
-	"SELECT CASE WHEN a > 9 THEN 9223372036854775807 * 2 ELSE a END FROM p",
-}
-
-func checkRewritten(t *testing.T, p peers) {
-	p.exec(t, "CREATE TABLE extreme (a INT, b BIGINT)")
-	p.exec(t, "INSERT INTO extreme VALUES (1, 5), (2, 9223372036854775807)")
-	for _, text := range rewritten {
-		if err := p.agreeInAnyOrder(text); err != nil {
-			t.Error(err)
-		}
-	}
-}
 
 // outline writes a plan without its projections and exchanges, and with a * for each of a scan's filters.
 func outline(n plan.Node) string {
@@ -121,7 +68,7 @@ func TestRewritesApply(t *testing.T) {
 	} {
 		root, err := e.bind(c[0])
 		check(t, err)
-		if got := outline(optimize.Plan(root, lopsided)); got != c[1] {
+		if got := outline(optimize.Plan(root, inprocess.Lopsided)); got != c[1] {
 			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])
 		}
 	}
@@ -176,19 +123,20 @@ func TestOptimisingScales(t *testing.T) {
 }
 
 func TestWhatCannotFailDoesNot(t *testing.T) {
-	e, g := &engine{random: rand.New(rand.NewPCG(1, 1))}, generator{rand.New(rand.NewPCG(1, 0))}
-	e.exec(t, "CREATE TABLE t "+columns)
+	e, r := &engine{random: rand.New(rand.NewPCG(1, 1))}, rand.New(rand.NewPCG(1, 0))
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	e.exec(t, "CREATE TABLE t "+randomsql.WideColumns)
 	for range 60 {
 		huge := strings.Repeat("9", 32) + ".999999"
 		e.exec(t, "INSERT INTO t VALUES ("+strings.Join([]string{
-			g.pick("2147483647", "-2147483648"), "1", g.pick("127", "-128", "-1"), g.pick("32767", "-32768"), g.pick("2147483647", "-2147483648"),
-			g.pick("9223372036854775807", "-9223372036854775808"), g.pick("9999999.99", "-9999999.99", "0.01"), g.pick(huge, "-"+huge, "0.000001"),
-			g.pick("1.7e308", "-1.7e308", "1e-300"), g.pick("'9999-12-31'", "'0001-01-01'"), "'9999-12-31 23:59:59.999'", "''", "'é'",
+			pick("2147483647", "-2147483648"), "1", pick("127", "-128", "-1"), pick("32767", "-32768"), pick("2147483647", "-2147483648"),
+			pick("9223372036854775807", "-9223372036854775808"), pick("9999999.99", "-9999999.99", "0.01"), pick(huge, "-"+huge, "0.000001"),
+			pick("1.7e308", "-1.7e308", "1e-300"), pick("'9999-12-31'", "'0001-01-01'"), "'9999-12-31 23:59:59.999'", "''", "'é'",
 		}, ", ")+")")
 	}
 	safe := 0
 	for range 2000 {
-		text := "SELECT " + g.expand(g.pick("any", "bool"), 2+g.IntN(4)) + " FROM t"
+		text := "SELECT " + randomsql.Expression(r) + " FROM t"
 		root, err := e.bind(text)
 		check(t, err)
 		if scalar.CanFail(root.(*plan.Project).Exprs[0]) {

@@ -2,25 +2,12 @@
 
 package sql
 
-import (
-	"fmt"
-	"testing"
-)
+import "testing"
 
-func TestManyRandomQueries(t *testing.T) {
-	for seed := range uint64(10) {
-		t.Run(fmt.Sprint(seed+2), func(t *testing.T) { randomQueries(t, seed+2, 3000) })
+func TestHundredThousandRandomQueries(t *testing.T) {
+	if n := randomQueries(t, 1, 17, 1000); n.agreed < 100_000 {
+		t.Errorf("only %d queries were answered by both, and alike", n.agreed)
 	}
 }
 
-func TestManyRandomAnalyticQueries(t *testing.T) {
-	for seed := range uint64(10) {
-		t.Run(fmt.Sprint(seed+2), func(t *testing.T) { randomAnalyticQueries(t, seed+2, 1000) })
-	}
-}
-
-func TestManyRandomSubqueries(t *testing.T) {
-	for seed := range uint64(10) {
-		t.Run(fmt.Sprint(seed+2), func(t *testing.T) { randomSubqueries(t, seed+2, 1500) })
-	}
-}
+func TestAnyJoinOrderAtLength(t *testing.T) { anyJoinOrder(t, 8, 20_000) }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/function"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
@@ -54,7 +55,7 @@ func TestTypesMixSafely(t *testing.T) {
 			shape = strings.Replace(shape, "@", fmt.Sprint("c", r.IntN(len(kinds))), 1)
 		}
 		query := "SELECT " + shape + " FROM t ORDER BY id"
-		rows, result, err := e.query(modes[0], query)
+		rows, result, err := e.query(mode{}, query)
 		if err != nil {
 			if sqlerr.CodeOf(err) == sqlerr.Unknown {
 				t.Errorf("%s: %v", query, err)
@@ -62,7 +63,7 @@ func TestTypesMixSafely(t *testing.T) {
 			continue
 		}
 		answered++
-		if plain, _, err := e.query(modes[2], query); err != nil || !reflect.DeepEqual(plain, rows) {
+		if plain, _, err := e.query(mode{options: exec.Options{Workers: 1}, unoptimised: true}, query); err != nil || !reflect.DeepEqual(plain, rows) {
 			t.Errorf("%s: %q, but %q and %v with no optimiser", query, rows, plain, err)
 		}
 		if cell := rows[0][0]; cell != null {
