@@ -94,16 +94,34 @@ func (d Doc) Contains(part Doc) bool {
 		})
 	case d.IsArray():
 		elements := d.Elements()
-		keys := keysOf(elements)
+		leaves := appendLeaves(nil, elements)
+		keys := keysOf(leaves)
 		return !slices.ContainsFunc(part.Elements(), func(wanted Doc) bool {
-			if !wanted.IsContainer() {
+			holds := func(e Doc) bool { return e[0] == wanted[0] && e.Contains(wanted) }
+			switch {
+			case wanted.IsArray():
+				return !slices.ContainsFunc(elements, holds)
+			case wanted.IsObject():
+				return !slices.ContainsFunc(leaves, holds)
+			default:
 				return !keys[string(wanted.Key(nil))]
 			}
-			return !slices.ContainsFunc(elements, func(e Doc) bool { return e[0] == wanted[0] && e.Contains(wanted) })
 		})
 	default:
 		return equal(d, part)
 	}
+}
+
+// appendLeaves appends what is no array, from arrays at any depth.
+func appendLeaves(leaves, elements []Doc) []Doc {
+	for _, e := range elements {
+		if e.IsArray() {
+			leaves = appendLeaves(leaves, e.Elements())
+		} else {
+			leaves = append(leaves, e)
+		}
+	}
+	return leaves
 }
 
 // Overlaps reports whether d and other share a member or an element.
