@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,18 +68,20 @@ func compareCells(x, y, kind string) int {
 			return 0
 		}
 		return cmp.Compare(a, b)
-	case kind == "DECIMAL" || kind == "DATETIME" || kind == "TIMESTAMP" || strings.HasSuffix(kind, "INT"):
+	case kind == "DECIMAL" || strings.HasSuffix(kind, "INT"):
+		a, okA := new(big.Rat).SetString(x)
+		if b, okB := new(big.Rat).SetString(y); okA && okB {
+			return a.Cmp(b)
+		}
+	case kind == "DATETIME" || kind == "TIMESTAMP":
 		x, y = withoutZeros(x), withoutZeros(y)
 	}
 	return strings.Compare(x, y)
 }
 
-func withoutZeros(number string) string {
-	if strings.Contains(number, ".") {
-		number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+func withoutZeros(moment string) string {
+	if !strings.Contains(moment, ".") {
+		return moment
 	}
-	if number == "-0" {
-		return "0"
-	}
-	return number
+	return strings.TrimSuffix(strings.TrimRight(moment, "0"), ".")
 }
