@@ -12,10 +12,11 @@ var aggregateGrammar = expressionGrammar.with(grammar{
 	"measure":   {"small", "price", "x", "tiny", "n", "flag"},
 	"statistic": {"var_pop", "variance", "var_samp", "std", "stddev", "stddev_pop", "stddev_samp"},
 	"bits":      {"bit_and", "bit_or", "bit_xor"},
-	// In GROUP_CONCAT's order, MySQL ties NULL with 0 and ''.
+	// In GROUP_CONCAT's order, MySQL ties NULL with 0 and '', and gives the direction of a constant key to the next one.
 	"concatKey": {
 		"«tag¦tag IS NOT NULL, ifnull(tag, '')»", "«note DESC¦note IS NULL, ifnull(note, '') DESC»", "«n DESC¦n IS NULL, ifnull(n, 0) DESC»", "«price¦price IS NOT NULL, ifnull(price, 0)»",
-		"«huge DESC¦huge IS NULL, ifnull(huge, 0) DESC»", "«x¦x IS NOT NULL, ifnull(x, 0)»", "day {direction}", "ifnull({exact}, 1) {direction}", "ifnull({text}, 'a') {direction}",
+		"«huge DESC¦huge IS NULL, ifnull(huge, 0) DESC»", "«x¦x IS NOT NULL, ifnull(x, 0)»", "day {direction}",
+		"ifnull(«¦if(id < 0, NULL, »{exact}«¦)», 1) {direction}", "ifnull(«¦if(id < 0, NULL, »{text}«¦)», 'a') {direction}",
 	},
 	"call": {
 		"{aggregate}", "{statistic}({measure})", "{statistic}({measure})", "{bits}({intColumn})", "{bits}(price)", "count(DISTINCT {key}, {key})", "count(DISTINCT {key})",

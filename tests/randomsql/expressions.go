@@ -11,7 +11,7 @@ var Expressions = Family{
 
 // Expression returns a value or a condition over WideColumns.
 func Expression(r *rand.Rand) string {
-	return expressionGrammar.expand(r, generator{r}.pick("any", "bool"), 2+r.IntN(4))
+	return inBoth(expressionGrammar.expand(r, generator{r}.pick("any", "bool"), 2+r.IntN(4))).Cistern
 }
 
 var expressionGrammar = grammar{
@@ -25,6 +25,9 @@ var expressionGrammar = grammar{
 	"direction":      {"", "DESC"},
 	"distinct":       {"", "", "DISTINCT"},
 	"unit":           {"DAY", "MONTH", "YEAR", "WEEK"},
+
+	// MySQL gives REPLACE too narrow a type for a replacement of two characters, and cuts the result to fit.
+	"xy": {"«'xy'¦CAST('xy' AS CHAR(3))»"},
 
 	"intColumn": {"n", "id", "flag", "tiny", "small", "big"},
 	"int": {
@@ -42,7 +45,7 @@ var expressionGrammar = grammar{
 	"double": {"x", "x", "(x + small)", "(x * 0.5)", "(x - 2.5e0)", "abs({double})", "floor({double})", "round({double})", "if({bool}, {double}, x)", "(x / 4)"},
 	"text": {
 		"tag", "note", "note", "{textLiteral}", "concat({text}, {text})", "upper({text})", "trim({text})", "substring({text}, tiny % 5, 2)", "left({text}, 2)",
-		"right({text}, tiny % 4)", "replace({text}, 'a', 'xy')", "CASE {int} WHEN 1 THEN {text} ELSE {text} END", "coalesce({text}, {text})", "concat(n, '')",
+		"right({text}, tiny % 4)", "replace({text}, 'a', {xy})", "CASE {int} WHEN 1 THEN {text} ELSE {text} END", "coalesce({text}, {text})", "concat(n, '')",
 		"date_format({time}, '%Y-%m %a %j')",
 	},
 	"date": {"day", "day", "{dateLiteral}", "date(moment)", "({date} + INTERVAL tiny {unit})", "coalesce({date}, {date})"},
