@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/aggregate"
 	"github.com/cistern-db/cistern/sql/exec/fair"
@@ -46,7 +45,7 @@ func (q *query) sort(ctx context.Context, n *plan.Sort, c consumer) error {
 		}
 	}()
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {
-		run, next := sorter.NewRun(n, q.Memory, q.Disk), uint64(0)
+		run, next := sorter.NewRun(n, q.BatchRows, q.Memory, q.Disk), uint64(0)
 		run.Board, runs = q.board, append(runs, run)
 		return collector(func(morsel int, b *vector.Batch) error {
 			position := max(next, uint64(morsel)<<36)
@@ -57,14 +56,12 @@ func (q *query) sort(ctx context.Context, n *plan.Sort, c consumer) error {
 	if err != nil {
 		return err
 	}
-	toDisk := slices.ContainsFunc(runs, (*sorter.Run).Spilled)
-	err = q.each(ctx, len(runs), func(ctx context.Context, _, i int) error { return runs[i].Finish(ctx, toDisk) })
+	result, err := sorter.Finish(ctx, runs, q.each)
 	if err != nil {
 		return err
 	}
-	return q.drive(ctx, 1, func() reader {
-		return func(ctx context.Context, _ int, push func(*vector.Batch) error) error {
-			return sorter.Merge(ctx, runs, q.BatchRows, push)
-		}
-	}, c)
+	if c.skip != nil {
+		*c.skip -= result.Skip(*c.skip)
+	}
+	return q.drive(ctx, result.Morsels(), func() reader { return result.Reader() }, c)
 }

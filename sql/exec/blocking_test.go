@@ -1,12 +1,14 @@
 package exec_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -167,6 +169,39 @@ func TestSortsSpillAndKeepTiesInOrder(t *testing.T) {
 		top.Top = 100
 		if spilled, err := k.runWithin(t.Context(), t, limit, plenty, top, discard); spilled || err != nil {
 			t.Errorf("top rows by column %d: spilled %v, %v", by, spilled, err)
+		}
+	}
+}
+
+func TestPagesOfASortInMemory(t *testing.T) {
+	const rows = 100_000
+	r := rand.New(rand.NewPCG(1, 2))
+	for name, key := range map[string]func(i int) int64{
+		"one key": func(int) int64 { return 7 },
+		"ties":    func(int) int64 { return r.Int64N(5) },
+		"falling": func(i int) int64 { return int64(rows - i) },
+		"random":  func(int) int64 { return r.Int64() >> r.IntN(63) },
+	} {
+		k := newKeyed(rows, key)
+		want := make([]int64, rows)
+		for i := range want {
+			want[i] = int64(i)
+		}
+		slices.SortFunc(want, func(i, j int64) int { return cmp.Or(cmp.Compare(k.keys[i], k.keys[j]), cmp.Compare(i, j)) })
+		for i, offset := range []int64{0, 20_000, 61_234, rows - 1, rows + 1} {
+			sort, count := k.sorted(i%2), int64(10_000)
+			if offset == 0 {
+				count = rows
+			}
+			sort.Top = offset + count
+			var got []int64
+			_, err := k.runWithin(t.Context(), t, plenty, plenty, &plan.Limit{Input: sort, Offset: offset, Count: count}, func(b *vector.Batch) error {
+				got = append(got, b.Columns[2].Ints(new([]int64))...)
+				return nil
+			})
+			if err != nil || !slices.Equal(got, want[min(offset, rows):min(offset+count, rows)]) {
+				t.Errorf("%s from %d: %d wrong rows: %v", name, offset, len(got), err)
+			}
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/exec/fair"
@@ -52,7 +53,7 @@ func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, 
 	if o.Disk != nil {
 		o.Disk = pacedDisk{o.Disk, ctx}
 	}
-	q := &query{Options: o, tables: tables, board: new(dynamic.Board)}
+	q := &query{Options: o, tables: tables, board: new(dynamic.Board), sequences: new(sync.Map)}
 	if o.Profile != nil {
 		o.Profile.start(q, root)
 	}
@@ -66,6 +67,8 @@ type query struct {
 	scope    *shared
 	tables   source.Tables
 	board    *dynamic.Board
+
+	sequences *sync.Map // of each Draw that has a seed
 }
 
 // A sink is one worker's instance of an operator and those above it.
@@ -83,6 +86,9 @@ type consumer struct {
 	open func() sink // called for each worker, one call at a time
 	// mayStop means that a sink may return errEnough.
 	mayStop bool
+	// skip, if set, is how many of the next rows will be thrown away. A source may
+	// leave some of them out before it starts, and subtract those.
+	skip *int64
 }
 
 // produce runs n to its end.
@@ -105,7 +111,7 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 			return &filter{sink: next, condition: expr.CompileCondition(plan.Predicate(plan.OpAnd, n.Conditions...), n.Output())}
 		}))
 	case *plan.Project:
-		return q.produce(ctx, n.Input, c.after(func(next sink) sink {
+		return q.produce(ctx, n.Input, c.afterEach(func(next sink) sink {
 			return &project{sink: next, program: expr.Compile(n.Exprs, n.Input.Output())}
 		}))
 	case *plan.Aggregate:
@@ -116,6 +122,8 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 		return q.limit(ctx, n, c)
 	case *plan.Join:
 		return q.join(ctx, n, c)
+	case *plan.Draw:
+		return q.draw(ctx, n, c)
 	case *plan.Window:
 		return q.window(ctx, n, c)
 	case *plan.Union:
@@ -136,6 +144,13 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 // after returns c behind an operator.
 func (c consumer) after(operator func(next sink) sink) consumer {
 	return consumer{open: func() sink { return operator(c.open()) }, mayStop: c.mayStop}
+}
+
+// afterEach is after for an operator that passes on one row for each.
+func (c consumer) afterEach(operator func(next sink) sink) consumer {
+	behind := c.after(operator)
+	behind.skip = c.skip
+	return behind
 }
 
 type filter struct {

@@ -142,7 +142,7 @@ func (q *query) limit(ctx context.Context, n *plan.Limit, c consumer) error {
 				}
 				return errEnough
 			})
-			input.mayStop = true
+			input.mayStop, input.skip = true, &skip
 			return q.produce(ctx, n.Input, input)
 		}
 	}, c)

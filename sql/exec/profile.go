@@ -72,7 +72,7 @@ func (q *query) profiled(ctx context.Context, n plan.Node, op *operator, c consu
 	inner := *q
 	inner.operator, inner.Memory, inner.Disk, inner.tables = op, op.memory, op.disk, op.tables
 	defer q.operator.lend(op, time.Now())
-	return inner.produce(ctx, n, c.after(func(next sink) sink { return &probe{next, op, q.operator} }))
+	return inner.produce(ctx, n, c.afterEach(func(next sink) sink { return &probe{next, op, q.operator} }))
 }
 
 // lend moves the time since start from op, which made a call, to the operator that was called.

@@ -76,6 +76,18 @@ func bounds(ctx context.Context, v *vector.Vector, mask vector.Bitmap) (_, _ typ
 	return v.Value(max(lo, 0)), v.Value(max(hi, 0)), err
 }
 
+// NotAfter returns the filter that passes what does not sort after v, or nil if nothing does.
+func NotAfter(key plan.SortKey, t types.Type, v types.Value) *Filter {
+	if v.Null && !key.NullsFirst {
+		return nil
+	}
+	f := &Filter{typ: t, values: !v.Null, nulls: key.NullsFirst, lo: types.NullValue(), hi: v}
+	if key.Descending {
+		f.lo, f.hi = f.hi, f.lo
+	}
+	return f
+}
+
 // Size returns the bytes that f holds.
 func (f *Filter) Size() int {
 	if f.set == nil {
@@ -84,8 +96,8 @@ func (f *Filter) Size() int {
 	return f.set.Size()
 }
 
-// within returns the condition that c lies within f's bounds.
-func (f *Filter) within(c plan.Column) *plan.Expr {
+// Within returns the condition that c lies within f's bounds.
+func (f *Filter) Within(c plan.Column) *plan.Expr {
 	isNull := plan.Predicate(plan.OpIsNull, c.Ref())
 	terms := []*plan.Expr{plan.Const(isNull.Type, types.BoolValue(false))}
 	if f.values {
@@ -134,19 +146,12 @@ func (b *Board) get(id plan.DynamicID) *Filter {
 	return b.filters[id]
 }
 
-// Bound posts that only what does not sort after v is needed, unless a tighter bound is there.
-func (b *Board) Bound(id plan.DynamicID, key plan.SortKey, t types.Type, v types.Value) {
-	if v.Null && !key.NullsFirst {
-		return
-	}
-	f := &Filter{typ: t, values: !v.Null, nulls: key.NullsFirst, lo: types.NullValue(), hi: v}
-	if key.Descending {
-		f.lo, f.hi = f.hi, f.lo
-	}
+// Tighten posts a filter from NotAfter, unless a tighter one is there.
+func (b *Board) Tighten(id plan.DynamicID, f *Filter) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	old := b.filters[id]
-	if old == nil || old.values && (v.Null || key.Descending && v.Compare(old.lo) > 0 || !key.Descending && v.Compare(old.hi) < 0) {
+	if old == nil || old.values && (!f.values || !f.lo.Null && f.lo.Compare(old.lo) > 0 || !f.hi.Null && f.hi.Compare(old.hi) < 0) {
 		b.post(id, f)
 	}
 }

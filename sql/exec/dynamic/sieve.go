@@ -21,7 +21,7 @@ func (b *Board) Prune(conditions []*plan.Expr, uses []plan.DynamicUse, columns [
 		if f == nil || !f.fits(columns[at]) {
 			continue
 		}
-		if conditions = append(slices.Clip(conditions), f.within(columns[at])); f.set == nil || f.hashesSet {
+		if conditions = append(slices.Clip(conditions), f.Within(columns[at])); f.set == nil || f.hashesSet {
 			continue
 		}
 		tests = append(tests, func(stats []types.Stats) bool {
@@ -86,7 +86,7 @@ func (b *Board) Sieve(uses []plan.DynamicUse, columns []plan.Column) *Sieve {
 func (s *Sieve) Refresh() {
 	for _, m := range s.meshes {
 		if f, c := s.board.get(m.id), s.columns[m.column[0]]; f != m.filter && f != nil && f.fits(c) {
-			*m = mesh{id: m.id, column: m.column, filter: f, within: expr.CompileCondition(f.within(c), s.columns)}
+			*m = mesh{id: m.id, column: m.column, filter: f, within: expr.CompileCondition(f.Within(c), s.columns)}
 			m.price = m.cost()
 		}
 	}

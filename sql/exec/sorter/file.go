@@ -24,14 +24,19 @@ var fileColumns = []types.Type{types.Of(types.String), types.Of(types.BigInt), t
 
 // spill moves r's rows to a file.
 func (r *Run) spill(ctx context.Context) error {
-	if err := r.sort(ctx); err != nil {
-		return err
+	if r.count == 0 {
+		return nil
 	}
-	f, err := r.write(ctx, []*cursor{{rows: r.rows}})
+	sorted, err := r.sorted(ctx)
 	if err != nil {
 		return err
 	}
-	r.files, r.rows = append(r.files, file{Run: f}), rows{}
+	f, err := r.write(ctx, []*cursor{{rows: sorted}})
+	if err != nil {
+		return err
+	}
+	r.files = append(r.files, file{Run: f})
+	r.clear()
 	for from := len(r.files) - fanIn; from >= 0 && r.files[from].merges == r.files[len(r.files)-1].merges; from = len(r.files) - fanIn {
 		if err := r.hold.Need(r.readingSize(fanIn)); err != nil {
 			return err
@@ -110,9 +115,10 @@ func (c *cursor) fill() error {
 	for row := range c.entries {
 		record, keySize := records.Text(row), uint32(b.Columns[1].Int(row))
 		c.entries[row] = entry{
-			prefix: prefixOf(record[:keySize]), position: uint64(b.Columns[2].Int(row)),
-			at: uint32(records.Offsets[row]), keySize: keySize, size: uint32(len(record)),
+			words: [3]uint64{positionWord: uint64(b.Columns[2].Int(row))},
+			place: place{at: uint32(records.Offsets[row])}, keySize: keySize, size: uint32(len(record)),
 		}
+		c.entries[row].setPrefix(record[:keySize])
 	}
 	return nil
 }

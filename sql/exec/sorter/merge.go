@@ -8,39 +8,23 @@ import (
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// maxBatchBytes ends a batch of long rows early.
-const maxBatchBytes = 16 << 20
-
-// touchEntries is how many of a cursor's records are loaded ahead at once.
+// touchEntries is how many records are loaded ahead at once.
 const touchEntries = 128
 
-// Merge gives push the rows of finished runs in order, and uses the runs up.
-// With a Top, only that many leading rows are right.
-func Merge(ctx context.Context, runs []*Run, batchRows int, push func(*vector.Batch) error) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	var cursors []*cursor
-	for _, r := range runs {
-		if err := r.hold.Need(r.size() + r.readingSize(len(r.files))); err != nil {
+// merge gives push the rows of all files in order.
+func (r *Result) merge(ctx context.Context, out *decoder, push func(*vector.Batch) error) error {
+	var files []file
+	for _, run := range r.runs {
+		if err := run.hold.Need(run.readingSize(len(run.files))); err != nil {
 			return err
 		}
-		cursors = append(append(cursors, &cursor{rows: r.rows}), open(r.files)...)
+		files = append(files, run.files...)
 	}
-	first := runs[0]
-	builders, b := make([]vector.Builder, len(first.columns)), &vector.Batch{Columns: make([]*vector.Vector, len(first.columns))}
-	var values [][]byte
-	return merge(ctx, cursors, batchRows, maxBatchBytes, func(records []record) error {
-		values = values[:0]
+	return merge(ctx, open(files), out.rows, maxBatchBytes, func(records []record) error {
 		for _, r := range records {
-			values = append(values, r.bytes[r.keySize:])
+			out.values = append(out.values, r.bytes[r.keySize:])
 		}
-		for i, c := range first.columns {
-			ReadColumn(&builders[i], c.Type, values)
-			b.Columns[i] = builders[i].Vector()
-		}
-		b.Len = len(records)
-		return push(b)
+		return push(out.batch())
 	})
 }
 
@@ -75,7 +59,7 @@ func merge(ctx context.Context, all []*cursor, maxRows, maxBytes int, visit func
 			c.touch(c.entries[1:min(len(c.entries), touchEntries+1)])
 		}
 		e := &c.entries[0]
-		records, size = append(records, record{c.record(e), e.keySize, e.position}), size+int(e.size)
+		records, size = append(records, record{c.record(e), e.keySize, e.words[positionWord]}), size+int(e.size)
 		// Filling a cursor overwrites its records, so they go first.
 		if c.entries = c.entries[1:]; len(c.entries) == 0 || len(records) == maxRows || size >= maxBytes {
 			if err := fair.Pause(ctx); err != nil {

@@ -14,31 +14,42 @@ const (
 	fewEntries = 24
 	// stride is how many entries are handled between pauses.
 	stride = 1 << 13
+	// A pass splits by up to digitBits, if its entries are few enough to stay in the cache.
+	digitBits     = 11
+	cachedEntries = 1 << 16
 	// radixBytes is how much of a key is sorted by radix, which recurses for each byte.
 	radixBytes = 256
 )
 
-// sort orders r's entries. If ctx ends first, they are lost.
-func (r *rows) sort(ctx context.Context) error {
-	s := sorting{rows: r, ctx: ctx, spare: slab.Make[entry](len(r.entries))}
-	s.radix(r.entries, 0)
-	return s.err
-}
-
-type sorting struct {
-	*rows
-	ctx   context.Context
-	err   error
-	work  int
-	spare []entry
+// A pacer pauses a loop now and then.
+type pacer struct {
+	ctx  context.Context
+	err  error
+	work int
 }
 
 // goesOn counts work, and reports whether the sort is still wanted.
-func (s *sorting) goesOn(work int) bool {
-	if s.work += work; s.work >= stride {
-		s.work, s.err = 0, fair.Pause(s.ctx)
+func (p *pacer) goesOn(work int) bool {
+	if p.work += work; p.work >= stride {
+		p.pause()
 	}
-	return s.err == nil
+	return p.err == nil
+}
+
+//go:noinline
+func (p *pacer) pause() { p.work, p.err = 0, fair.Pause(p.ctx) }
+
+type sorting struct {
+	rows
+	pacer
+	spare []entry
+}
+
+// sort orders the entries. If the context ends first, they are lost.
+func (s *sorting) sort() error {
+	s.spare = slab.Grow(s.spare[:0], len(s.entries))[:len(s.entries)]
+	s.radix(s.entries, 0)
+	return s.err
 }
 
 // each calls pass for entries, a stride at a time.
@@ -52,15 +63,15 @@ func (s *sorting) each(entries []entry, pass func([]entry)) {
 }
 
 // radix sorts entries by the highest bits of their prefixes that differ, then
-// each bucket by the next. Passes are stable and positions rise, so entries
-// with equal keys need no sorting at all. The prefixes start at depth in the keys.
+// each bucket by the next. Passes are stable, so entries with equal keys
+// often need no sorting by position. The prefixes start at depth in the keys.
 func (s *sorting) radix(entries []entry, depth int) {
 	if len(entries) <= fewEntries {
-		if len(entries) > 1 && entries[0].keySize > prefixSize && entries[0].prefix[0] == entries[1].prefix[0] {
+		if len(entries) > 1 && entries[0].keySize > prefixSize && entries[0].words[0] == entries[1].words[0] {
 			s.touch(entries)
 		}
 		for i := 1; i < len(entries); i++ {
-			for j := i; j > 0 && compare(s.rows, &entries[j], s.rows, &entries[j-1]) < 0; j-- {
+			for j := i; j > 0 && compare(&s.rows, &entries[j], &s.rows, &entries[j-1]) < 0; j-- {
 				entries[j], entries[j-1] = entries[j-1], entries[j]
 			}
 		}
@@ -68,11 +79,11 @@ func (s *sorting) radix(entries []entry, depth int) {
 		return
 	}
 	var differ [2]uint64
-	first := entries[0].prefix
+	first := entries[0].words
 	s.each(entries, func(some []entry) {
 		var high, low uint64
 		for i := range some {
-			high, low = high|(some[i].prefix[0]^first[0]), low|(some[i].prefix[1]^first[1])
+			high, low = high|(some[i].words[0]^first[0]), low|(some[i].words[1]^first[1])
 		}
 		differ = [2]uint64{differ[0] | high, differ[1] | low}
 	})
@@ -84,25 +95,47 @@ func (s *sorting) radix(entries []entry, depth int) {
 		s.distribute(entries, 1, differ[1], depth)
 	case int(entries[0].keySize) > depth+prefixSize:
 		s.deepen(entries, depth+prefixSize)
+	default:
+		s.breakTies(entries, depth)
+	}
+}
+
+// breakTies sorts entries with equal keys.
+func (s *sorting) breakTies(entries []entry, depth int) {
+	first := entries[0].words[positionWord]
+	differ, last, rising := uint64(0), first, true
+	s.each(entries, func(some []entry) {
+		for i := range some {
+			position := some[i].words[positionWord]
+			differ, last, rising = differ|(position^first), position, rising && position >= last
+		}
+	})
+	if !rising {
+		s.distribute(entries, positionWord, differ, depth)
 	}
 }
 
 func (s *sorting) distribute(entries []entry, word int, differ uint64, depth int) {
-	shift := uint(max(bits.Len64(differ)-8, 0)) & 63
-	var ends [256]int
+	// About as many buckets as entries leave little for insertion to do.
+	var digits [1 << digitBits]int32
+	width := min(bits.Len(uint(len(entries))), digitBits)
+	if len(entries) > cachedEntries {
+		width = 8
+	}
+	ends, shift, mask := digits[:1<<width], uint(max(bits.Len64(differ)-width, 0))&63, uint64(1)<<width-1
 	s.each(entries, func(some []entry) {
 		for i := range some {
-			ends[uint8(some[i].prefix[word&1]>>shift)]++
+			ends[some[i].words[word]>>shift&mask]++
 		}
 	})
-	start := 0
+	start := int32(0)
 	for digit, n := range ends {
 		ends[digit], start = start, start+n
 	}
 	spare := s.spare
 	s.each(entries, func(some []entry) {
 		for i := range some {
-			digit := uint8(some[i].prefix[word&1] >> shift)
+			digit := some[i].words[word] >> shift & mask
 			spare[ends[digit]] = some[i]
 			ends[digit]++
 		}
@@ -125,20 +158,20 @@ func (s *sorting) deepen(entries []entry, depth int) {
 			if !s.goesOn(1) {
 				return 0
 			}
-			return compare(s.rows, &a, s.rows, &b)
+			return compare(&s.rows, &a, &s.rows, &b)
 		})
 		return
 	}
-	shared := entries[0].prefix
+	shared := entries[0].words
 	s.each(entries, func(some []entry) {
 		for i := range some {
-			some[i].prefix = prefixOf(s.key(&some[i])[depth:])
+			some[i].setPrefix(s.key(&some[i])[depth:])
 		}
 	})
 	s.radix(entries, depth)
 	s.each(entries, func(some []entry) {
 		for i := range some {
-			some[i].prefix = shared
+			some[i].words[0], some[i].words[1] = shared[0], shared[1]
 		}
 	})
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // longKeys share prefixes of every depth that sorting treats differently.
-func longKeys(n int) *rows {
-	r, random := &rows{}, rand.New(rand.NewPCG(1, 1))
+func longKeys(n int) *sorting {
+	r, random := &pile{}, rand.New(rand.NewPCG(1, 1))
 	for i := range n {
 		text := bytes.Repeat([]byte{'a'}, []int{0, 13, 14, 40, radixBytes + 20}[random.IntN(5)])
 		for range random.IntN(4) {
@@ -20,14 +20,19 @@ func longKeys(n int) *rows {
 		key := appendText(nil, text, 0)
 		r.add(key, uint32(len(key)), uint64(i))
 	}
-	return r
+	s := &sorting{rows: rows{entries: make([]entry, n), chunks: r.chunks}, pacer: pacer{ctx: context.Background()}}
+	for i, at := range r.places(&s.pacer) {
+		s.entries[i].load(r.chunks, at)
+	}
+	return s
 }
 
 func TestRadixSortIsAStableSort(t *testing.T) {
 	r := longKeys(3 * stride)
 	want := slices.Clone(r.entries)
 	slices.SortStableFunc(want, func(a, b entry) int { return bytes.Compare(r.key(&a), r.key(&b)) })
-	if err := r.sort(t.Context()); err != nil || !slices.Equal(r.entries, want) {
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(want), func(i, j int) { r.entries[i], r.entries[j] = r.entries[j], r.entries[i] })
+	if err := r.sort(); err != nil || !slices.Equal(r.entries, want) {
 		t.Errorf("the order or the prefixes differ (%v)", err)
 	}
 }
@@ -37,7 +42,8 @@ func TestACancelledSortStopsWithinAPass(t *testing.T) {
 	before := slices.Clone(r.entries)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := r.sort(ctx); !errors.Is(err, context.Canceled) || !slices.Equal(r.entries, before) {
+	r.ctx = ctx
+	if err := r.sort(); !errors.Is(err, context.Canceled) || !slices.Equal(r.entries, before) {
 		t.Errorf("it went on to move entries, or gave %v", err)
 	}
 }

@@ -61,15 +61,18 @@ func appendText(dst, text []byte, flip byte) []byte {
 	return dst
 }
 
-// appendExact spends only the bytes that n needs, so that most keys fit an entry's prefix.
 func appendExact(dst []byte, n types.Int128) []byte {
-	sign := n.Hi >> 63
-	if !n.IsInt64() {
-		dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(16^sign))), uint64(n.Hi))
-		return binary.BigEndian.AppendUint64(dst, n.Lo)
+	if n.IsInt64() {
+		return appendInt(dst, n.Int64())
 	}
-	size := (bits.Len64(n.Lo^uint64(sign)) + 7) / 8
-	dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(int64(size)^sign))), n.Lo<<(64-8*size))
+	dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(16^n.Hi>>63))), uint64(n.Hi))
+	return binary.BigEndian.AppendUint64(dst, n.Lo)
+}
+
+// appendInt spends only the bytes that n needs, so that most keys fit an entry's prefix.
+func appendInt(dst []byte, n int64) []byte {
+	size := (bits.Len64(uint64(n^n>>63)) + 7) >> 3
+	dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(int64(size)^n>>63))), uint64(n)<<((64-8*size)&63))
 	return dst[:len(dst)-8+size]
 }
 
