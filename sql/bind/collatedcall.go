@@ -22,12 +22,13 @@ var textUses = func() map[string]textUse {
 		"concat concat_ws coalesce ifnull": {inherits: true},
 		"if elt make_set":                  {from: 1, inherits: true},
 		"export_set":                       {from: 1, to: 4, inherits: true},
-		"greatest least nullif field strcmp find_in_set starts_with ends_with":     {compares: true},
-		"instr locate regexp_like regexp_instr":                                    {to: 2, compares: true},
-		"regexp_substr regexp_replace regexp_extract":                              {to: 2, compares: true, inherits: true},
+		"greatest least nullif field strcmp find_in_set starts_with ends_with": {compares: true},
+		"regexp_like regexp_instr":                    {to: 2, compares: true},
+		"instr locate":                                {to: 2, compares: true},
+		"regexp_substr regexp_replace regexp_extract": {to: 2, compares: true, inherits: true},
 		"upper ucase lower lcase trim ltrim rtrim substring substr mid left right": {to: 1, inherits: true},
 		"replace repeat reverse lpad rpad insert substring_index split_part":       {to: 1, inherits: true},
-		"quote soundex initcap":                                                    {to: 1, inherits: true},
+		"quote soundex initcap": {to: 1, inherits: true},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			all[name] = use
@@ -46,6 +47,12 @@ func (u textUse) of(args []*plan.Expr) []*plan.Expr {
 // agreeInCall settles the collations of a function's arguments, in place, and returns them.
 func (b *binder) agreeInCall(name string, args []*plan.Expr) []*plan.Expr {
 	switch use := textUses[name]; {
+	case (name == "instr" || name == "locate") && len(args) >= 2 && slices.ContainsFunc(args[:2], isCollated):
+		haystack := 0 // alone decides
+		if name == "locate" {
+			haystack = 1
+		}
+		args[1-haystack] = claimed(asText(args[1-haystack]), claimOf(args[haystack]))
 	case use.compares:
 		b.agreeToCompare(name, use.of(args))
 	case use.inherits:

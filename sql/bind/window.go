@@ -94,6 +94,10 @@ func (b *binder) wholeNumber(e *plan.Expr, least int64, what string) int64 {
 }
 
 func (q *block) windowColumn(w *window, call plan.WindowCall, name string, t types.Type) *plan.Expr {
+	if arg := call.Call.Arg; call.Func == plan.OverFrame && (call.Call.Func == plan.Min || call.Call.Func == plan.Max) && isCollated(arg) {
+		call.Call.Arg = under(t.Collation, "$with_key", blobType, arg) // MIN_BY cannot slide
+		return held(cast(apply("$without_key", stringType, q.windowColumn(w, call, name, blobType)), t), coercibility(arg))
+	}
 	q.windowUses++
 	sameBound := func(a, b plan.Bound) bool { return a.Kind == b.Kind && a.Offset == b.Offset && a.Edge.Equal(b.Edge) }
 	at := slices.IndexFunc(w.node.Calls, func(other plan.WindowCall) bool {

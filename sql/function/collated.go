@@ -2,18 +2,22 @@ package function
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
-// The binder calls these for collated text. The last argument of each is the number of a collation.
+// The binder calls these for collated text. A last argument that is an integer is a collation.
 var collatedFunctions = map[string]function{
 	"$collation_key":  fixed(blobType, recode(collate.AppendKey), text, integer),
 	"$collation_fold": fixed(stringType, recode(collate.AppendFolded), text, integer),
 	"$collation_like": fixed(stringType, collatedPattern, text, text, integer),
-	"$locate":         fixed(intType, collatedPosition, text, text, integer, integer),
-	"$find_in_set":    fixed(intType, collatedPlace, text, text, integer),
+	// The least of these holds the least text: the key, an end below every weight, the text and its size.
+	"$with_key":    fixed(blobType, recode(appendKeyed), text, integer),
+	"$without_key": fixed(stringType, dropKey, octets),
+	"$locate":      fixed(intType, collatedPosition, text, text, integer, integer),
+	"$find_in_set": fixed(intType, collatedPlace, text, text, integer),
 }
 
 func (c *Call) collation(row int) types.Collation {
@@ -24,6 +28,19 @@ func recode(f func(dst, text []byte, c types.Collation) []byte) Kernel {
 	return func(c *Call) error {
 		return c.Texts(func(dst []byte, row int) []byte { return f(dst, c.Args[0].Text(row), c.collation(row)) })
 	}
+}
+
+func appendKeyed(dst, text []byte, c types.Collation) []byte {
+	dst = append(collate.AppendKey(dst, text, c), 0, 0)
+	return binary.BigEndian.AppendUint32(append(dst, text...), uint32(len(text)))
+}
+
+func dropKey(c *Call) error {
+	return c.Texts(func(dst []byte, row int) []byte {
+		s := c.Args[0].Text(row)
+		end := len(s) - 4
+		return append(dst, s[end-int(binary.BigEndian.Uint32(s[end:])):end]...)
+	})
 }
 
 func collatedPattern(c *Call) error {
