@@ -17,11 +17,6 @@ import (
 
 // window spreads partitions over buckets, which may spill, and makes a morsel of each bucket.
 func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
-	// A call that cannot run is refused before any input is read.
-	empty, err := window.New(n, q.BatchRows)
-	if err != nil {
-		return err
-	}
 	inner, columns := *q, n.Input.Output()
 	if q.Disk != nil {
 		disk := spill.NewBundle(q.Disk)
@@ -41,7 +36,8 @@ func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 	}
 	buckets = slices.DeleteFunc(buckets, func(s *rowset.Set) bool { return s.Morsels() == 0 })
 	outer := *q
-	if outer.Workers, err = q.makeRoom(ctx, buckets, empty); err != nil {
+	var err error
+	if outer.Workers, err = q.makeRoom(ctx, buckets, window.New(n, q.BatchRows)); err != nil {
 		return err
 	}
 	inner.Disk, inner.Workers = q.Disk, q.Workers/outer.Workers
@@ -118,12 +114,10 @@ type windower struct {
 }
 
 // compute takes a bucket whole if there is room, and else a partition at a time.
-func (w *windower) compute(ctx context.Context, bucket *rowset.Set, push func(*vector.Batch) error) (err error) {
+func (w *windower) compute(ctx context.Context, bucket *rowset.Set, push func(*vector.Batch) error) error {
 	defer bucket.Close()
 	if w.buffer == nil {
-		if w.buffer, err = window.New(w.node, w.BatchRows); err != nil {
-			return err
-		}
+		w.buffer = window.New(w.node, w.BatchRows)
 	}
 	switch fits, err := w.load(ctx, bucket); {
 	case err != nil:
@@ -133,9 +127,7 @@ func (w *windower) compute(ctx context.Context, bucket *rowset.Set, push func(*v
 		return w.buffer.EndUnsorted(ctx, push)
 	}
 	w.hold.Release()
-	if w.buffer, err = window.New(w.node, w.BatchRows); err != nil {
-		return err
-	}
+	w.buffer = window.New(w.node, w.BatchRows)
 	return w.stream(ctx, bucket, push)
 }
 

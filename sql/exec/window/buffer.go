@@ -6,7 +6,6 @@ package window
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -25,15 +24,18 @@ type Buffer struct {
 	functions []function
 	rowBytes  int64 // what a row costs beyond its columns
 
-	exprs   []*plan.Expr // of each column: the input, then what the functions compute from it
-	program *expr.Program
+	exprs   []*plan.Expr  // of each column: the input, then what the functions compute from it
+	edges   map[int]*edge // by column
+	program *expr.Program // for the other columns
+	copied  []int         // columns that a function keeps a copy of
 	columns []vector.Builder
 	len     int
 	live    []int32
 
 	arrangement
-	orderer orderer
-	out     []vector.Builder
+	orderer  orderer
+	spanRows int
+	out      []vector.Builder
 }
 
 // A function computes one call.
@@ -45,8 +47,8 @@ type function interface {
 }
 
 // New returns an empty Buffer that yields batches of up to batchRows rows.
-func New(n *plan.Window, batchRows int) (*Buffer, error) {
-	b := &Buffer{node: n, batchRows: batchRows, input: n.Input.Output(), rowBytes: arrangedRowBytes}
+func New(n *plan.Window, batchRows int) *Buffer {
+	b := &Buffer{node: n, batchRows: batchRows, input: n.Input.Output(), rowBytes: arrangedRowBytes, edges: map[int]*edge{}}
 	for _, c := range b.input {
 		b.exprs = append(b.exprs, c.Ref())
 	}
@@ -58,41 +60,45 @@ func New(n *plan.Window, batchRows int) (*Buffer, error) {
 	}
 	b.orderer.buffer = b
 	for i, call := range n.Calls {
-		f, err := b.compile(call, n.Columns[i].Type)
-		if err != nil {
-			return nil, err
-		}
-		b.functions = append(b.functions, f)
+		b.functions = append(b.functions, b.compile(call, n.Columns[i].Type))
 	}
-	b.program = expr.Compile(b.exprs, b.input)
+	var exprs []*plan.Expr
+	for i, e := range b.exprs {
+		if b.edges[i] == nil {
+			exprs = append(exprs, e)
+		}
+	}
+	b.program = expr.Compile(exprs, b.input)
 	b.columns, b.out = make([]vector.Builder, len(b.exprs)), make([]vector.Builder, len(b.input)+len(n.Calls))
 	b.Reset()
-	return b, nil
+	return b
 }
 
-func (b *Buffer) compile(call plan.WindowCall, result types.Type) (function, error) {
+func (b *Buffer) compile(call plan.WindowCall, result types.Type) function {
 	switch call.Func {
 	case plan.OverFrame:
 		if b.isWhole(call.Frame) {
-			return newWhole(b, call.Call, result), nil
+			return newWhole(b, call.Call, result)
 		}
 		return newMoving(b, call, result)
 	case plan.Lag, plan.Lead:
-		return newShift(b, call), nil
+		return newShift(b, call)
 	case plan.FirstValue, plan.LastValue, plan.NthValue:
-		return &nth{call: call, arg: b.keep(call.Call.Arg), framer: newFramer(b, call.Frame)}, nil
+		return &nth{call: call, arg: b.keep(call.Call.Arg), framer: newFramer(b, call.Frame)}
 	default:
-		return ranking(call), nil
+		return ranking(call)
 	}
 }
 
 // keep returns the column that holds e.
 func (b *Buffer) keep(e *plan.Expr) int {
-	at := slices.IndexFunc(b.exprs, e.Equal)
-	if at < 0 {
-		at, b.exprs = len(b.exprs), append(b.exprs, e)
+	for at, kept := range b.exprs {
+		if b.edges[at] == nil && kept.Equal(e) {
+			return at
+		}
 	}
-	return at
+	b.exprs = append(b.exprs, e)
+	return len(b.exprs) - 1
 }
 
 func (b *Buffer) column(i int) *vector.Vector { return b.columns[i].Vector() }
@@ -113,6 +119,9 @@ func (b *Buffer) Size() int64 {
 		v := b.column(i)
 		size += int64(len(v.Data)+4*len(v.Offsets)) * 5 / 4
 	}
+	for _, c := range b.copied {
+		size += 2 * int64(len(b.column(c).Data))
+	}
 	return size
 }
 
@@ -131,7 +140,7 @@ var ErrTooLarge = sqlerr.New(sqlerr.OutOfMemory, "a partition of a window has mo
 
 // Add copies the live rows of batch.
 func (b *Buffer) Add(batch *vector.Batch) error {
-	batch, err := b.program.Run(batch)
+	computed, err := b.program.Run(batch)
 	if err != nil {
 		return err
 	}
@@ -140,7 +149,16 @@ func (b *Buffer) Add(batch *vector.Batch) error {
 		b.live = batch.Live.AppendRows(b.live[:0])
 		rows = b.live
 	}
-	for i, v := range batch.Columns {
+	rest := computed.Columns
+	for i := range b.columns {
+		if e := b.edges[i]; e != nil {
+			if err := e.append(&b.columns[i], batch, rows); err != nil {
+				return err
+			}
+			continue
+		}
+		v := rest[0]
+		rest = rest[1:]
 		if b.columns[i].Append(v, rows); v.Type.Class() == types.Text && len(b.columns[i].BeginText()) > 1.5e9 {
 			return ErrTooLarge
 		}
@@ -151,8 +169,28 @@ func (b *Buffer) Add(batch *vector.Batch) error {
 	return nil
 }
 
+// spanBytes bounds a column of a batch, in which one long value may be repeated for every row.
+const spanBytes = 32 << 20
+
+// expect shortens the spans of this arrangement for values of that many bytes.
+func (b *Buffer) expect(bytes int64) {
+	b.spanRows = int(max(1, min(int64(b.spanRows), spanBytes/(bytes+1))))
+}
+
+func longestText(v *vector.Vector) int64 {
+	longest := int32(0)
+	for i := 1; i < len(v.Offsets); i++ {
+		longest = max(longest, v.Offsets[i]-v.Offsets[i-1])
+	}
+	return int64(longest)
+}
+
 // emit gives push the arranged rows with their results.
 func (b *Buffer) emit(ctx context.Context, push func(*vector.Batch) error) error {
+	b.spanRows = b.batchRows
+	for i := range b.columns {
+		b.expect(longestText(b.column(i)))
+	}
 	for _, f := range b.functions {
 		if err := f.start(ctx, b); err != nil {
 			return err
@@ -160,7 +198,7 @@ func (b *Buffer) emit(ctx context.Context, push func(*vector.Batch) error) error
 	}
 	var s span
 	batch := vector.Batch{Columns: make([]*vector.Vector, len(b.out))}
-	for s.advance(&b.arrangement, b.batchRows) {
+	for s.advance(&b.arrangement, b.spanRows) {
 		for i := range b.input {
 			batch.Columns[i] = b.out[i].Take(b.column(i), s.rows)
 		}

@@ -35,7 +35,7 @@ func newFramer(b *Buffer, frame plan.Frame) *framer {
 	f := &framer{bound{Bound: frame.Start, unit: frame.Unit}, bound{Bound: frame.End, unit: frame.Unit, past: 1}}
 	for _, end := range []*bound{&f.first, &f.last} {
 		if end.byValue() {
-			end.edge = b.keep(end.Edge)
+			end.edge = b.keepEdge(end.Edge)
 		}
 	}
 	return f
@@ -106,7 +106,7 @@ func (e *bound) findByValue(b *Buffer, s *span) {
 			found = searchNear(found, lo, hi, func(peers int32) bool {
 				return sign*compare(b.rows[b.peers[peers]], row) >= int(e.past)
 			})
-		case e.Kind == plan.Preceding: // the edge has left the calendar
+		case e.Kind == plan.Preceding: // the edge has left its type
 			found = lo
 		default:
 			found = hi

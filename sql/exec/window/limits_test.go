@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -95,6 +96,29 @@ func lastRows(n int64) func([]plan.Column) plan.WindowCall {
 		return plan.WindowCall{
 			Call:  plan.Call{Func: plan.Sum, Arg: c[0].Ref()},
 			Frame: plan.Frame{Start: plan.Bound{Kind: plan.Preceding, Offset: n - 1}, End: plan.Bound{Kind: plan.CurrentRow}},
+		}
+	}
+}
+
+func TestALongValueShortensBatches(t *testing.T) {
+	var tables exectest.Tables
+	text, rows := types.Of(types.String), slices.Repeat([]row{{{Text: "b"}}}, 200)
+	rows[0] = row{{Text: strings.Repeat("a", 1<<20)}}
+	scan := tables.Add(rand.New(rand.NewPCG(1, 1)), []plan.Column{tables.Column("s", text)}, rows, 200)
+	for _, f := range []plan.AggregateFunc{plan.Min, plan.Concat} {
+		for _, end := range []plan.BoundKind{plan.CurrentRow, plan.UnboundedFollowing} {
+			call := plan.WindowCall{Call: plan.Call{Func: f, Arg: scan.Columns[0].Ref()}, Frame: plan.Frame{End: plan.Bound{Kind: end}}}
+			n, bytes := &plan.Window{Input: scan, Calls: []plan.WindowCall{call}, Columns: []plan.Column{tables.Column("w", text)}}, 0
+			err := exec.Run(t.Context(), n, &tables, func(b *vector.Batch) error {
+				size := b.Columns[1].PlainSize(0, b.Len)
+				if bytes += size; size > 33<<20 {
+					t.Errorf("%v: a batch of %d bytes", f, size)
+				}
+				return nil
+			})
+			if err != nil || bytes < len(rows)<<20 {
+				t.Errorf("%v: %d bytes: %v", f, bytes, err)
+			}
 		}
 	}
 }

@@ -1,9 +1,11 @@
 package window
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 
+	"github.com/cistern-db/cistern/sql/exec/sorter"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -133,6 +135,35 @@ func (extreme) results(out *vector.Builder, v *vector.Vector, best []int32) erro
 	}
 	take(out, v, best)
 	return nil
+}
+
+// extremeBy is the extreme of another column. It breaks ties as a GROUP BY does.
+type extremeBy struct {
+	extreme
+	buffer *Buffer
+	key    int
+}
+
+func (e extremeBy) over(v *vector.Vector) fold[int32] {
+	key := e.buffer.column(e.key)
+	var x, y []byte
+	return fold[int32]{
+		of: func(row int32) int32 { return (row + 1) * present(v, row) * present(key, row) },
+		combine: func(a, b int32) int32 {
+			if a == 0 || b == 0 {
+				return a + b
+			}
+			order := compareRows(key, int(a-1), int(b-1))
+			if order == 0 {
+				x, y = sorter.AppendValue(x[:0], v, int(a-1)), sorter.AppendValue(y[:0], v, int(b-1))
+				order = bytes.Compare(x, y)
+			}
+			if order < 0 == e.greatest {
+				return b
+			}
+			return a
+		},
+	}
 }
 
 type bitwise struct {

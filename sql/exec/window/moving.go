@@ -2,11 +2,9 @@ package window
 
 import (
 	"context"
-	"strings"
 	"unsafe"
 
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -28,28 +26,28 @@ type moving[S any] struct {
 	sums    []S
 }
 
-func newMoving(b *Buffer, w plan.WindowCall, result types.Type) (function, error) {
+func newMoving(b *Buffer, w plan.WindowCall, result types.Type) function {
 	call := w.Call
 	switch {
 	case call.Func == plan.Min || call.Func == plan.Max:
-		return move(b, w, extreme{greatest: call.Func == plan.Max}), nil
+		return move(b, w, extreme{greatest: call.Func == plan.Max})
+	case call.Func == plan.MinBy || call.Func == plan.MaxBy:
+		return move(b, w, extremeBy{extreme{greatest: call.Func == plan.MaxBy}, b, b.keep(call.More[0])})
 	case call.Distinct:
-		return nil, sqlerr.Unsupported("DISTINCT over a frame that is not the whole partition")
 	case call.Func == plan.Count && call.Arg == nil:
-		return frameSize{newFramer(b, w.Frame)}, nil
+		return frameSize{newFramer(b, w.Frame)}
 	case call.Func == plan.Count:
-		return move(b, w, count{}), nil
+		return move(b, w, count{})
 	case call.Func == plan.Sum && result.Class() == types.Approximate:
-		return move(b, w, floatSum{}), nil
+		return move(b, w, floatSum{})
 	case call.Func == plan.Sum:
-		return move(b, w, exactSum{result}), nil
+		return move(b, w, exactSum{result})
 	case call.Func >= plan.VarPop && call.Func <= plan.Corr:
-		return move(b, w, statistic{call.Func, b, b.keep(call.Args()[len(call.More)])}), nil
+		return move(b, w, statistic{call.Func, b, b.keep(call.Args()[len(call.More)])})
 	case call.Func >= plan.BitAnd && call.Func <= plan.BitXor:
-		return move(b, w, bitwise{call.Func, result}), nil
-	default:
-		return nil, sqlerr.Unsupported(strings.ToUpper(call.Func.String()) + " over a frame that is not the whole partition")
+		return move(b, w, bitwise{call.Func, result})
 	}
+	return &afresh{framer: newFramer(b, w.Frame), grouping: newGrouping(b, call, result)}
 }
 
 func move[S any](b *Buffer, w plan.WindowCall, m measure[S]) function {

@@ -93,7 +93,7 @@ func (g *generator) call(n *plan.Window) plan.WindowCall {
 		default:
 		}
 		if g.IntN(4) == 0 {
-			c.Frame, c.Call.Distinct = plan.Frame{End: plan.Bound{Kind: plan.UnboundedFollowing}}, pick(g, true, false)
+			c.Frame, c.Call.Distinct = pick(g, c.Frame, plan.Frame{End: plan.Bound{Kind: plan.UnboundedFollowing}}), pick(g, true, false)
 		} else if c.Call.Func == plan.Count && g.IntN(2) == 0 {
 			c.Call.Arg = nil
 		}
