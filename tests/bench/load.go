@@ -1,20 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 )
 
 const lineitemCSV, lineitemParquet = "lineitem.csv", "lineitem.parquet"
 
 // exportLineitem writes the CSV, and makes an empty database to load it into.
 func (p *peers) exportLineitem() error {
-	if err := p.prepare(tpch()); err != nil {
+	if err := p.prepare(tpch(*scale)); err != nil {
 		return err
 	}
 	if err := execAll(p.duck, "COPY lineitem TO "+quote(p.path(lineitemCSV))+" (HEADER false)"); err != nil {
@@ -113,11 +112,6 @@ func (p *peers) measureLoad(dir string, body io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.process.PID()))
-	peak := "known only on Linux"
-	if match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); match != nil {
-		kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		peak = megabytes(kilobytes << 10)
-	}
-	return []string{millis(times[0]), peak}, w.stop()
+	peak, err := w.peakMemory()
+	return []string{millis(times[0]), megabytes(peak)}, errors.Join(err, w.stop())
 }

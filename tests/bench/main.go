@@ -18,9 +18,11 @@ import (
 
 var (
 	scale     = flag.Float64("scale", 1, "TPC scale factor; the web log has 10 million rows at 1")
+	large     = flag.Float64("large", 10, "TPC-H scale factor of the parts large and limited")
+	limit     = flag.Float64("limit", 2, "gigabytes of --memory-limit in the part limited")
 	rounds    = flag.Int("rounds", 5, "timed runs of each query; the median counts")
 	loads     = flag.Int("loads", 3, "timed runs of the load; the median counts")
-	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,memory", "what to measure")
+	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,fairness,memory,large,limited", "what to measure")
 	keep      = flag.String("keep", "", "a folder that keeps the data for later runs (default: a temporary one)")
 	nodeFlags = flag.String("flags", "", "flags for cistern up")
 	only      = regexp.MustCompile("")
@@ -34,7 +36,7 @@ func main() {
 	}
 }
 
-func scaleName() string { return strings.ReplaceAll(fmt.Sprint(*scale), ".", "_") }
+func scaleName(scale float64) string { return strings.ReplaceAll(fmt.Sprint(scale), ".", "_") }
 
 func run() (err error) {
 	dir := *keep
@@ -59,8 +61,9 @@ func run() (err error) {
 	}
 	fmt.Printf("Cistern and DuckDB %s on %d cores, at scale %g. A ratio above 1 means that Cistern is faster.\n", version, runtime.NumCPU(), *scale)
 	known := map[string]func(*peers) error{
-		"load": benchLoad, "tpch": tpch().run, "shapes": benchShapes, "small": benchSmall,
-		"weblog": webLog().run, "tpcds": tpcds().run, "memory": benchMemory,
+		"load": benchLoad, "tpch": tpch(*scale).run, "shapes": benchShapes, "small": benchSmall,
+		"weblog": webLog().run, "tpcds": tpcds().run, "fairness": benchFairness, "memory": benchMemory,
+		"large": benchLarge, "limited": benchLimited,
 	}
 	for name := range strings.SplitSeq(*parts, ",") {
 		if part, ok := known[name]; !ok {
@@ -96,10 +99,14 @@ func race(n int, contestants ...func() error) ([]time.Duration, error) {
 type report struct{ *tabwriter.Writer }
 
 func newReport(header ...string) report {
-	fmt.Println()
 	r := report{tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	r.row(header...)
 	return r
+}
+
+func (r report) Flush() error {
+	fmt.Println()
+	return r.Writer.Flush()
 }
 
 func (r report) row(cells ...string) { fmt.Fprintln(r, strings.Join(cells, "\t")) }

@@ -93,6 +93,18 @@ func (w *warehouse) use(database string) error {
 	return execAll(w.cistern, "USE "+database)
 }
 
+// peakMemory returns the most that the process has had resident. It needs Linux.
+func (w *warehouse) peakMemory() (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.process.PID()))
+	if err != nil {
+		return 0, err
+	}
+	var kilobytes int64
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kilobytes)
+	return kilobytes << 10, err
+}
+
 // load returns once the CSV is committed.
 func (w *warehouse) load(table string, body io.Reader) error {
 	reply, err := w.process.Client().Load(context.Background(), w.database, table, map[string]string{"column_separator": ","}, body)

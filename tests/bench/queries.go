@@ -2,13 +2,13 @@ package main
 
 import "fmt"
 
-func tpch() suite {
-	name := "tpch_" + scaleName()
-	return suite{name, []string{fmt.Sprintf("CALL dbgen(sf = %g, schema = '%s')", *scale, name)}, builtIn("tpch_queries"), *rounds}
+func tpch(scale float64) suite {
+	name := "tpch_" + scaleName(scale)
+	return suite{name, []string{fmt.Sprintf("CALL dbgen(sf = %g, schema = '%s')", scale, name)}, builtIn("tpch_queries"), *rounds}
 }
 
 func tpcds() suite {
-	name := "tpcds_" + scaleName()
+	name := "tpcds_" + scaleName(*scale)
 	return suite{name, []string{fmt.Sprintf("CALL dsdgen(sf = %g, schema = '%s')", *scale, name)}, builtIn("tpcds_queries"), *rounds}
 }
 
@@ -31,17 +31,17 @@ var shapes = []query{
 }
 
 func benchShapes(p *peers) error {
-	s := tpch()
+	s := tpch(*scale)
 	s.queries = listed(shapes)
 	return s.run(p)
 }
 
 // benchSmall shows the fixed cost of a statement and of a load.
 func benchSmall(p *peers) error {
-	if err := p.prepare(tpch()); err != nil {
+	if err := p.prepare(tpch(*scale)); err != nil {
 		return err
 	}
-	s := suite{"small", []string{"CREATE TABLE lineitem AS FROM " + tpch().name + ".lineitem LIMIT 1000"}, listed(shapes[:5]), 10 * *rounds}
+	s := suite{"small", []string{"CREATE TABLE lineitem AS FROM " + tpch(*scale).name + ".lineitem LIMIT 1000"}, listed(shapes[:5]), 10 * *rounds}
 	if err := s.run(p); err != nil {
 		return err
 	}

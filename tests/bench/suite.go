@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -46,71 +46,27 @@ func inOurDialect(text string) string {
 	return addedDays.ReplaceAllString(text, "$1 INTERVAL $2 DAY")
 }
 
-// prepare gives the suite's tables to all three: a database in Cistern, a schema
-// of DuckDB's own tables, and one of views on Parquet files that DuckDB writes.
-func (p *peers) prepare(s suite) error {
-	done := p.path(s.name + ".done")
-	_, err := os.Stat(done)
-	fresh := err != nil
-	if fresh {
-		err = errors.Join(execAll(p.cistern, "DROP DATABASE IF EXISTS "+s.name, "CREATE DATABASE "+s.name),
-			execAll(p.duck, "CREATE OR REPLACE SCHEMA "+s.name, "CREATE OR REPLACE SCHEMA parquet_"+s.name))
+// ready prepares s, and returns the queries that were asked for.
+func (s suite) ready(p *peers) ([]query, error) {
+	if err := p.prepare(s); err != nil {
+		return nil, err
 	}
-	if err = errors.Join(err, p.use(s.name), execAll(p.duck, "USE "+s.name), execAll(p.onParquet, "USE parquet_"+s.name)); err != nil || !fresh {
-		return err
-	}
-	if err := execAll(p.duck, append(s.generate, "CHECKPOINT")...); err != nil {
-		return err
-	}
-	tables, err := fetch(p.duck, "SHOW TABLES")
-	for i := 0; i < len(tables) && err == nil; i++ {
-		err = p.share(s.name, tables[i][0])
-	}
+	queries, err := s.queries(p.duck)
+	return slices.DeleteFunc(slices.Clone(queries), func(q query) bool { return !only.MatchString(q.name) }), err
+}
+
+// confirm fails unless DuckDB gives that answer.
+func confirm(answer [][]string, duck *sql.DB, text string) error {
+	theirs, err := fetch(duck, text)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(done, nil, 0o644)
-}
-
-func (p *peers) share(suite, table string) error {
-	csv, parquet := p.path("table.csv"), quote(p.path(suite+"."+table+".parquet"))
-	defer os.Remove(csv)
-	err := execAll(p.duck, "COPY "+table+" TO "+quote(csv)+` (HEADER false, NULLSTR '\N')`, "COPY "+table+" TO "+parquet,
-		"CREATE VIEW parquet_"+suite+"."+table+" AS FROM read_parquet("+parquet+")")
-	if err != nil {
-		return err
-	}
-	if err := p.createLike(p.warehouse, table); err != nil {
-		return err
-	}
-	return p.loadFile(table, csv)
-}
-
-// columns spells each column of one of DuckDB's tables by a format of name and type.
-func (p *peers) columns(table, format string) (string, error) {
-	rows, err := fetch(p.duck, "SELECT column_name, column_type FROM (DESCRIBE "+table+")")
-	var columns []string
-	for _, row := range rows {
-		columns = append(columns, fmt.Sprintf(format, row[0], row[1]))
-	}
-	return strings.Join(columns, ", "), err
-}
-
-// createLike makes an empty copy of one of DuckDB's tables.
-func (p *peers) createLike(w *warehouse, table string) error {
-	columns, err := p.columns(table, "%s %s")
-	if err != nil {
-		return err
-	}
-	return execAll(w.cistern, "DROP TABLE IF EXISTS "+table, "CREATE TABLE "+table+" ("+strings.ReplaceAll(columns, "TIMESTAMP", "DATETIME")+")")
+	return agree(answer, theirs)
 }
 
 // run goes on past a query that fails or disagrees, and reports them all.
 func (s suite) run(p *peers) error {
-	if err := p.prepare(s); err != nil {
-		return err
-	}
-	queries, err := s.queries(p.duck)
+	queries, err := s.ready(p)
 	if err != nil {
 		return err
 	}
@@ -119,9 +75,6 @@ func (s suite) run(p *peers) error {
 	var logs [3]float64
 	timed := 0.0
 	for _, q := range queries {
-		if !only.MatchString(q.name) {
-			continue
-		}
 		t, err := p.measure(q.text, s.rounds)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", q.name, err))
@@ -156,11 +109,7 @@ func (p *peers) measure(text string, rounds int) (t timings, err error) {
 		return t, err
 	}
 	for _, duck := range []*sql.DB{p.onParquet, p.duck} {
-		theirs, err := fetch(duck, text) // also warms its caches
-		if err == nil {
-			err = agree(answer, theirs)
-		}
-		if err != nil {
+		if err := confirm(answer, duck, text); err != nil { // also warms its caches
 			return t, err
 		}
 	}

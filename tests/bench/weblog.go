@@ -41,7 +41,7 @@ CREATE TABLE hits AS SELECT
 FROM (SELECT i, skew(i, 30, %[1]d // 5) AS visitor, skew(i, 31, 2000) AS site, skew(i, 32, 200000) AS page FROM range(%[1]d) r(i))`
 
 func webLog() suite {
-	return suite{"weblog_" + scaleName(), []string{
+	return suite{"weblog_" + scaleName(*scale), []string{
 		"CREATE MACRO u(i, k) AS (hash(i * 64 + k) >> 11) / 9007199254740992",
 		"CREATE MACRO skew(i, k, n) AS floor(n * u(i, k) ** 4)::BIGINT",
 		"CREATE MACRO word(n) AS translate((hash(n) % 100000000)::VARCHAR, '0123456789', 'aeioutnsrl')",
