@@ -92,15 +92,15 @@ func (w *joinWriter) from(tables int) (text string, aliases []string) {
 
 func (w *joinWriter) query() string {
 	from, aliases := w.from(2 + w.IntN(4))
-	where := "TRUE"
+	where := []string{"TRUE"}
 	for range w.IntN(3) {
 		table, alias := w.table()
 		inner := []string{alias}
 		exists := fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s)", table, w.link(aliases, inner))
-		where += " AND " + w.pick(exists, "NOT "+exists, "("+w.column(aliases)+" = 1 OR "+exists+")",
+		where = append(where, w.pick(exists, "NOT "+exists, "("+w.column(aliases)+" = 1 OR "+exists+")",
 			w.column(aliases)+" = "+w.column(aliases), w.column(aliases)+w.pick(" > 1", " IS NULL"),
-			fmt.Sprintf("%s IN (SELECT %s FROM %s)", w.column(aliases), w.column(inner), table))
+			fmt.Sprintf("%s IN (SELECT %s FROM %s)", w.column(aliases), w.column(inner), table)))
 	}
 	return fmt.Sprintf("WITH shared AS (SELECT DISTINCT a, b, d FROM o2) SELECT %s, %s, %s FROM %s WHERE %s ORDER BY 1%s, 2, 3%s",
-		w.column(aliases), w.column(aliases), w.column(aliases), from, where, w.pick("", " DESC"), w.pick("", "", " LIMIT 5"))
+		w.column(aliases), w.column(aliases), w.column(aliases), from, strings.Join(where, " AND "), w.pick("", " DESC"), w.pick("", "", " LIMIT 5"))
 }

@@ -12,19 +12,19 @@ var scalarTypes = Family{
 	Query:  func(r *rand.Rand) Query { return inBoth(typeGrammar.expand(r, "typed", 4+r.IntN(3))) },
 }
 
-// typedTables have a column for each of these rules, which writes its values.
+// typedColumns are named after the rules that write their values.
 var typedColumns = [][2]string{
 	{"ut", "TINYINT UNSIGNED"}, {"ui", "INT UNSIGNED"}, {"ub", "BIGINT UNSIGNED"}, {"sb", "BIGINT"}, {"fixed", "BINARY(3)"}, {"raw", "VARBINARY(8)"},
 	{"span", "TIME"}, {"fine", "TIME(3)"}, {"instant", "TIMESTAMP(3) NULL"}, {"size", "ENUM('small', 'medium', 'large', '')"}, {"rights", "SET('r', 'w', 'x')"}, {"doc", "JSON"},
 }
 
 func typedTables(r *rand.Rand) (statements []string) {
-	definition := "id INT NOT NULL"
+	columns := []string{"id INT NOT NULL"}
 	for _, c := range typedColumns {
-		definition += ", `" + c[0] + "` " + c[1]
+		columns = append(columns, "`"+c[0]+"` "+c[1])
 	}
 	for i, table := range []string{"no_rows", "full_rows", "t"} {
-		statements = append(statements, "CREATE TABLE "+table+" ("+definition+")")
+		statements = append(statements, "CREATE TABLE "+table+" ("+strings.Join(columns, ", ")+")")
 		for segment := range 2 * i {
 			rows, nullShare := make([]string, 1+r.IntN(30)), (i-1)*[]int{0, 10, 90}[r.IntN(3)]
 			for row := range rows {

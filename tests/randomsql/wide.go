@@ -41,9 +41,9 @@ func (g generator) insert(table string, firstID, rows int, nulls bool) string {
 	nullShare := []int{0, 0, 10, 90}[g.IntN(4)]
 	values := make([]string, rows)
 	for i := range values {
-		var note string
+		var note strings.Builder
 		for range g.IntN(6) {
-			note += g.pick("a", "b", "ab", " ", "é", "日本", "%", "B")
+			note.WriteString(g.pick("a", "b", "ab", " ", "é", "日本", "%", "B"))
 		}
 		day := fmt.Sprintf("%d-%02d-%02d", 2024-g.Int64N(min(spread, 60)), 1+g.IntN(12), 1+g.IntN(28))
 		cells := []string{
@@ -51,7 +51,7 @@ func (g generator) insert(table string, firstID, rows int, nulls bool) string {
 			orExtreme(fmt.Sprint(number(1<<31)*3), "9223372036854775807", "-9223372036854775807"),
 			fmt.Sprintf("%d.%02d", number(9999999), g.IntN(4)*25), orExtreme(fmt.Sprintf("%d.5", number(1<<31)), "123456789012345678901234.000001", "-9300000000000.25"),
 			fmt.Sprint(float64(number(1<<20)) / 8), "'" + g.pick(day, day, "2024-02-29", "2024-01-31") + "'",
-			fmt.Sprintf("'%s %02d:30:59.%03d'", day, g.IntN(24), g.IntN(2)*999), g.pick("'a'", "'ab'", "'B'", "''"), "'" + note + "'",
+			fmt.Sprintf("'%s %02d:30:59.%03d'", day, g.IntN(24), g.IntN(2)*999), g.pick("'a'", "'ab'", "'B'", "''"), "'" + note.String() + "'",
 		}
 		for j := range cells {
 			if nulls && g.IntN(100) < nullShare {

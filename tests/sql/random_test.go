@@ -51,7 +51,11 @@ func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed ui
 		m := inprocess.Modes[len(seen)%len(inprocess.Modes)]
 		var got answer
 		w.In(t, m, func() { got = ours.ask(q.Cistern) })
-		if err := n.judge(got, theirs.ask(q.MySQL), f.Ordered); err != nil {
+		want := theirs.ask(q.MySQL)
+		if oneOverflows(got, want) {
+			t.Logf("not compared, as Cistern has %v and MySQL %v:\n%s", got.refusal, want.refusal, q.Cistern)
+			n.oneOverflowed++
+		} else if err := n.judge(got, want, f.Ordered); err != nil {
 			t.Errorf("%s:\n%s\n%v", m.Name, q.Cistern, err)
 			if failures++; failures == 10 {
 				t.FailNow()
@@ -63,15 +67,16 @@ func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed ui
 	}
 }
 
-func (n *tally) judge(got, want answer, ordered bool) error {
+// oneOverflows is no mismatch: MySQL's decimals have 65 digits, and it skips other rows than we do.
+func oneOverflows(got, want answer) bool {
 	const overflow = uint16(sqlerr.Overflow)
 	ours, theirs := got.result().Code, want.result().Code
-	switch {
-	case ours == 0 && theirs == overflow, ours == overflow && theirs == 0:
-		// MySQL's decimals have 65 digits, and it skips other rows than we do.
-		n.oneOverflowed++
-		return nil
-	case theirs != 0 && !slices.Contains([]sqlerr.Code{sqlerr.Overflow, sqlerr.RecursionDepth, sqlerr.SubqueryRows}, sqlerr.Code(theirs)):
+	return ours == 0 && theirs == overflow || ours == overflow && theirs == 0
+}
+
+func (n *tally) judge(got, want answer, ordered bool) error {
+	theirs := sqlerr.Code(want.result().Code)
+	if !slices.Contains([]sqlerr.Code{0, sqlerr.Overflow, sqlerr.RecursionDepth, sqlerr.SubqueryRows}, theirs) {
 		return fmt.Errorf("MySQL refuses it: %w", want.refusal)
 	}
 	if err := (comparison{order: ordered}).differ(got, want.result()); err != nil {
