@@ -30,7 +30,7 @@ func appendBinaryRow(packet []byte, fields []*mysql.Field, columns []*vector.Vec
 		switch fields[i].Type {
 		case mysql.MYSQL_TYPE_TINY:
 			packet = append(packet, byte(v.Wide(row).Lo))
-		case mysql.MYSQL_TYPE_SHORT:
+		case mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR:
 			packet = le.AppendUint16(packet, uint16(v.Wide(row).Lo))
 		case mysql.MYSQL_TYPE_INT24, mysql.MYSQL_TYPE_LONG:
 			packet = le.AppendUint32(packet, uint32(v.Wide(row).Lo))

@@ -168,6 +168,10 @@ func field(name string, t types.Type) *mysql.Field {
 	switch {
 	case t.Binary:
 		f.Charset, f.Flag, f.ColumnLength = binaryCollation, f.Flag|mysql.BINARY_FLAG, f.ColumnLength/bytesPerChar
+	case t.Year:
+		f.Type, f.Flag = mysql.MYSQL_TYPE_YEAR, mysql.UNSIGNED_FLAG|mysql.ZEROFILL_FLAG
+	case t.Bits > 0:
+		f.Type, f.Flag, f.ColumnLength = mysql.MYSQL_TYPE_BIT, mysql.UNSIGNED_FLAG, uint32(t.Bits)
 	case t.Zoned:
 		f.Type = mysql.MYSQL_TYPE_TIMESTAMP
 	}

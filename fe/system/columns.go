@@ -59,7 +59,9 @@ func (c cells) describe(t types.Type) {
 	kind, _, _ := strings.Cut(strings.TrimSuffix(name, " unsigned"), "(")
 	c["COLUMN_TYPE"], c["DATA_TYPE"] = text(name), text(kind)
 	switch {
-	case t.Kind == types.JSON:
+	case t.Kind == types.JSON || t.Year:
+	case t.Bits > 0:
+		c["NUMERIC_PRECISION"] = number(t.Bits)
 	case t.Binary:
 		c["CHARACTER_MAXIMUM_LENGTH"], c["CHARACTER_OCTET_LENGTH"] = number(length), number(length)
 	case t.Class() == types.Text:

@@ -43,7 +43,7 @@ func conversion(op plan.Op, e *plan.Expr, to types.Type, column string) *plan.Ex
 	case e.Op == plan.OpConst && fitsAsIs(e, to):
 		return held(plan.Const(to, e.Value), e.Coercibility)
 	default:
-		return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{e}, Name: column}
+		return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{respelled(e, to)}, Name: column}
 	}
 }
 
@@ -52,7 +52,7 @@ func fitsAsIs(e *plan.Expr, to types.Type) bool {
 	if to.Class() == types.Text {
 		return e.Type.Class() == types.Text && to.IsPlainText() && convert.CheckText(to, []byte(e.Value.Text)) == nil
 	}
-	return isExactNumber(e.Type) && isExactNumber(to) && e.Type.Scale == to.Scale && e.Value.Int.Within(to.Range())
+	return isExactNumber(e.Type) && isExactNumber(to) && !to.Year && e.Type.Scale == to.Scale && e.Value.Int.Within(to.Range())
 }
 
 func isExactNumber(t types.Type) bool { return t.IsInteger() || t.Kind == types.Decimal }
@@ -68,6 +68,9 @@ func truth(e *plan.Expr) *plan.Expr {
 func asText(e *plan.Expr) *plan.Expr {
 	if e.Type.Class() == types.Text {
 		return e
+	}
+	if e.Type.Bits > 0 {
+		return cast(e, blobType)
 	}
 	return cast(e, stringType)
 }
@@ -110,6 +113,8 @@ func commonType(s, t types.Type) types.Type {
 	switch {
 	case s == t || s.Kind == types.Null:
 		return t
+	case s.Bits > 0 && t.Bits > 0:
+		return types.BitOf(int(max(s.Bits, t.Bits)))
 	case s.IsInteger() && t.IsInteger():
 		return commonInteger(s, t)
 	case isExactNumber(s) && isExactNumber(t):
@@ -120,7 +125,7 @@ func commonType(s, t types.Type) types.Type {
 		return types.DateTimeOf(int(max(s.Scale, t.Scale)))
 	case s.Kind == types.Time && t.Kind == types.Time:
 		return types.TimeOf(int(max(s.Scale, t.Scale)))
-	case s.Binary || t.Binary:
+	case s.Binary || t.Binary || s.Bits > 0 || t.Bits > 0:
 		return blobType
 	case s.Length > 0 && t.Length > 0:
 		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length), Collation: cmp.Or(s.Collation, t.Collation)}

@@ -54,6 +54,9 @@ func (b *binder) align(left, right *plan.Expr) (l, r *plan.Expr) {
 
 // readAs reads a constant as what it is compared with, losing nothing.
 func (b *binder) readAs(e *plan.Expr, other types.Type) *plan.Expr {
+	if other.Year {
+		e = b.asYear(e)
+	}
 	switch {
 	case isBits(e) && other.IsNumeric():
 		return bitsNumber(e)

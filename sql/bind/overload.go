@@ -38,6 +38,7 @@ func (b *binder) overload(name string, args []*plan.Expr) *plan.Expr {
 	if len(args) == 0 {
 		return nil
 	}
+	respellArguments(name, args)
 	if slices.Contains(countingBytes, name) && slices.ContainsFunc(args, isBinary) {
 		return b.overBytes(name, args)
 	}

@@ -62,7 +62,7 @@ func spellColumn(c types.Column, table types.Collation) string {
 	s += " NULL"
 	if c.Default != nil {
 		text := DefaultText(c)
-		if !c.Default.Now {
+		if !c.Default.Now && c.Type.Bits == 0 {
 			text = quoteText(text)
 		}
 		s += " DEFAULT " + text
@@ -78,6 +78,8 @@ func DefaultText(c types.Column) string {
 	switch {
 	case !c.Default.Now && c.Type.Kind == types.Float: // results show fewer digits than identify it
 		return strconv.FormatFloat(c.Default.Value.Float, 'g', -1, 32)
+	case c.Type.Bits > 0:
+		return fmt.Sprintf("b'%b'", c.Default.Value.Int.Lo)
 	case !c.Default.Now:
 		return convert.Format(c.Type, c.Default.Value)
 	case c.Type.Kind == types.Date:

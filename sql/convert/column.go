@@ -101,7 +101,7 @@ func (c *Column) Append(text []byte, spans []Span, other func(i int) types.Value
 // before it met an unusual one.
 func (c *Column) plain(at int, text []byte, spans []Span) int {
 	switch t := c.out.Type; {
-	case t.Kind == types.Time || t.Zoned && !c.InUTC:
+	case t.Kind == types.Time || t.Year || t.Zoned && !c.InUTC:
 		return 0
 	case t.Kind == types.Date:
 		return plainDates(c.ints[at:], text, spans)

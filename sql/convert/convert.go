@@ -80,6 +80,8 @@ func parseExact(t types.Type, text []byte, zone *time.Location) (types.Int128, e
 	case t.Kind == types.Time:
 		n, err := parseTime(t, text, zone)
 		return types.Wide(n), err
+	case t.Year:
+		return parseYear(text)
 	case t.Kind == types.Boolean:
 		return parseBoolean(text)
 	default:

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -17,11 +18,16 @@ func AppendText(dst []byte, v *vector.Vector, row int) []byte {
 	case types.Approximate:
 		return appendFloat(dst, v.Type, v.Float(row))
 	default:
+		if v.Type.Bits > 0 {
+			var word [8]byte
+			binary.BigEndian.PutUint64(word[:], v.Wide(row).Lo)
+			return append(dst, word[(types.MaxBits-v.Type.Bits)/8:]...)
+		}
 		return appendExact(dst, v.Type, v.Wide(row))
 	}
 }
 
-// Format spells v as AppendText does, and NULL as NULL.
+// Format spells v as AppendText does, but NULL as NULL and a BIT as its number, which is what Parse reads.
 func Format(t types.Type, v types.Value) string {
 	var buffer [48]byte
 	switch {
@@ -47,6 +53,9 @@ func appendExact(dst []byte, t types.Type, n types.Int128) []byte {
 	case types.Decimal:
 		return appendDecimal(dst, n, int(t.Scale))
 	default:
+		if t.Year {
+			return appendPadded(dst, n.Int64(), 4)
+		}
 		if !n.IsInt64() {
 			return appendDecimal(dst, n, 0)
 		}

@@ -14,6 +14,7 @@ var blobType = types.Type{Kind: types.String, Binary: true}
 var binaryFunctions = map[string]function{
 	"unhex":       fixed(blobType, decode(fromHex), octets),
 	"from_base64": fixed(blobType, decode(fromBase64), octets),
+	"$bits_of":    fixed(types.UnsignedOf(types.BigInt), bitsOf, octets),
 	// With a character for each byte, the functions of text count bytes.
 	"$widen":  fixed(stringType, widen, octets),
 	"$narrow": fixed(blobType, narrow, text),

@@ -21,6 +21,8 @@ func KeepsValues(from, to types.Type) bool {
 	switch {
 	case from.Class() != to.Class() || from.IsTemporal() != to.IsTemporal() || (from.Kind == types.Time) != (to.Kind == types.Time):
 		return false
+	case to.Year:
+		return from.Year
 	case to.Class() == types.Text:
 		return keepsText(from, to)
 	case to.Class() == types.Approximate:
@@ -66,6 +68,9 @@ func castKernel(e *plan.Expr) Kernel {
 	}
 	return func(c *Call) error {
 		err := kernel(c)
+		if sqlerr.CodeOf(err) == sqlerr.Overflow && k.to.Bits > 0 {
+			return sqlerr.New(sqlerr.DataTooLong, "Data too long for column '%s' of type %s", k.column, k.to)
+		}
 		if sqlerr.CodeOf(err) == sqlerr.Overflow {
 			return sqlerr.New(sqlerr.ColumnOutOfRange, "Out of range value for column '%s' of type %s", k.column, k.to)
 		}
@@ -79,6 +84,8 @@ func (k caster) pick() Kernel {
 		return toJSON
 	case k.to.Class() == types.Text:
 		return k.toText
+	case k.to.Year:
+		return k.toYear
 	case k.from.IsList() && k.to.IsNumeric():
 		return k.fromMember
 	case k.to.Kind == types.Time && (k.from.IsTemporal() || k.from.Kind == types.Time):

@@ -11,7 +11,7 @@ import (
 var kinds = map[string]types.Kind{
 	"BOOLEAN": types.Boolean, "BOOL": types.Boolean,
 	"TINYINT": types.TinyInt, "SMALLINT": types.SmallInt, "INT": types.Int, "INTEGER": types.Int, "BIGINT": types.BigInt,
-	"MEDIUMINT": types.MediumInt, "LARGEINT": types.LargeInt,
+	"MEDIUMINT": types.MediumInt, "LARGEINT": types.LargeInt, "YEAR": types.SmallInt, "BIT": types.BigInt,
 	"FLOAT": types.Float, "DOUBLE": types.Double, "REAL": types.Double,
 	"DECIMAL": types.Decimal, "DECIMALV3": types.Decimal, "NUMERIC": types.Decimal, "DEC": types.Decimal,
 	"DATE": types.Date, "DATEV2": types.Date, "DATETIME": types.DateTime, "DATETIMEV2": types.DateTime,
@@ -36,6 +36,13 @@ func (p *parser) columnType() types.Type {
 		p.expected("a type")
 	}
 	name := p.advance().key
+	switch name {
+	case "YEAR":
+		p.size("width of YEAR", 4, 4, 4)
+		return types.YearType
+	case "BIT":
+		return types.BitOf(p.size("width of BIT", 1, types.MaxBits, 1))
+	}
 	t := types.Type{Kind: kind, Binary: strings.HasSuffix(name, "BINARY") || strings.HasSuffix(name, "BLOB"), Zoned: name == "TIMESTAMP"}
 	switch kind {
 	case types.TinyInt, types.SmallInt, types.MediumInt, types.Int, types.BigInt:
@@ -118,7 +125,7 @@ func (p *parser) castType() types.Type {
 	case p.is("BINARY") && p.peek().key != "(":
 		p.advance()
 		return blobType
-	case p.is("ENUM", "SET"):
+	case p.is("ENUM", "SET", "BIT"):
 		p.unsupported("A cast to " + p.tok.key)
 	}
 	t := p.columnType()

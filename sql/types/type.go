@@ -68,6 +68,9 @@ const (
 	MaxTime          = (839*3600 - 1) * 1_000_000 // 838:59:59
 	MinDate          = -719528                    // 0000-01-01
 	MaxDate          = 2932896                    // 9999-12-31
+	MinYear          = 1901                       // of a YEAR, which may also be zero
+	MaxYear          = 2155
+	MaxBits          = 64
 )
 
 // Type is a SQL type. Equal types compare equal with ==.
@@ -82,6 +85,9 @@ type Type struct {
 	// Zoned makes DATETIME into TIMESTAMP. A table holds it in UTC, and the binder
 	// converts it from and to the session's zone.
 	Zoned bool `json:"zoned,omitempty"`
+	// Year makes SMALLINT UNSIGNED into YEAR, and Bits makes BIGINT UNSIGNED into BIT(Bits).
+	Year bool  `json:"year,omitempty"`
+	Bits uint8 `json:"bits,omitempty"`
 	// Collation is set only on text that is neither binary nor JSON. The engine ignores it:
 	// the binder compares keys from package collate in place of such text.
 	Collation Collation `json:"collation,omitempty"`
@@ -93,6 +99,12 @@ func Of(k Kind) Type { return Type{Kind: k} }
 
 // UnsignedOf returns the unsigned form of an integer kind.
 func UnsignedOf(k Kind) Type { return Type{Kind: k, Unsigned: true} }
+
+// YearType is YEAR.
+var YearType = Type{Kind: SmallInt, Unsigned: true, Year: true}
+
+// BitOf returns BIT(n).
+func BitOf(n int) Type { return Type{Kind: BigInt, Unsigned: true, Bits: uint8(n)} }
 
 // DecimalOf returns DECIMAL(precision, scale).
 func DecimalOf(precision, scale int) Type {
@@ -136,7 +148,7 @@ func (t Type) IsTemporal() bool { return t.Kind == Date || t.Kind == DateTime }
 
 // IsWide reports whether t has values that do not fit an int64.
 func (t Type) IsWide() bool {
-	return t.Precision > 18 || t.Kind == LargeInt || t.Kind == BigInt && t.Unsigned
+	return t.Precision > 18 || t.Kind == LargeInt || t.Kind == BigInt && t.Unsigned && t.Bits%MaxBits == 0
 }
 
 // Digits returns the most digits in a value of an integer or decimal type.
@@ -161,6 +173,11 @@ func (t Type) Range() (lo, hi Int128) {
 		return Wide(0), Wide(1)
 	case TinyInt, SmallInt, MediumInt, Int, BigInt:
 		unused := 64 - integerBits[t.Kind]
+		if t.Year {
+			return Int128{}, Wide(MaxYear)
+		} else if t.Bits > 0 {
+			unused = MaxBits - int(t.Bits)
+		}
 		if t.Unsigned {
 			return Int128{}, Int128{Lo: math.MaxUint64 >> unused}
 		}
@@ -187,6 +204,10 @@ var binaryNames = map[Kind]string{Char: "BINARY", Varchar: "VARBINARY", String: 
 func (t Type) String() string {
 	name := t.Kind.String()
 	switch {
+	case t.Year:
+		return "YEAR"
+	case t.Bits > 0:
+		return fmt.Sprintf("BIT(%d)", t.Bits)
 	case t.Unsigned:
 		name += " UNSIGNED"
 	case t.Binary:

@@ -22,6 +22,7 @@ func arrowType(t types.Type) string {
 	if name, ok := map[string]string{
 		"MEDIUMINT": "int32", "TINYINT UNSIGNED": "int32", "SMALLINT UNSIGNED": "int32", "INT UNSIGNED": "int64", "TIME(6)": "int64",
 		"BIGINT UNSIGNED": "decimal(20, 0)", "LARGEINT": "decimal(38, 0)", "BLOB": "binary", "TIMESTAMP(6)": "timestamp[us, tz=UTC]",
+		"YEAR": "int32", "BIT(64)": "decimal(20, 0)",
 	}[t.String()]; ok {
 		return name
 	}

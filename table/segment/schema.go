@@ -58,7 +58,7 @@ func signed(t types.Type) types.Type {
 	switch {
 	case t.IsWide() && t.Kind != types.Decimal:
 		return t.AsDecimal()
-	case t.Unsigned && t.Kind == types.Int:
+	case t.Unsigned && (t.Kind == types.Int || t.Kind == types.BigInt):
 		return types.Of(types.BigInt)
 	case t.Unsigned || t.Kind == types.MediumInt:
 		return types.Of(types.Int)

@@ -21,7 +21,7 @@ func Columns() []types.Column {
 	} {
 		all = append(all, types.Of(k))
 	}
-	all = append(all, types.Of(types.MediumInt), types.Of(types.LargeInt), types.TimeOf(6),
+	all = append(all, types.BitOf(1), types.BitOf(63), types.BitOf(64), types.YearType, types.Of(types.MediumInt), types.Of(types.LargeInt), types.TimeOf(6),
 		types.Type{Kind: types.DateTime, Scale: 6, Zoned: true}, types.Type{Kind: types.String, Binary: true},
 		types.UnsignedOf(types.TinyInt), types.UnsignedOf(types.SmallInt), types.UnsignedOf(types.Int), types.UnsignedOf(types.BigInt))
 	for _, p := range []int{2, 9, 10, 18, 19, 21, 22, 30, 36, 38} {
