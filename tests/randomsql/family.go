@@ -21,9 +21,13 @@ type Query struct{ Cistern, MySQL string }
 // Families are all that there are.
 var Families = []Family{Expressions, Joins, subqueries, analytic, aggregates, scalarTypes}
 
-// dialects matches text that is «one thing here¦and another in MySQL».
-var dialects = regexp.MustCompile("«(.*?)¦(.*?)»")
+// dialects matches text that is «one thing here¦and another in MySQL», innermost first.
+var dialects = regexp.MustCompile("«([^«¦]*)¦([^«»]*)»")
 
 func inBoth(text string) Query {
-	return Query{dialects.ReplaceAllString(text, "$1"), dialects.ReplaceAllString(text, "$2")}
+	q := Query{text, text}
+	for dialects.MatchString(q.Cistern) || dialects.MatchString(q.MySQL) {
+		q = Query{dialects.ReplaceAllString(q.Cistern, "$1"), dialects.ReplaceAllString(q.MySQL, "$2")}
+	}
+	return q
 }

@@ -18,7 +18,7 @@ var Joins = Family{
 
 // FullJoins returns a query over the tables of Joins that may have FULL JOINs, which MySQL lacks.
 func FullJoins(r *rand.Rand) string {
-	return (&joinWriter{generator: generator{r}, full: true}).query()
+	return inBoth((&joinWriter{generator: generator{r}, full: true}).query()).Cistern
 }
 
 func (g generator) joinedTables() (statements []string) {
@@ -67,7 +67,7 @@ func (w *joinWriter) link(left, right []string) string {
 	case 0:
 		return l + " + " + w.column(left) + " = " + r
 	case 1:
-		return l + w.pick(" < ", " <=> ") + r
+		return l + w.pick(" < ", " "+nullSafe+" ") + r
 	case 2, 3:
 		return l + " = " + r + w.pick(" AND ", " AND ", " OR ") + w.link(left, right)
 	default:

@@ -56,7 +56,10 @@ func (g *nester) value(s sight, depth int) string {
 	}
 }
 
-func (g *nester) order() string { return g.pick("=", "=", "=", "<", ">=", "<>", "<=>") }
+// nullSafe hides its right side from MySQL, which drops a = b once it looks rows up by a <=> b.
+const nullSafe = "<=>«¦ 0 +»"
+
+func (g *nester) order() string { return g.pick("=", "=", "=", "<", ">=", "<>", nullSafe) }
 
 func (g *nester) condition(s sight, depth int) string {
 	not := g.pick("", "NOT ")
@@ -145,7 +148,9 @@ func (g *nester) scalar(outer []string, depth int) string {
 	case 0:
 		return "SELECT " + g.column(s.own) + from + " ORDER BY 1 " + g.pick("LIMIT 1", "DESC LIMIT 1", "LIMIT 1 OFFSET 1")
 	case 1:
-		return "SELECT " + g.aggregate(s) + from + " HAVING count(*) " + g.pick("= 0", "> 1", "< 2")
+		// MySQL carries the values of a DISTINCT aggregate that it did not need over to the next outer row.
+		call, test := g.aggregate(s), "count(*) "+g.pick("= 0", "> 1", "< 2")
+		return fmt.Sprintf("SELECT %[1]s«¦ + if(%[2]s, 0, NULL)»%[3]s« HAVING %[2]s¦»", call, test, from)
 	case 2:
 		return "SELECT " + g.aggregate(s) + " + " + g.column(outer) + from
 	default:
