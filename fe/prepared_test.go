@@ -83,6 +83,12 @@ func TestPreparedStatements(t *testing.T) {
 	if got := must(r.GetString(0, 0)); got != "2024-03-01 2024-03-01 01:02:03 2.20 -3" {
 		t.Errorf("typed parameters: %s", got)
 	}
+	clock := must(conn.Prepare("SELECT concat(? + INTERVAL 1 HOUR)"))
+	r = must(clock.Execute(mysql.TypedBytes{Type: mysql.MYSQL_TYPE_TIME, Bytes: []byte{0, 1, 0, 0, 0, 2, 3, 4}}))
+	if got := must(r.GetString(0, 0)); got != "27:03:04" {
+		t.Errorf("a TIME parameter: %s", got)
+	}
+	check(t, clock.Close())
 	for range variable.MaxPrepared - 2 {
 		must(conn.Prepare("COMMIT"))
 	}

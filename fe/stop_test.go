@@ -62,7 +62,13 @@ func TestKill(t *testing.T) {
 	c.until(0, time.Second)
 	wantError(t, <-outcome, 1317, "interrupted")
 
+	begin("SELECT sleep(3600) FROM n")
+	killer.run("KILL QUERY " + id)
+	c.until(0, time.Second)
+	wantError(t, <-outcome, 1317, "interrupted")
+
 	victim.run("SET query_timeout = 1")
+	victim.fails("SELECT sleep(3600)", 3024, "query_timeout")
 	victim.fails(endless, 3024, "query_timeout")
 	victim.run("SET query_timeout = 0")
 	victim.fails("KILL QUERY connection_id()", 1317, "")

@@ -96,6 +96,7 @@ func typedLiteral(a mysql.TypedBytes) (_ ast.Literal, err error) {
 		kind = ast.Timestamp
 		text, err = mysql.FormatBinaryDateTime(len(text), text)
 	case mysql.MYSQL_TYPE_TIME:
+		kind = ast.Time
 		text, err = mysql.FormatBinaryTime(len(text), text)
 	}
 	if err != nil {

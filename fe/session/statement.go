@@ -10,7 +10,6 @@ import (
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
-	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
@@ -147,7 +146,7 @@ func (st *statement) set(s *ast.Set) (err error) {
 		if a.Value == nil {
 			continue
 		}
-		if assignments[i].Value, err = bind.Constant(st, a.Value); err != nil {
+		if assignments[i].Value, err = st.evaluate(a.Value); err != nil {
 			return err
 		}
 	}

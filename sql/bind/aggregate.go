@@ -79,7 +79,7 @@ func (q *block) lifter(g *grouping, input plan.Node, stray func(*plan.Expr)) fun
 	}
 	for _, s := range q.subqueries {
 		if !s.attached {
-			s.join.Right, s.join.Test = rewrite(s.join.Right, lift), lift(s.join.Test)
+			s.rewrite(lift)
 		}
 	}
 	return func(e *plan.Expr) *plan.Expr {
@@ -112,7 +112,7 @@ func (b *binder) misplacedAggregate() *plan.Expr {
 
 func (q *block) aggregate(c *ast.Call) *plan.Expr {
 	switch {
-	case q.inAggregate || !q.clause.takesAggregates():
+	case q.inAggregate || !q.clause.takesAggregates() && len(q.outer) == 0:
 		return q.misplacedAggregate()
 	case c.Star:
 		return q.aggregateColumn(plan.Call{Func: plan.Count})
@@ -156,8 +156,8 @@ func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
 	if q.over != nil {
 		return q.windowColumn(q.over.window, plan.WindowCall{Call: call, Frame: q.over.frame}, describeCall(call), aggregateType(call))
 	}
-	if q.readsOnlyOuter(call.Arg) {
-		return q.fail(sqlerr.Unsupported("An aggregate, in a subquery, of only an outer query's columns"))
+	if q = q.ownerOf(call); !q.clause.takesAggregates() {
+		return q.misplacedAggregate()
 	}
 	q.aggregateUses++
 	g := &q.groups
@@ -170,13 +170,27 @@ func (q *block) aggregateColumn(call plan.Call) *plan.Expr {
 	return held(g.callColumns[i].Ref(), firmest(call.Args()[:call.Operands()]))
 }
 
-func (q *block) readsOnlyOuter(e *plan.Expr) bool {
-	if e == nil || len(q.outer) == 0 || !readsColumn(e) {
-		return false
+// ownerOf returns the query whose rows a call aggregates: the innermost whose
+// columns it reads. As in MySQL, it is q if that query takes no aggregate there.
+func (q *block) ownerOf(call plan.Call) *block {
+	innermost := -1
+	for _, arg := range call.Args() {
+		arg.EachColumn(func(id plan.ColumnID) {
+			at := slices.IndexFunc(q.outer, func(r *relation) bool {
+				return slices.ContainsFunc(r.fields, func(f field) bool { return f.ID == id })
+			})
+			if at < 0 {
+				at = len(q.outer)
+			}
+			innermost = max(innermost, at)
+		})
 	}
-	only := true
-	e.EachColumn(func(id plan.ColumnID) { only = only && id <= q.before })
-	return only
+	if innermost >= 0 && innermost < len(q.outer) {
+		if owner := q.outer[innermost].owner; owner != nil && !owner.inAggregate && owner.clause.takesAggregates() {
+			return owner
+		}
+	}
+	return q
 }
 
 func isAggregate(name string) bool {

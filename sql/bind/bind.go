@@ -67,10 +67,18 @@ func Query(scope Scope, s *ast.Select) (plan.Node, error) {
 	return b.result(b.query(s))
 }
 
+// ErrNeedsQuery is how Constant refuses an expression that only a query can compute.
+var ErrNeedsQuery = sqlerr.Unsupported("A subquery or SLEEP in this statement")
+
 // Constant evaluates an expression that reads no column, and returns an OpConst.
 func Constant(scope Scope, e ast.Expr) (*plan.Expr, error) {
 	b := &binder{scope: scope}
-	constant := b.fold(b.blockOver(noTable()).expr(e))
+	q := b.blockOver(noTable())
+	constant := q.expr(e)
+	if len(q.subqueries) > 0 {
+		b.fail(ErrNeedsQuery)
+	}
+	constant = b.fold(constant)
 	if b.err != nil {
 		return nil, b.err
 	}

@@ -34,7 +34,7 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 	switch c.Name {
 	case "grouping", "grouping_id":
 		return q.groupingCall(c)
-	case "json_search", "json_table", "json_schema_valid", "json_storage_size":
+	case "json_table", "json_schema_valid", "json_storage_size":
 		return q.fail(sqlerr.Unsupported(strings.ToUpper(c.Name)))
 	case "array_agg", "collect_list", "collect_set":
 		return q.fail(sqlerr.Unsupported("The aggregate function " + strings.ToUpper(c.Name)))
@@ -54,11 +54,18 @@ func (q *block) call(c *ast.Call) *plan.Expr {
 	if e := q.timeCall(c); e != nil {
 		return e
 	}
+	if e := q.drawCall(c); e != nil {
+		return e
+	}
 	if f, ok := forms[c.Name]; ok {
 		if len(c.Args) < f.least || len(c.Args) > f.most {
 			return q.wrongArgumentCount(c)
 		}
-		return f.bind(q.binder, q.agreeInCall(c.Name, q.exprs(c.Args)))
+		bind := func() *plan.Expr { return f.bind(q.binder, q.agreeInCall(c.Name, q.exprs(c.Args))) }
+		if len(c.Args) > 1 && (c.Name == "if" || c.Name == "ifnull" || c.Name == "coalesce") {
+			return q.guarded(bind)
+		}
+		return bind()
 	}
 	if len(c.Args) == 0 {
 		if e, ok, err := q.scope.Function(c.Name); ok || err != nil {

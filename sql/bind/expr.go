@@ -33,11 +33,7 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 	case *ast.Binary:
 		return q.binary(e)
 	case *ast.Logic:
-		args := make([]*plan.Expr, len(e.Args))
-		for i, arg := range e.Args {
-			args[i] = q.condition(arg)
-		}
-		return plan.Predicate(operators[e.Op], args...)
+		return q.guarded(func() *plan.Expr { return q.logic(e) })
 	case *ast.Unary:
 		return q.unary(e.Op, q.expr(e.Arg))
 	case *ast.Between:
@@ -52,7 +48,7 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 	case *ast.Collate:
 		return q.collateAs(q.expr(e.Arg), e.Collation)
 	case *ast.Case:
-		return q.caseExpr(e)
+		return q.guarded(func() *plan.Expr { return q.caseExpr(e) })
 	case *ast.Cast:
 		return q.inZone(writtenCast(q.expr(e.Arg), e.Type))
 	case *ast.Call:
@@ -74,6 +70,22 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 	default:
 		panic(fmt.Sprintf("bind: expression %T", e))
 	}
+}
+
+func (q *block) logic(e *ast.Logic) *plan.Expr {
+	args := make([]*plan.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = q.condition(arg)
+	}
+	return plan.Predicate(operators[e.Op], args...)
+}
+
+// wholeCondition binds a clause. Its AND needs no guards, as filter applies the parts in turn.
+func (q *block) wholeCondition(e ast.Expr) *plan.Expr {
+	if and, ok := e.(*ast.Logic); ok && and.Op == ast.And {
+		return q.logic(and)
+	}
+	return q.condition(e)
 }
 
 func (q *block) exprs(list []ast.Expr) []*plan.Expr {

@@ -18,6 +18,7 @@ type relation struct {
 	fields []field
 	tables []ast.TableName
 	joins  int
+	owner  *block           // set while one of its subqueries is being bound
 	byName map[string][]int // into fields, by nameKey; made when first needed
 }
 

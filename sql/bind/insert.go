@@ -11,7 +11,7 @@ import (
 )
 
 // Insert binds an INSERT. The rows have every column of the table, in order and
-// of its type. Those of VALUES are constants, and have passed every check.
+// of its type. Those of VALUES that are constants have passed every check.
 func Insert(scope Scope, s *ast.Insert) (table *Table, rows plan.Node, err error) {
 	b := &binder{scope: scope}
 	if table = b.table(s.Table); table == nil {
@@ -113,6 +113,7 @@ func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 	q := w.blockOver(noTable())
 	values := &plan.Values{Rows: make([][]*plan.Expr, len(rows))}
 	var given []int // the columns that the rows have
+	computed := map[int]plan.Node{}
 	for i, c := range w.columns {
 		if w.source[i] != omitted {
 			given, values.Columns = append(given, i), append(values.Columns, w.newColumn(c.Name, c.Type))
@@ -135,15 +136,17 @@ func (w *target) values(rows [][]ast.Expr, mayBeEmpty bool) plan.Node {
 				return nil
 			}
 		}
-		values.Rows[n] = row
+		if values.Rows[n] = row; len(q.subqueries) > 0 {
+			computed[n], q = q.computedRow(row), w.blockOver(noTable())
+		}
 	}
 	if len(given) == len(w.columns) {
-		return values
+		return w.withComputed(values, computed)
 	}
 	for k, i := range given {
 		w.source[i] = k
 	}
-	return w.completed(values, assign) // they are as stored already
+	return w.completed(w.withComputed(values, computed), assign) // they are as stored already
 }
 
 // stored returns the constant that a column holds when it is given e.
@@ -151,11 +154,14 @@ func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
 	if l, ok := e.(*ast.Literal); ok && spellsValue(l.Kind, c.Type) {
 		return q.storedText(l.Text, c)
 	}
-	given := q.fold(q.expr(e))
-	switch {
+	given := q.expr(e)
+	if readsColumn(given) {
+		return q.store(given, c)
+	}
+	switch given = q.fold(given); {
 	case given.Value.Null && !c.Nullable:
 		return q.failf(sqlerr.NullInNotNull, "Column '%s' cannot be null", c.Name)
-	case isBits(given) || given.Type.Class() == types.Text && !given.Type.IsString() || c.Type.Class() == types.Text && !c.Type.IsString():
+	case isBits(given) || c.Type.Bits > 0 || given.Type.Bits > 0 || given.Type.Class() == types.Text && !given.Type.IsString() || c.Type.Class() == types.Text && !c.Type.IsString():
 		// The value is not simply its text.
 	case !given.Value.Null && (given.Type.Class() == types.Text || c.Type.Class() == types.Text):
 		return q.storedText(convert.Format(given.Type, given.Value), c)
@@ -165,6 +171,9 @@ func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
 
 // spellsValue reports whether a literal means the same when its text is read as t.
 func spellsValue(kind ast.LiteralKind, t types.Type) bool {
+	if t.Year || t.Bits > 0 {
+		return false
+	}
 	switch kind {
 	case ast.String:
 		return true

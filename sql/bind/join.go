@@ -44,7 +44,7 @@ func (b *binder) join(j *ast.Join) *relation {
 	case j.Using != nil:
 		b.using(both, n, left, right, j.Using)
 	}
-	switch n.Kind {
+	switch joinKinds[j.Kind] {
 	case plan.Semi, plan.Anti:
 		return &relation{node: n, fields: left.fields, tables: left.tables, joins: both.joins}
 	case plan.RightSemi, plan.RightAnti:
@@ -59,20 +59,57 @@ func (b *binder) join(j *ast.Join) *relation {
 func (b *binder) on(both *relation, n *plan.Join, condition ast.Expr) {
 	q := b.blockOver(both)
 	q.clause = onClause
-	conditions := conjuncts(q.condition(condition))
+	conditions := conjuncts(q.wholeCondition(condition))
 	if n.Kind == plan.Inner && len(q.subqueries) > 0 {
 		both.node = q.filter(n, conditions)
 		return
 	}
-	n.Conditions = conditions
 	for _, s := range q.subqueries {
 		switch {
-		case !s.readsAny(n.Right.Output()):
+		case s.attached:
+		case s.draw == nil && !s.readsAny(n.Right.Output()):
 			n.Left = q.attach(n.Left, s.result.Ref())
-		case !s.readsAny(n.Left.Output()):
+		case s.draw == nil && !s.readsAny(n.Left.Output()):
 			n.Right = q.attach(n.Right, s.result.Ref())
 		default:
-			b.fail(sqlerr.Unsupported("A subquery that reads both sides of an outer join in its ON"))
+			q.onPairs(n, conditions)
+			return
+		}
+	}
+	n.Conditions = conditions
+}
+
+// onPairs makes n find each row's matches with a query of its own, for conditions
+// whose subqueries or draws belong to a pair of rows.
+func (q *block) onPairs(n *plan.Join, conditions []*plan.Expr) {
+	if kind, ok := map[plan.JoinKind]plan.JoinKind{plan.RightOuter: plan.LeftOuter, plan.RightSemi: plan.Semi, plan.RightAnti: plan.Anti}[n.Kind]; ok {
+		n.Kind, n.Left, n.Right = kind, n.Right, n.Left
+	}
+	if n.Kind == plan.FullOuter {
+		q.addUnmatched(n)
+	}
+	if left := n.Left.Output(); len(left) > 0 && !readsAny(filter(&plan.Values{}, conditions), left) { // so that each pair draws
+		conditions = append(conditions, plan.Predicate(plan.OpSame, left[0].Ref(), left[0].Ref()))
+	}
+	n.Right = q.filter(n.Right, conditions)
+	n.Dependent = readsAny(n.Right, n.Left.Output())
+}
+
+// addUnmatched makes a left join of the full join n, and adds the right rows that it misses.
+func (q *block) addUnmatched(n *plan.Join) {
+	rows := plan.Numbered(n.Right, q.newColumn("row_number", bigIntType))
+	columns := rows.Output()
+	q.lastShared++
+	matched := &plan.Read{ID: q.lastShared, Name: "right side", Columns: columns, From: idsOf(columns)}
+	all := *matched
+	all.Columns = q.renew(columns)
+	n.Kind, n.Right = plan.LeftOuter, matched
+	sameRow := plan.Predicate(plan.OpEq, rows.Columns[0].Ref(), all.Columns[len(columns)-1].Ref())
+	q.from.node = &plan.With{ID: all.ID, Name: all.Name, Definition: rows,
+		Input: &plan.Join{Kind: plan.FullOuter, Left: n, Right: &all, Conditions: []*plan.Expr{sameRow}}}
+	for i, f := range q.from.fields {
+		if at := plan.Position(columns, f.ID); at >= 0 {
+			q.from.fields[i].ID = all.Columns[at].ID
 		}
 	}
 }

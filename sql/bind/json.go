@@ -16,6 +16,10 @@ func init() {
 	forms["json_object"] = form{0, math.MaxInt, (*binder).jsonObject}
 	forms["json_merge_patch"] = form{2, mostJSONSteps, (*binder).jsonPatch}
 	forms["json_merge"] = form{2, math.MaxInt, func(b *binder, args []*plan.Expr) *plan.Expr { return b.scalar("json_merge_preserve", args...) }}
+	forms["json_search"] = form{3, math.MaxInt, (*binder).jsonSearch}
+	forms["member of"] = form{2, 2, func(b *binder, args []*plan.Expr) *plan.Expr {
+		return b.scalar("json_overlaps", b.scalar("$json_array", asJSON(args[0])), args[1])
+	}}
 	forms["json_value"] = form{2, 2, (*binder).jsonScalar}
 	for _, name := range []string{"json_set", "json_insert", "json_replace", "json_array_append", "json_array_insert"} {
 		forms[name] = form{3, 1 + 2*mostJSONSteps, func(b *binder, args []*plan.Expr) *plan.Expr { return b.jsonEdit(name, args) }}
@@ -87,6 +91,14 @@ func (b *binder) jsonPatch(args []*plan.Expr) *plan.Expr {
 		doc = choose([]*plan.Expr{isObject}, []*plan.Expr{b.scalar("$json_merge_patch", doc, b.repeat(patch)), cast(patch, jsonType)})
 	}
 	return doc
+}
+
+// jsonSearch reads an escape that is NULL as the usual one.
+func (b *binder) jsonSearch(args []*plan.Expr) *plan.Expr {
+	if len(args) > 3 {
+		args[3] = coalesce(b, []*plan.Expr{args[3], textOf(`\`)})
+	}
+	return b.scalar("$json_search", args...)
 }
 
 // jsonScalar is ->>, except that null is NULL.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,9 @@ func (q *block) column(c *ast.Column) *plan.Expr {
 	}
 	for i := len(q.outer) - 1; i >= 0 && column == nil; i-- {
 		column = q.find(q.outer[i], c, q.clause)
+		if owner := q.outer[i].owner; column == nil && owner != nil && (owner.clause.seesAliases() || owner.clause == fieldList) {
+			column = owner.alias(c)
+		}
 	}
 	if column == nil {
 		return q.unknownColumn(qualified(c.Table.Database, c.Table.Name, c.Name))
@@ -100,9 +104,14 @@ func (q *block) useItem(it item) *plan.Expr {
 		return q.failf(sqlerr.BadGroupKey, "Can't group on '%s'", it.name)
 	case it.aggregated && q.inAggregate:
 		return q.misplacedAggregate()
-	default:
-		return q.repeat(it.expr)
 	}
+	if it.aggregated {
+		q.aggregateUses++
+	}
+	if it.windowed {
+		q.windowUses++
+	}
+	return q.repeat(it.expr)
 }
 
 // key binds a whole entry of GROUP BY or ORDER BY. There a number is a position
@@ -122,6 +131,12 @@ func (q *block) key(e ast.Expr) *plan.Expr {
 			if aliased := q.alias(e); aliased != nil {
 				return aliased
 			}
+		}
+	}
+	for _, it := range q.items {
+		repeats := q.clause == groupClause || slices.Contains(q.groups.keys, it.expr)
+		if it.source != nil && repeats && reflect.DeepEqual(it.source, e) {
+			return q.useItem(it)
 		}
 	}
 	return q.expr(e)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
@@ -22,7 +23,6 @@ type block struct {
 	inAggregate   bool
 	aggregateUses int
 
-	before     plan.ColumnID // columns up to this id belong to enclosing queries
 	subqueries []*subquery
 
 	namedWindows []ast.NamedWindow
@@ -38,6 +38,8 @@ type item struct {
 	expr       *plan.Expr
 	aggregated bool // expr holds an aggregate call
 	windowed   bool // or a window function
+	// source is set if the item has a subquery or a draw, and so would not be Equal if bound again.
+	source ast.Expr
 }
 
 func (b *binder) blockOver(from *relation) *block {
@@ -57,10 +59,7 @@ func (b *binder) query(s *ast.Select) plan.Node {
 		if s.Set != nil {
 			return b.ordered(b.setOperation(s.Set), s)
 		}
-		before := b.lastID
-		q := b.blockOver(b.from(s.From))
-		q.before = before
-		return q.selectFrom(s)
+		return b.blockOver(b.from(s.From)).selectFrom(s)
 	}
 	if s.With != nil {
 		return b.with(s.With, body)
@@ -123,7 +122,7 @@ func (q *block) optional(c clause, condition ast.Expr) *plan.Expr {
 	if q.clause = c; condition == nil {
 		return nil
 	}
-	return q.condition(condition)
+	return q.wholeCondition(condition)
 }
 
 // where returns the rows of the FROM clause that pass a condition, which may be nil.
@@ -131,7 +130,7 @@ func (q *block) where(condition ast.Expr) plan.Node {
 	if q.clause = whereClause; condition == nil {
 		return q.from.node
 	}
-	return q.filter(q.from.node, conjuncts(q.condition(condition)))
+	return q.filter(q.from.node, conjuncts(q.wholeCondition(condition)))
 }
 
 func conjuncts(e *plan.Expr) []*plan.Expr {
@@ -162,9 +161,13 @@ func (q *block) selectItem(it ast.SelectItem) {
 		return
 	}
 	if it.Star == nil {
-		uses, windows := q.aggregateUses, q.windowUses
+		uses, windows, subqueries := q.aggregateUses, q.windowUses, len(q.subqueries)
 		e := q.expr(it.Expr)
-		q.addItem(item{name: it.Name, expr: e, aggregated: q.aggregateUses > uses, windowed: q.windowUses > windows})
+		bound := item{name: it.Name, expr: e, aggregated: q.aggregateUses > uses, windowed: q.windowUses > windows}
+		if len(q.subqueries) > subqueries {
+			bound.source = it.Expr
+		}
+		q.addItem(bound)
 		return
 	}
 	before := len(q.items)
@@ -186,8 +189,24 @@ func (q *block) selectItem(it ast.SelectItem) {
 func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.Node {
 	visible := len(q.items)
 	project := &plan.Project{Input: q.attach(input, exprs...)}
+	result := &plan.Project{}
 	for i, it := range q.items {
-		q.addOutput(project, it.name, exprs[i])
+		e := exprs[i]
+		if s.Limit != nil && scalar.CanFail(e) && !slices.ContainsFunc(exprs[visible:], e.Equal) {
+			q.addOutput(result, it.name, e) // only the rows within the limit may raise its error
+		} else {
+			q.addOutput(result, it.name, q.addOutput(project, it.name, e).Ref())
+		}
+	}
+	deferred := len(project.Columns) < visible
+	if deferred {
+		read := scalar.Columns{}
+		plan.EachUse(result, read.Add)
+		for _, c := range project.Input.Output() {
+			if read[c.ID] {
+				project.Columns, project.Exprs = append(project.Columns, c), append(project.Exprs, c.Ref())
+			}
+		}
 	}
 	var keys []plan.SortKey
 	for i, e := range exprs[visible:] {
@@ -207,10 +226,10 @@ func (q *block) finish(input plan.Node, exprs []*plan.Expr, s *ast.Select) plan.
 	if keys != nil {
 		node = &plan.Sort{Input: node, Keys: keys}
 	}
-	if node = limit(node, s.Limit); len(project.Columns) == visible {
-		return node
+	if result.Input = limit(node, s.Limit); len(project.Columns) == visible && !deferred {
+		return result.Input
 	}
-	return q.project(node, project.Columns[:visible])
+	return result
 }
 
 func (b *binder) addOutput(p *plan.Project, name string, e *plan.Expr) plan.Column {

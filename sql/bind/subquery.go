@@ -12,22 +12,54 @@ import (
 // column gets its left side when the rows that the expression reads are known.
 type subquery struct {
 	join     plan.Join
+	draw     *plan.Draw // if set, it yields the column instead
+	guard    *plan.Expr // if set, only the rows in which it is true read the column
 	result   plan.Column
 	attached bool
 }
 
-func (s *subquery) readsAny(columns []plan.Column) bool {
-	return readsAny(s.join.Right, columns) || s.join.Test != nil && readsAny(filter(&plan.Values{}, []*plan.Expr{s.join.Test}), columns)
+// over returns the operator that adds s to the rows of input.
+func (s *subquery) over(input plan.Node) plan.Node {
+	if s.draw != nil {
+		d := *s.draw
+		d.Input, d.When = input, s.guard
+		return &d
+	}
+	j := s.join
+	j.Left, j.Dependent = input, readsAny(j.Right, input.Output())
+	if s.guard != nil && s.mayHaveTwoRows() {
+		if j.Conditions = []*plan.Expr{s.guard}; !j.Dependent {
+			j.Right = &plan.Limit{Input: j.Right, Count: 2} // enough to fail on
+		}
+	}
+	return &j
+}
+
+// uses returns a plan that reads all the columns that s does.
+func (s *subquery) uses() plan.Node {
+	return &plan.Filter{Input: s.over(&plan.Values{}), Conditions: []*plan.Expr{s.guard}}
+}
+
+func (s *subquery) readsAny(columns []plan.Column) bool { return readsAny(s.uses(), columns) }
+
+func (s *subquery) yields(id plan.ColumnID) bool {
+	return s.result.ID == id || s.join.Kind == plan.Single && plan.Position(s.join.Right.Output(), id) >= 0
+}
+
+// rewrite changes every expression within s.
+func (s *subquery) rewrite(f func(*plan.Expr) *plan.Expr) {
+	if s.guard = f(s.guard); s.draw != nil {
+		s.draw.Arg = f(s.draw.Arg)
+	} else {
+		s.join.Right, s.join.Test = rewrite(s.join.Right, f), f(s.join.Test)
+	}
 }
 
 // inner binds a query that sees q's columns, and has the given number of its own; 0 is any.
 func (q *block) inner(s *ast.Select, width int) plan.Node {
-	if q.clause == valueList {
-		q.fail(sqlerr.Unsupported("A subquery outside a query"))
-	}
-	q.outer = append(q.outer, q.from)
+	q.outer, q.from.owner = append(q.outer, q.from), q
 	node := q.query(s)
-	q.outer = q.outer[:len(q.outer)-1]
+	q.outer, q.from.owner = q.outer[:len(q.outer)-1], nil
 	if width > 0 && len(node.Output()) != width {
 		q.wrongWidth(width)
 	}
@@ -38,12 +70,12 @@ func (b *binder) wrongWidth(want int) *plan.Expr {
 	return b.failf(sqlerr.OperandColumns, "Operand should contain %d column(s)", want)
 }
 
-func (q *block) addSubquery(j plan.Join, result plan.Column) *plan.Expr {
-	q.subqueries = append(q.subqueries, &subquery{join: j, result: result})
+func (q *block) addPending(s *subquery) *plan.Expr {
+	q.subqueries = append(q.subqueries, s)
 	if len(q.subqueries) > MaxJoins {
-		return q.failf(sqlerr.TooManyTables, "Too many subqueries in one query: the limit is %d", MaxJoins)
+		return q.failf(sqlerr.TooManyTables, "Too many subqueries and calls of RAND, UUID or SLEEP in one query: the limit is %d", MaxJoins)
 	}
-	return result.Ref()
+	return s.result.Ref()
 }
 
 // values returns a subquery's one row.
@@ -52,13 +84,13 @@ func (q *block) values(s *ast.Select, width int) []*plan.Expr {
 	if q.err != nil {
 		return slices.Repeat([]*plan.Expr{null(nullType)}, max(width, 1))
 	}
-	q.addSubquery(plan.Join{Kind: plan.Single, Right: node}, node.Output()[0])
+	q.addPending(&subquery{join: plan.Join{Kind: plan.Single, Right: node}, result: node.Output()[0]})
 	return refs(node.Output())
 }
 
 func (q *block) mark(right plan.Node, test *plan.Expr) *plan.Expr {
 	result := q.newColumn("subquery", booleanType)
-	return q.addSubquery(plan.Join{Kind: plan.Mark, Right: right, Test: test, Mark: result}, result)
+	return q.addPending(&subquery{join: plan.Join{Kind: plan.Mark, Right: right, Test: test, Mark: result}, result: result})
 }
 
 // quantified binds ALL as NOT ANY of the opposite.
@@ -84,7 +116,7 @@ func refs(columns []plan.Column) (exprs []*plan.Expr) {
 // pending returns the subquery that yields a column, unless it has been joined.
 func (q *block) pending(id plan.ColumnID) *subquery {
 	for _, s := range q.subqueries {
-		if !s.attached && (s.result.ID == id || s.join.Kind == plan.Single && plan.Position(s.join.Right.Output(), id) >= 0) {
+		if !s.attached && s.yields(id) {
 			return s
 		}
 	}
@@ -93,36 +125,45 @@ func (q *block) pending(id plan.ColumnID) *subquery {
 
 // attach joins to node the subqueries that exprs read.
 func (q *block) attach(node plan.Node, exprs ...*plan.Expr) plan.Node {
-	for _, e := range exprs {
-		if e == nil || len(q.subqueries) == 0 {
-			continue
+	var visit func(plan.ColumnID)
+	visit = func(id plan.ColumnID) {
+		if s := q.pending(id); s != nil {
+			s.attached = true
+			// Its test, its guard, or an alias within it may read another.
+			plan.Walk(s.uses(), func(n plan.Node) { plan.EachUse(n, visit) })
+			node = s.over(q.shielded(s, node))
 		}
-		e.EachColumn(func(id plan.ColumnID) {
-			if s := q.pending(id); s != nil {
-				s.attached = true
-				j := s.join
-				j.Left = q.attach(node, j.Test)
-				j.Dependent, node = readsAny(j.Right, j.Left.Output()), &j
-			}
-		})
+	}
+	for _, e := range exprs {
+		if e != nil && len(q.subqueries) > 0 {
+			e.EachColumn(visit)
+		}
 	}
 	return node
 }
 
-// filter tests the leading conditions without a subquery first, so that the others see fewer rows.
+// filter tests the leading conditions without a subquery first, so that the others
+// see fewer rows. Those that only draw go last, or they would hold up the joins' keys.
 func (q *block) filter(node plan.Node, conditions []*plan.Expr) plan.Node {
-	var plain, later []*plan.Expr
+	var plain, later, last []*plan.Expr
 	for _, e := range conditions {
-		waits := later != nil // an earlier condition may be its guard
-		e.EachColumn(func(id plan.ColumnID) { waits = waits || q.pending(id) != nil })
-		if waits {
+		var joins, draws bool
+		e.EachColumn(func(id plan.ColumnID) {
+			if s := q.pending(id); s != nil {
+				joins, draws = joins || s.draw == nil, draws || s.draw != nil
+			}
+		})
+		switch {
+		case draws && !joins:
+			last = append(last, e)
+		case joins || later != nil: // an earlier condition may be its guard
 			later = append(later, e)
-		} else {
+		default:
 			plain = append(plain, e)
 		}
 	}
 	node = filter(node, plain)
-	for _, e := range later {
+	for _, e := range append(later, last...) {
 		node = filter(q.attach(node, e), []*plan.Expr{e})
 	}
 	return node

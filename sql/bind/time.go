@@ -14,7 +14,7 @@ import (
 // clocks are the functions that give the statement's time, and their types.
 var clocks = map[string]types.Kind{
 	"now": types.DateTime, "current_timestamp": types.DateTime, "localtime": types.DateTime,
-	"localtimestamp": types.DateTime, "utc_timestamp": types.DateTime,
+	"localtimestamp": types.DateTime, "sysdate": types.DateTime, "utc_timestamp": types.DateTime,
 	"curtime": types.Time, "current_time": types.Time, "utc_time": types.Time,
 	"curdate": types.Date, "current_date": types.Date, "utc_date": types.Date,
 }
@@ -64,7 +64,9 @@ func (b *binder) clockType(c *ast.Call) (t types.Type, isClock bool) {
 // shift adds an interval to a time, or subtracts it.
 func (q *block) shift(from ast.Expr, interval *ast.Interval, back bool) *plan.Expr {
 	t, count, unit := q.moment(q.expr(from)), q.expr(interval.Count), interval.Unit
-	if count.Op == plan.OpConst && count.Type.Class() == types.Text && !count.Value.Null {
+	if _, last, compound := strings.Cut(unit, "_"); compound {
+		count, unit = q.scalar("$count_"+unit, count), last
+	} else if count.Op == plan.OpConst && count.Type.Class() == types.Text && !count.Value.Null {
 		if unit == "second" {
 			count = q.numeral(count.Value.Text)
 		} else {

@@ -50,6 +50,14 @@ func (s names) describe(n plan.Node) (d description) {
 	case *plan.Expand:
 		d.title = "Expand to " + list(n.Columns, s.column)
 		d.add("sets", list(n.Sets, func(set []*plan.Expr) string { return "(" + list(set, s.expr) + ")" }))
+	case *plan.Draw:
+		arg := ""
+		if n.Arg != nil {
+			arg = s.expr(n.Arg)
+		}
+		if d.title = fmt.Sprintf("Draw %s(%s) as %s", n.Func, arg, s.column(n.Column)); n.When != nil {
+			d.add("when", s.expr(n.When))
+		}
 	case *plan.Window:
 		d.title = "Window"
 		d.add("partition by", list(n.Partition, s.id))

@@ -14,6 +14,7 @@ var calendarFunctions = map[string]function{
 	"monthname":  fixed(stringType, spell(func(m moment) string { _, month, _ := m.civil(); return time.Month(month).String() }), temporal),
 	"last_day":   fixed(dateType, part(lastDay), temporal).rising(),
 	"to_days":    field(func(m moment) int64 { return m.days - types.MinDate }).rising(),
+	"to_seconds": fixed(bigIntType, part(func(m moment) int64 { return (m.days-types.MinDate)*86400 + m.micros/microsPerSecond }), temporal).rising(),
 	"from_days":  fixed(dateType, fromDays, integer),
 	"makedate":   fixed(dateType, makeDate, integer, integer),
 
@@ -41,19 +42,20 @@ const (
 // four days in the year if weeks start on Monday, and the first whole one if on
 // Sunday; weekOtherRule swaps the two.
 func (m moment) week(mode int64) (year, week int64) {
-	fromMonday := mode&weekFromMonday != 0
-	firstWeek := func(year int) int64 {
-		day := types.DaysOf(year, 1, 7)
-		if fromMonday != (mode&weekOtherRule != 0) {
-			day -= 3
-		}
-		return day - (moment{days: day}.weekday()+boolInt(!fromMonday))%7
-	}
 	y, _, _ := m.civil()
 	if mode&weekOfItsYear != 0 {
-		y += int(boolInt(m.days >= firstWeek(y+1)) - boolInt(m.days < firstWeek(y)))
+		y += int(boolInt(m.days >= firstWeek(y+1, mode)) - boolInt(m.days < firstWeek(y, mode)))
 	}
-	return int64(y), (m.days - firstWeek(y) + 7) / 7
+	return int64(y), (m.days - firstWeek(y, mode) + 7) / 7
+}
+
+// firstWeek returns the day on which a year's week 1 starts.
+func firstWeek(year int, mode int64) int64 {
+	day, fromMonday := types.DaysOf(year, 1, 7), mode&weekFromMonday != 0
+	if fromMonday != (mode&weekOtherRule != 0) {
+		day -= 3
+	}
+	return day - (moment{days: day}.weekday()+boolInt(!fromMonday))%7
 }
 
 func byWeek(f func(year, week int64) int64, always int64) Kernel {

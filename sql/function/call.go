@@ -52,6 +52,22 @@ func (c *Call) Number(arg, row int) decimal.Number {
 	return decimal.Number{Int: c.Args[arg].Wide(row), Scale: int(c.Args[arg].Type.Scale)}
 }
 
+// intOr returns a row of an integer argument that may be left out.
+func (c *Call) intOr(arg, row int, otherwise int64) int64 {
+	if arg < len(c.Args) {
+		return c.Args[arg].Int(row)
+	}
+	return otherwise
+}
+
+// textOr is intOr for text.
+func (c *Call) textOr(arg, row int, otherwise string) []byte {
+	if arg < len(c.Args) {
+		return c.Args[arg].Text(row)
+	}
+	return []byte(otherwise)
+}
+
 // fail keeps the first error, which the loop that is running then returns.
 func (c *Call) fail(err error) {
 	if c.err == nil {

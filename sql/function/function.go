@@ -77,7 +77,8 @@ var functions = func() map[string]function {
 	all := map[string]function{}
 	for _, table := range []map[string]function{
 		textFunctions, textEditFunctions, regexFunctions, encodingFunctions, numberFunctions, timeFunctions, calendarFunctions, zoneFunctions,
-		jsonFunctions, binaryFunctions, durationFunctions, addressFunctions, thousandsFunctions, collatedFunctions,
+		jsonFunctions, binaryFunctions, durationFunctions, addressFunctions, thousandsFunctions,
+		intervalFunctions, periodFunctions, spellingFunctions, collatedFunctions,
 	} {
 		for names, f := range table {
 			for name := range strings.FieldsSeq(names) {
@@ -126,7 +127,7 @@ func IsMonotonic(e *plan.Expr) bool {
 		return functions[e.Name].monotonic
 	case plan.OpCast:
 		from, to := e.Args[0].Type, e.Type
-		return from.IsNumeric() && to.IsNumeric() && to.Kind != types.Boolean || from.IsTemporal() && to.IsTemporal()
+		return from.IsNumeric() && to.IsNumeric() && to.Kind != types.Boolean && !to.Year || from.IsTemporal() && to.IsTemporal()
 	default:
 		return false
 	}

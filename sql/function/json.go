@@ -34,6 +34,7 @@ var jsonFunctions = map[string]function{
 	"json_contains":       fixed(booleanType, jsonContains, document, document, text).withOptional(1),
 	"json_contains_path":  fixed(booleanType, jsonContainsPath, document, text, text).repeating(),
 	"json_overlaps":       fixed(booleanType, jsonOverlaps, document, document),
+	"$json_search":        fixed(jsonType, jsonSearch, document, text, text, text, text).withOptional(2).repeating(),
 	"json_remove":         fixed(jsonType, jsonRemove, document, text).repeating(),
 	"json_merge_preserve": fixed(jsonType, jsonFold(jsondoc.Merge), document, document).repeating(),
 	"$json_merge_patch":   fixed(jsonType, jsonFold(jsondoc.Patch), document, document),

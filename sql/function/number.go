@@ -6,11 +6,14 @@ import (
 	"math/bits"
 
 	"github.com/cistern-db/cistern/sql/decimal"
+	"github.com/cistern-db/cistern/sql/function/random"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 var numberFunctions = map[string]function{
+	"$rand": fixed(doubleType, firstOfSequence, integer),
+
 	"abs":          {params: []param{number}, result: absType, kernel: abs},
 	"round":        {params: []param{number, integer}, optional: 1, result: roundType, kernel: round(math.RoundToEven, nearest), monotonic: true},
 	"truncate":     {params: []param{number, integer}, optional: 1, result: roundType, kernel: round(math.Trunc, towardsZero), monotonic: true},
@@ -191,4 +194,8 @@ func wordType(params []types.Type, _ []*plan.Expr) (types.Type, error) {
 
 func bitCount(c *Call) error {
 	return c.Ints(func(row int) int64 { return int64(bits.OnesCount64(c.Args[0].Wide(row).Lo)) })
+}
+
+func firstOfSequence(c *Call) error {
+	return c.Floats(func(row int) float64 { return random.Seeded(c.Args[0].Int(row)).Next() })
 }

@@ -10,10 +10,10 @@ import (
 // Patterns are RE2's, which match in linear time.
 var regexFunctions = map[string]function{
 	"regexp_like":    fixed(booleanType, regexLike, text, text, text).withOptional(1),
-	"regexp_instr":   fixed(intType, regexInstr, text, text),
-	"regexp_substr":  fixed(stringType, regexSubstr, text, text),
+	"regexp_instr":   fixed(intType, regexInstr, text, text, integer, integer, integer, text).withOptional(4),
+	"regexp_substr":  fixed(stringType, regexSubstr, text, text, integer, integer, text).withOptional(3),
 	"regexp_extract": fixed(stringType, regexExtract, text, text, integer),
-	"regexp_replace": fixed(stringType, regexReplace, text, text, text),
+	"regexp_replace": fixed(stringType, regexReplace, text, text, text, integer, integer, text).withOptional(3),
 }
 
 // lastRegex spares compiling a pattern for every row.
@@ -52,19 +52,42 @@ func (c *Call) regex(row int, flags []byte) *regexp.Regexp {
 
 func regexLike(c *Call) error {
 	return c.Ints(func(row int) int64 {
-		var flags []byte
-		if len(c.Args) > 2 {
-			flags = c.Args[2].Text(row)
-		}
-		return boolInt(c.regex(row, flags).Match(c.Args[0].Text(row)))
+		return boolInt(c.regex(row, c.textOr(2, row, "")).Match(c.Args[0].Text(row)))
 	})
+}
+
+// searchStart returns the byte at which the position in an argument lies. It may be just past the text's end.
+func (c *Call) searchStart(arg, row int) int {
+	s, position := c.Args[0].Text(row), c.intOr(arg, row, 1)
+	if position < 1 || position > 1 && position > int64(characters(s))+1 {
+		c.fail(sqlerr.New(sqlerr.RegexIndex, "Position %d is out of bounds in %s", position, c.what))
+	}
+	return head(s, position-1)
+}
+
+// match returns the bytes that a match spans, or nil. The third and fourth arguments say which.
+func (c *Call) match(row, flagsArg int) []int {
+	re, start := c.regex(row, c.textOr(flagsArg, row, "")), c.searchStart(2, row)
+	s := c.Args[0].Text(row)[start:]
+	var at []int
+	if n := int(c.intOr(3, row, 1)); n <= 1 {
+		at = re.FindIndex(s)
+	} else if all := re.FindAllIndex(s, n); len(all) == n {
+		at = all[n-1]
+	}
+	for i := range at {
+		at[i] += start
+	}
+	return at
 }
 
 func regexInstr(c *Call) error {
 	return c.Ints(func(row int) int64 {
-		s := c.Args[0].Text(row)
-		if at := c.regex(row, nil).FindIndex(s); at != nil {
-			return int64(characters(s[:at[0]])) + 1
+		end := c.intOr(4, row, 0)
+		if end != 0 && end != 1 {
+			c.fail(sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to %s: return_option must be 1 or 0", c.what))
+		} else if at := c.match(row, 5); at != nil {
+			return int64(characters(c.Args[0].Text(row)[:at[end]])) + 1
 		}
 		return 0
 	})
@@ -72,9 +95,8 @@ func regexInstr(c *Call) error {
 
 func regexSubstr(c *Call) error {
 	return c.Texts(func(dst []byte, row int) []byte {
-		s := c.Args[0].Text(row)
-		if at := c.regex(row, nil).FindIndex(s); at != nil {
-			return append(dst, s[at[0]:at[1]]...)
+		if at := c.match(row, 4); at != nil {
+			return append(dst, c.Args[0].Text(row)[at[0]:at[1]]...)
 		}
 		c.Rows.Clear(row)
 		return dst
@@ -94,7 +116,14 @@ func regexExtract(c *Call) error {
 func regexReplace(c *Call) error {
 	return c.Texts(func(dst []byte, row int) []byte {
 		s, with, start, end := c.Args[0].Text(row), c.Args[2].Text(row), len(dst), 0
-		for _, at := range c.regex(row, nil).FindAllSubmatchIndex(s, -1) {
+		from := c.searchStart(3, row)
+		dst, s = append(dst, s[:from]...), s[from:]
+		matches := c.regex(row, c.textOr(5, row, "")).FindAllSubmatchIndex(s, -1)
+		if n := int(c.intOr(4, row, 0)); n != 0 { // only that one
+			n = max(n, 1)
+			matches = matches[min(n-1, len(matches)):min(n, len(matches))]
+		}
+		for _, at := range matches {
 			dst, end = append(dst, s[end:at[0]]...), at[1]
 			for i := 0; i < len(with) && c.fits(int64(len(dst)-start)); i++ {
 				// A group is $1 in MySQL and \1 in Doris.

@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/cistern-db/cistern/sql/plan"
@@ -26,9 +27,9 @@ func strToDateType(_ []types.Type, args []*plan.Expr) (types.Type, error) {
 // strToDate is NULL for text that does not match, or that names no whole date.
 func strToDate(c *Call) error {
 	return c.Ints(func(row int) int64 {
-		r := timeReader{call: c, rest: c.Args[0].Text(row), year: -1}
+		r := timeReader{call: c, rest: c.Args[0].Text(row), year: -1, weekYear: -1, weekday: -1}
 		r.read(standardFormat(c.Args[1].Text(row)))
-		if r.failed || r.year < 0 || r.month < 1 || r.day < 1 || r.day > types.DaysInMonth(r.year, r.month) {
+		if r.countDays(); r.failed || r.year < 0 || r.month < 1 || r.day < 1 || r.day > types.DaysInMonth(r.year, r.month) {
 			c.Rows.Clear(row)
 			return 0
 		}
@@ -43,6 +44,32 @@ type timeReader struct {
 	failed bool
 
 	year, month, day, hour, minute, second, micros int
+
+	dayOfYear, week, weekYear int
+	weekday                   int // 0 on Sunday
+	weekCode, weekYearCode    byte
+}
+
+// countDays sets the date from a day of the year, or from a week and its day.
+func (r *timeReader) countDays() {
+	var days int64
+	switch {
+	case r.weekCode != 0 && r.weekday >= 0:
+		// %V goes with %X and %v with %x; the other two count in %Y.
+		mode, year := strings.IndexByte("UuVv", r.weekCode), r.year
+		if mode&weekOfItsYear != 0 {
+			year = r.weekYear
+		}
+		r.failed = r.failed || year < 0 || r.weekYearCode != "\x00\x00Xx"[mode]
+		days = firstWeek(year, int64(mode)) + int64(7*(r.week-1)+(r.weekday+7-mode&weekFromMonday)%7)
+	case r.dayOfYear > 0 && r.year >= 0:
+		days = types.DaysOf(r.year, 1, 1) + int64(r.dayOfYear-1)
+	default:
+		return
+	}
+	if r.failed = r.failed || days < types.MinDate || days > types.MaxDate; !r.failed {
+		r.year, r.month, r.day = types.CivilOf(days)
+	}
 }
 
 // read stops at the end of the text, so that a missing time of day is midnight.
@@ -76,9 +103,21 @@ func (r *timeReader) field(code byte) {
 	case 'M', 'b':
 		r.month = 1 + r.word(12, code == 'b', func(i int) string { return time.Month(i + 1).String() })
 	case 'W', 'a':
-		r.word(7, code == 'a', func(i int) string { return time.Weekday(i).String() })
+		r.weekday = r.word(7, code == 'a', func(i int) string { return time.Weekday(i).String() })
 	case 'd', 'e':
 		r.day = r.number(2, 31)
+	case 'D':
+		r.day = r.number(2, 31)
+		r.rest = r.rest[min(len("th"), len(r.rest)):]
+	case 'j':
+		r.dayOfYear = r.number(3, 999)
+	case 'w':
+		r.weekday = r.number(1, 6)
+	case 'U', 'u', 'V', 'v':
+		r.week, r.weekCode = r.number(2, 53), code
+		r.failed = r.failed || r.week == 0 && (code == 'V' || code == 'v')
+	case 'X', 'x':
+		r.weekYear, r.weekYearCode = r.number(4, 9999), code
 	case 'H', 'k':
 		r.hour = r.number(2, 23)
 	case 'h', 'I', 'l':

@@ -55,6 +55,10 @@ func (p *pruner) node(n plan.Node) plan.Node {
 		c.Input = p.node(n.Input)
 		c.Definition = p.node(n.Definition)
 		return &c
+	case *plan.Draw:
+		if !p.needs(n.Column) && n.Func != plan.Sleep {
+			return p.node(n.Input)
+		}
 	case *plan.Window:
 		if !slices.ContainsFunc(n.Columns, p.needs) {
 			return p.node(n.Input)

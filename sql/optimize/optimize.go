@@ -12,7 +12,7 @@ import (
 // Plan returns an equivalent of root with the same output columns. stats may be nil.
 func Plan(root plan.Node, stats estimate.Tables) plan.Node {
 	ids := plan.NewIDs(root)
-	root = inlineShared(unnest.Plan(root, ids))
+	root = inlineShared(unnest.Plan(inlineShared(root), ids)) // first, so that unnesting sees into CTEs
 	root = mergeProjects(dropColumns(push.Filters(root), false))
 	root = order.Joins(mergeProjects(groupEarly(root, ids, stats)), stats)
 	root = order.Dynamic(pushTop(root, 0), stats)

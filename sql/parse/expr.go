@@ -78,10 +78,19 @@ func (p *parser) expr() ast.Expr { return p.operators(precOr) }
 func (p *parser) operators(floor precedence) ast.Expr {
 	depth := p.depth
 	p.descend()
-	left := p.prefix()
+	left := p.operatorsAfter(p.prefix(), floor)
+	p.depth = depth
+	return left
+}
+
+// operatorsAfter parses the rest of an expression that starts with left.
+func (p *parser) operatorsAfter(left ast.Expr, floor precedence) ast.Expr {
 	for !p.is(",", ")") {
 		p.refuse("The operator ", unbuiltOperators)
 		op, prec := infix(p.tok.key)
+		if p.is("SOUNDS") && p.peek().key == "LIKE" || p.is("MEMBER") && p.peek().key == "OF" { // else they are aliases
+			prec = precPredicate
+		}
 		if prec < floor {
 			break
 		}
@@ -107,7 +116,6 @@ func (p *parser) operators(floor precedence) ast.Expr {
 		}
 		p.descend() // a+b+c is as deep as (a+b)+c
 	}
-	p.depth = depth
 	return left
 }
 
@@ -150,8 +158,6 @@ func (p *parser) extraction(doc ast.Expr) ast.Expr {
 		return callOf("json_extract", doc, stringLiteral(p.string()))
 	case p.accept("->>"):
 		return callOf("json_unquote", callOf("json_extract", doc, stringLiteral(p.string())))
-	case p.is("MEMBER") && p.peek().key == "OF":
-		p.unsupported("MEMBER OF")
 	}
 	return doc
 }
@@ -191,6 +197,12 @@ func (p *parser) predicate(arg ast.Expr) ast.Expr {
 			return negateIf(negated, &ast.Quantified{Arg: arg, Op: ast.Eq, Query: query})
 		}
 		return negateIf(negated, &ast.In{Arg: arg, List: values})
+	case !negated && p.acceptPair("SOUNDS", "LIKE"):
+		return &ast.Binary{Op: ast.Eq, Left: callOf("soundex", arg), Right: callOf("soundex", p.operators(precBitOr))}
+	case !negated && p.acceptPair("MEMBER", "OF"):
+		p.expect("(")
+		defer p.expect(")")
+		return callOf("member of", arg, p.expr())
 	case p.accept("BETWEEN"):
 		e := &ast.Between{Arg: arg, Low: p.operators(precBitOr)}
 		p.expect("AND")

@@ -37,3 +37,24 @@ func (p *parser) timestampDiff(c *ast.Call) {
 	p.expect(",")
 	c.Args = []ast.Expr{p.expr(), from}
 }
+
+func (p *parser) endJSONValue() {
+	if p.is("NULL", "DEFAULT", "ERROR") {
+		p.unsupported("JSON_VALUE with ON EMPTY or ON ERROR")
+	}
+	p.closeList()
+}
+
+// escaped parses ODBC's {d '...'}, {t '...'}, {ts '...'} or {fn ...} after its brace.
+func (p *parser) escaped() (e ast.Expr) {
+	if kind, ok := map[string]ast.LiteralKind{"D": ast.Date, "T": ast.Time, "TS": ast.Timestamp}[p.tok.key]; ok {
+		p.advance()
+		e = &ast.Literal{Kind: kind, Text: p.string()}
+	} else if p.accept("FN") {
+		e = p.expr()
+	} else {
+		p.unsupported("A literal in braces")
+	}
+	p.expect("}")
+	return e
+}

@@ -40,7 +40,9 @@ func (p *parser) operand() ast.Expr {
 	case p.accept("CASE"):
 		return p.caseExpr()
 	case p.accept("INTERVAL"):
-		return &ast.Interval{Count: p.expr(), Unit: p.unit()}
+		return p.interval()
+	case p.accept("{"):
+		return p.escaped()
 	case p.tok.kind == bits:
 		return p.bitsLiteral()
 	case p.atName() || reservedCalls[p.tok.key] || bareCalls[p.tok.key]:
@@ -117,18 +119,6 @@ func (p *parser) caseExpr() ast.Expr {
 	return e
 }
 
-var units = setOf("YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MICROSECOND")
-
-func (p *parser) unit() string {
-	if first, _, compound := strings.Cut(p.tok.key, "_"); compound && units[first] {
-		p.unsupported("The unit " + p.tok.key)
-	}
-	if !units[p.tok.key] {
-		p.expected("a unit of time, such as DAY")
-	}
-	return strings.ToLower(p.advance().key)
-}
-
 func (p *parser) call() ast.Expr {
 	c := &ast.Call{Name: strings.ToLower(p.advance().value)}
 	p.expect("(")
@@ -136,14 +126,28 @@ func (p *parser) call() ast.Expr {
 	case "cast", "convert":
 		return p.cast(c.Name)
 	case "extract":
-		c.Name = p.unit()
-		p.expect("FROM")
-		c.Args = []ast.Expr{p.expr()}
+		p.extract(c)
+	case "get_format":
+		p.getFormat(c)
+	case "char":
+		if c.Args = list(p, p.expr); p.accept("USING") {
+			p.charset()
+			p.closeList()
+			return &ast.Cast{Arg: c, Type: types.Of(types.String)}
+		}
+	case "json_value":
+		if c.Args = list(p, p.expr); p.accept("RETURNING") {
+			cast := &ast.Cast{Arg: c, Type: p.castType()}
+			p.endJSONValue()
+			return cast
+		}
+		p.endJSONValue()
+		return c
 	case "position":
 		needle := p.operators(precAdd)
 		p.expect("IN")
 		c.Name, c.Args = "instr", []ast.Expr{p.expr(), needle}
-	case "substring", "substr":
+	case "substring", "substr", "mid":
 		if c.Args = list(p, p.expr); len(c.Args) == 1 && p.accept("FROM") {
 			if c.Args = append(c.Args, p.expr()); p.accept("FOR") {
 				c.Args = append(c.Args, p.expr())
@@ -169,9 +173,7 @@ func (p *parser) call() ast.Expr {
 			c.Separator = new(p.string())
 		}
 	default:
-		if p.arguments(c); c.Name == "json_value" && !p.is(")") {
-			p.unsupported("JSON_VALUE with RETURNING, ON EMPTY or ON ERROR")
-		}
+		p.arguments(c)
 	}
 	p.closeList()
 	if p.acceptPair("IGNORE", "NULLS") {

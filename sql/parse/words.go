@@ -15,7 +15,7 @@ var reserved = setOf(`ALL AND AS ASC BETWEEN BINARY BY CASE CHECK COLLATE CONSTR
 // Reserved words that are also functions: with parentheses, and without.
 var (
 	reservedCalls = setOf("IF INSERT LEFT MOD RIGHT")
-	bareCalls     = setOf("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIMESTAMP")
+	bareCalls     = setOf("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIME UTC_TIMESTAMP")
 )
 
 func setOf(words string) map[string]bool {
@@ -61,7 +61,7 @@ var (
 	unbuiltAfterTable    = constructs(`LATERAL VIEW, PARTITION in FROM, TABLESAMPLE, USE INDEX, FORCE INDEX, IGNORE INDEX`)
 	unbuiltAfterQuery    = constructs(`LOCK IN SHARE MODE, FETCH FIRST`)
 	unbuiltOperands      = unbuilt{
-		"[": "An ARRAY literal", "{": "A literal in braces",
+		"[":       "An ARRAY literal",
 		"DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES in an expression",
 	}
 	unbuiltOperators = constructs(`:=, [ ], MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
@@ -73,5 +73,5 @@ var (
 		GENERIC aggregation`)
 	unbuiltTableOptions = constructs(`UNIQUE KEY, AGGREGATE KEY, PRIMARY KEY, PARTITION BY, AUTO PARTITION BY, AUTO_INCREMENT,
 		CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP, ROW_FORMAT`)
-	unbuiltTypes = setOf(`AGG_STATE ARRAY BIT BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT YEAR ZEROFILL`)
+	unbuiltTypes = setOf(`AGG_STATE ARRAY BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT ZEROFILL`)
 )

@@ -79,7 +79,7 @@ func (op Op) Holds(order int) bool {
 }
 
 // Expr is a typed scalar expression. It is a pure function of its row: the
-// binder turns NOW() and session values into constants.
+// binder turns NOW() and session values into constants, and RAND() into a Draw.
 type Expr struct {
 	Op     Op
 	Type   types.Type
@@ -130,7 +130,7 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 func init() {
 	for _, n := range []Node{
 		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{},
-		&Join{}, &Union{}, &Expand{}, &Window{}, &With{}, &Recursive{}, &Read{},
+		&Join{}, &Union{}, &Expand{}, &Window{}, &With{}, &Recursive{}, &Read{}, &Draw{},
 	} {
 		gob.Register(n)
 	}

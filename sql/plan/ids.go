@@ -46,6 +46,8 @@ func Defined(n Node) []Column {
 		return n.Columns
 	case *Values, *Project, *Aggregate, *Expand, *Union, *Recursive, *Read:
 		return n.Output()
+	case *Draw:
+		return []Column{n.Column}
 	case *Join:
 		if n.Kind == Mark {
 			return []Column{n.Mark}

@@ -19,6 +19,8 @@ func MapInputs(n Node, f func(Node) Node) Node {
 		return edit(n, func(c *Expand) { c.Input = f(c.Input) })
 	case *Window:
 		return edit(n, func(c *Window) { c.Input = f(c.Input) })
+	case *Draw:
+		return edit(n, func(c *Draw) { c.Input = f(c.Input) })
 	case *Sort:
 		return edit(n, func(c *Sort) { c.Input = f(c.Input) })
 	case *Limit:
@@ -60,6 +62,8 @@ func MapExprs(n Node, f func(*Expr) *Expr) Node {
 		return edit(n, func(c *Project) { c.Exprs = all(c.Exprs) })
 	case *Aggregate:
 		return edit(n, func(c *Aggregate) { c.Keys, c.Calls = all(c.Keys), mapped(c.Calls, call) })
+	case *Draw:
+		return edit(n, func(c *Draw) { c.Arg, c.When = one(c.Arg), one(c.When) })
 	case *Expand:
 		return edit(n, func(c *Expand) { c.Sets = mapped(c.Sets, all) })
 	case *Window:

@@ -78,3 +78,8 @@ type Bound struct {
 	Offset int64
 	Edge   *Expr
 }
+
+// Numbered returns input with a further BIGINT column that differs in every row.
+func Numbered(input Node, number Column) *Window {
+	return &Window{Input: input, Calls: []WindowCall{{Func: RowNumber}}, Columns: []Column{number}}
+}

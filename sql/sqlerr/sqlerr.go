@@ -92,10 +92,16 @@ const (
 	BadJSONArgument     Code = 3141
 	BadJSONPath         Code = 3143
 	WildJSONPath        Code = 3149
+	NotOneOrAll         Code = 3154
 	NullJSONName        Code = 3158
+	RecursionNeedsUnion Code = 3573
+	RecursionOrder      Code = 3574
+	RecursionAggregates Code = 3575
+	RecursionRead       Code = 3577
 	BadWindowUse        Code = 3593
 	RecursionDepth      Code = 3636
 	BadRegex            Code = 3685
+	RegexIndex          Code = 3686
 )
 
 // Error is a failure with a MySQL error number.

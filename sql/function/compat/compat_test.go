@@ -26,7 +26,7 @@ var (
 var cases = map[string]string{
 	"conv":           `'a',16,2 | '6E',18,8 | -17,10,-18 | -1,10,16 | 'zz',36,10 | '12x',10,10 | 'x',10,10 | '',10,2 | 1,1,10 | 1,10,37 | 'FFFFFFFFFFFFFFFF',16,10 | 'FFFFFFFFFFFFFFFF',16,-10 | 255.9,10,16 | NULL,2,2`,
 	"format":         `12332.123456,4 | 12332.1,4 | 12332.2,0 | -1234567.895,2 | 0.5,0 | -0.5,2 | 1.005,2 | 1.05,2 | 9007199254740993,0 | 1e10,1 | 2.5e0,0 | -123456.785e0,2 | 1e20,2 | -0.001,2 | -123,1 | 18446744073709551615,1 | 999.999,2 | 12,-1 | NULL,1`,
-	"soundex":        `'Hello' | 'Quadratically' | 'Tymczak' | 'Pfister' | 'Ashcraft' | '' | '123' | ' a b' | 'Éric' | NULL`,
+	"soundex":        `'Hello' | 'Quadratically' | 'Tymczak' | 'Pfister' | 'Ashcraft' | '' | '123' | ' a b' | 'Éric' | NULL | if('Robert' SOUNDS LIKE 'Rupert', 'a', 'b') | if('Robert' SOUNDS LIKE 'Rubin', 'a', 'b')`,
 	"ord":            `'2' | 'é' | '語x' | '' | NULL`,
 	"inet_aton":      addresses + ` | '010.1.1.1' | '1.2.3' | '1.2.3.4.5' | '7' | '1.2.'`,
 	"inet6_aton":     addresses,

@@ -58,6 +58,8 @@ func (e *Estimator) estimate(n plan.Node) *Relation {
 		return grouped(e.Of(n.Input), n)
 	case *plan.Expand:
 		return expanded(e.Of(n.Input), n)
+	case *plan.Draw:
+		return drawn(e.Of(n.Input), n)
 	case *plan.Window:
 		return windowed(e.Of(n.Input), n)
 	case *plan.Sort:
@@ -171,6 +173,15 @@ func expanded(input *Relation, n *plan.Expand) *Relation {
 			values[s], weights[s] = input.Expr(set[i]), 1
 		}
 		return either(values, weights)
+	})
+}
+
+func drawn(input *Relation, n *plan.Draw) *Relation {
+	return newRelation(input.Rows, func(id plan.ColumnID) Values {
+		if id == n.Column.ID {
+			return unknown(input.Rows)
+		}
+		return input.Column(id)
 	})
 }
 

@@ -77,6 +77,8 @@ func atMostOne(n plan.Node, fixed scalar.Columns) bool {
 		return atMostOne(n.Input, fixed)
 	case *plan.Sort:
 		return atMostOne(n.Input, fixed)
+	case *plan.Draw:
+		return atMostOne(n.Input, fixed)
 	case *plan.Window:
 		return atMostOne(n.Input, fixed)
 	case *plan.With:

@@ -95,6 +95,11 @@ func passed(n plan.Node) scalar.Bindings {
 		values = scalar.Bind(n.Columns, n.Keys)
 	case *plan.Window:
 		values = partitionColumns(n)
+	case *plan.Draw:
+		if !n.Ordered() {
+			columns := fact.Output(n.Input)
+			values = scalar.Bind(columns, scalar.Refs(columns))
+		}
 	case *plan.Expand:
 		values = scalar.Unvaried(n)
 	}

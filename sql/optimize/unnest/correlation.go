@@ -46,6 +46,10 @@ func (c correlation) mark(n plan.Node) bool {
 	depends := c.itself(n)
 	for _, input := range plan.Inputs(n) {
 		depends = c.mark(input) || depends
+		// What is drawn for a correlated expression is drawn for each outer row.
+		for d, ok := input.(*plan.Draw); ok && c.itself(n); d, ok = d.Input.(*plan.Draw) {
+			c.nodes[d] = true
+		}
 	}
 	c.nodes[n] = depends
 	return depends
@@ -58,4 +62,14 @@ func (c correlation) itself(n plan.Node) (depends bool) {
 	}
 	plan.EachUse(n, func(id plan.ColumnID) { depends = depends || c.outer[id] })
 	return depends
+}
+
+// draws reports whether a Draw depends on outer columns.
+func (c correlation) draws() bool {
+	for n, depends := range c.nodes {
+		if _, ok := n.(*plan.Draw); ok && depends {
+			return true
+		}
+	}
+	return false
 }

@@ -79,6 +79,11 @@ func (d *domain) push(n plan.Node) (_ plan.Node, tags []plan.Column) {
 	case *plan.Project:
 		input, tags := d.push(n.Input)
 		return d.project(n, input, tags), tags
+	case *plan.Draw:
+		input, tags := d.push(n.Input)
+		c := bound(d, n, tags)
+		c.Input = input
+		return c, tags
 	case *plan.Sort:
 		return d.push(n.Input)
 	case *plan.Limit:

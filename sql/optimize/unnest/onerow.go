@@ -69,6 +69,10 @@ func (p puller) beside(left, right plan.Node) plan.Node {
 			kept := fact.Output(left)
 			return &plan.Project{Input: input, Columns: slices.Concat(kept, n.Columns), Exprs: append(scalar.Refs(kept), n.Exprs...)}
 		}
+	case *plan.Draw:
+		if input := p.beside(left, n.Input); input != nil {
+			return plan.MapInputs(n, func(plan.Node) plan.Node { return input })
+		}
 	case *plan.Aggregate:
 		if len(n.Keys) > 0 {
 			return nil
@@ -78,4 +82,18 @@ func (p puller) beside(left, right plan.Node) plan.Node {
 		}
 	}
 	return nil
+}
+
+// drawsAlone reports whether n is a query without FROM that has a Draw.
+func drawsAlone(n plan.Node) bool {
+	project, ok := n.(*plan.Project)
+	if !ok {
+		return false
+	}
+	n = project.Input
+	for d, ok := n.(*plan.Draw); ok; d, ok = n.(*plan.Draw) {
+		n = d.Input
+	}
+	_, alone := n.(*plan.Values)
+	return alone && n != project.Input && len(n.Output()) == 0
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cistern-db/cistern/sql/optimize/fact"
 	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 // Plan returns an equivalent of root that has no Dependent join.
@@ -48,7 +49,12 @@ func (u unnester) node(n plan.Node, conditions []*plan.Expr) plan.Node {
 	if c.Kind == plan.Mark && c.Test == nil && len(c.Conditions) == 0 {
 		c.Right = forExistence(c.Right)
 	}
-	if relax(&c); j.Dependent {
+	if relax(&c); drawsAlone(c.Right) { // as in MySQL, (SELECT UUID()) is new for each row
+		if n := (puller{}).oneRow(&c); n != nil {
+			return filter(n, above)
+		}
+	}
+	if j.Dependent {
 		return filter(u.join(&c), above)
 	}
 	return filter(&c, above)
@@ -103,6 +109,11 @@ func (u unnester) join(j *plan.Join) plan.Node {
 	if !keepsLeft(j.Kind) {
 		j.Dependent = true // it has no meaning, and exec refuses it
 		return j
+	}
+	if p.draws() { // rows with equal values must not share what is drawn
+		number := u.ids.Column("row_number", types.Of(types.BigInt))
+		j.Left = plan.Numbered(j.Left, number)
+		free.Add(number.ID)
 	}
 	return overDomain(j, free, u.ids)
 }
