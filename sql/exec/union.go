@@ -58,10 +58,10 @@ func (q *query) expand(ctx context.Context, n *plan.Expand, c consumer) error {
 
 type expand struct {
 	sink
-	node    *plan.Expand
-	program *expr.Program
-	batch   vector.Batch
-	ctx     context.Context
+	node         *plan.Expand
+	program      *expr.Program
+	input, batch vector.Batch
+	ctx          context.Context
 }
 
 func (e *expand) begin(ctx context.Context) {
@@ -69,8 +69,27 @@ func (e *expand) begin(ctx context.Context) {
 	e.sink.begin(ctx)
 }
 
+// coded makes each column of plain text its own dictionary, so that grouping
+// searches for a value once and not for every set.
+func (e *expand) coded(b *vector.Batch) *vector.Batch {
+	e.input = vector.Batch{Columns: append(e.input.Columns[:0], b.Columns...), Len: b.Len, Live: b.Live}
+	for i, v := range b.Columns {
+		if v.Layout != vector.Bytes || v.Const || len(e.node.Sets) < 3 {
+			continue
+		}
+		copied := vector.NewBuilder(v.Type)
+		copied.AppendAll(v)
+		dict := copied.Vector()
+		dict.Valid = nil
+		e.input.Columns[i] = &vector.Vector{
+			Type: v.Type, Layout: vector.Int32, Len: v.Len, Valid: v.Valid, Data: vector.BytesOf(vector.Ascending(v.Len)), Hi: int64(v.Len - 1), Dict: dict,
+		}
+	}
+	return &e.input
+}
+
 func (e *expand) push(morsel int, b *vector.Batch) error {
-	all, err := e.program.Run(b)
+	all, err := e.program.Run(e.coded(b))
 	width := len(e.node.Columns)
 	for set := 0; set < len(e.node.Sets) && err == nil; set++ {
 		e.batch = vector.Batch{Columns: all.Columns[set*width:][:width:width], Len: b.Len, Live: b.Live}

@@ -138,9 +138,25 @@ func (b *Builder) AppendText(text []byte) { b.EndText(append(b.v.Data, text...))
 
 // AppendTexts adds a row for each i of entries: data from ends[i] up to ends[i+1].
 func (b *Builder) AppendTexts(data []byte, ends []int, entries []int32) {
+	appendTexts(b, data, ends, entries)
+}
+
+func (b *Builder) appendTextSlots(src *Vector, slots []int32) {
+	if src.Dict == nil {
+		appendTexts(b, src.Data, src.Offsets, slots)
+		return
+	}
+	var codes [128]int64
+	for some := range slices.Chunk(slots, len(codes)) {
+		GatherInts(codes[:], src, some)
+		appendTexts(b, src.Dict.Data, src.Dict.Offsets, codes[:len(some)])
+	}
+}
+
+func appendTexts[End int | int32, Entry int32 | int64](b *Builder, data []byte, ends []End, entries []Entry) {
 	size := 0
 	for _, i := range entries {
-		size += ends[i+1] - ends[i]
+		size += int(ends[i+1] - ends[i])
 	}
 	at := len(b.v.Data)
 	b.v.Data = slices.Grow(b.v.Data, size+shortText)[:at+size]
@@ -280,13 +296,7 @@ func (b *Builder) appendSlots(src *Vector, slots []int32) {
 	first := b.v.Len
 	switch {
 	case b.v.Layout == Bytes:
-		data := b.v.Data
-		for _, i := range slots {
-			data = append(data, src.Text(int(i))...)
-			b.v.Offsets = append(b.v.Offsets, offset(data))
-		}
-		b.v.Data = data
-		b.added(len(slots))
+		b.appendTextSlots(src, slots)
 	case b.v.Layout == Float64:
 		gather(extend[float64](b, len(slots)), Slots[float64](src), slots)
 	case b.v.Layout == Int128 || src.Layout == Int128:

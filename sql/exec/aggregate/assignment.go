@@ -111,13 +111,12 @@ func (a *assignment) withoutNulls(columns []*vector.Vector, sub *assignment) *as
 		kernel.Blank(sub.few, sub.mask)
 		sub.countFew(len(a.counts))
 	default:
-		sub.listRows()
-		sub.groups, sub.paired = sub.groups[:0], true
+		rows, groups, mask, n := vector.Resize(sub.rowBuffer, a.count), vector.Resize(sub.groups, a.count), sub.mask, 0
 		for k, row := range a.rows {
-			if sub.mask.Has(int(row)) {
-				sub.groups = append(sub.groups, a.groups[k])
-			}
+			rows[n], groups[n] = row, a.groups[k]
+			n += int(mask[row>>6] >> (row & 63) & 1)
 		}
+		sub.rowBuffer, sub.rows, sub.groups, sub.paired = rows, rows[:n], groups[:n], true
 	}
 	return sub
 }

@@ -92,10 +92,11 @@ func (c *collector) full() bool {
 	}
 	// A search has paid when it found a group for a run. In a sample, 4% of runs
 	// do so among 400,000 equally likely keys. Direct searches cost too little to
-	// give up on early, unless runs already do their work.
+	// give up on early, unless runs already do their work. Nor do those that save
+	// writing a shared text for every group.
 	missed := float64(groups) / float64(c.runs)
 	direct, clustered := c.table.Direct(), 3*c.runs < 2*c.seen
-	if (direct || groups < hashedGroups) && (missed < 0.96 || direct && !clustered) {
+	if (direct || groups < hashedGroups) && (missed < 0.96 || direct && !clustered || c.table.SharesText()) {
 		return false
 	}
 	if missed > 0.7 {

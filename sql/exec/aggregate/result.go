@@ -64,6 +64,7 @@ func (r *Result) combine(ctx context.Context) error {
 	}
 	if c := r.collectors[0]; len(r.collectors) == 1 && c.parts == nil {
 		r.whole = c.state
+		r.whole.freeze()
 		return nil
 	}
 	// If memory has run short once, merging will need what the parts hold.
@@ -90,6 +91,7 @@ func (r *Result) fold(ctx context.Context) error {
 	}
 	for len(r.collectors) > 1 && into.parts == nil {
 		c := r.collectors[len(r.collectors)-1]
+		c.freeze()
 		for from := 0; from < c.len(); from += vector.BatchRows {
 			partial := c.save(c.out.span(from, min(from+vector.BatchRows, c.len())))
 			into.assign(partial, true)
@@ -181,6 +183,7 @@ func (r *Result) Reader() func(ctx context.Context, morsel int, push func(*vecto
 		if err != nil {
 			return err
 		}
+		s.freeze()
 		return s.emit(&out, 0, s.len(), push)
 	}
 }

@@ -76,6 +76,13 @@ func (s *state) reset() {
 	s.grow(s.len())
 }
 
+// freeze follows the last rows before a reset.
+func (s *state) freeze() {
+	if s.table != nil {
+		s.table.Freeze()
+	}
+}
+
 // assign finds the groups of b, whose first columns are the keys, for add and merge.
 func (s *state) assign(b *vector.Batch, search bool) {
 	s.rows.assign(s.table, b.Columns[:len(s.keys)], b, search)

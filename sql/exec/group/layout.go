@@ -55,6 +55,13 @@ func (f field) gather(dst []int64, keys []uint64, width int, groups []int32) {
 // scatter is put for consecutive keys.
 func (f field) scatter(keys []uint64, width int, values []int64) {
 	mask, shift := uint64(1)<<f.bits-1, f.shift&63
+	if width == 1 {
+		keys = keys[:len(values)]
+		for k, n := range values {
+			keys[k] |= uint64(n) & mask << shift
+		}
+		return
+	}
 	for k, n := range values {
 		keys[k*width+f.word] |= uint64(n) & mask << shift
 	}
@@ -137,6 +144,15 @@ func (t *Table) repack(old []column) {
 	t.empty()
 }
 
+// readInts writes the given rows of a narrow vector.
+func readInts(dst []int64, v *vector.Vector, rows []int32) {
+	if v.Const || len(rows) == v.Len && &rows[0] == &vector.Ascending(1)[0] {
+		v.IntsPlus(dst, 0)
+	} else {
+		vector.GatherInts(dst, v, rows)
+	}
+}
+
 // stage packs the keys of the given rows, whose text is numbered.
 func (t *Table) stage(keys []*vector.Vector, rows []int32) {
 	t.fit(keys, rows)
@@ -157,10 +173,8 @@ func (t *Table) stage(keys []*vector.Vector, rows []int32) {
 					c.high.put(t.staged[k*w:], n.Hi)
 				}
 			}
-		case v.Const || len(rows) == v.Len && &rows[0] == &vector.Ascending(1)[0]:
-			v.IntsPlus(ints, 0)
 		default:
-			vector.GatherInts(ints, v, rows)
+			readInts(ints, v, rows)
 		}
 		for k := 0; k < len(rows) && v.Valid != nil; k++ {
 			if v.IsNull(int(rows[k])) {

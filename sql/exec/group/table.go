@@ -22,6 +22,7 @@ type Table struct {
 	layout
 	keys  []uint64 // of each group in turn
 	dense dense
+	runs  runs
 
 	staged   []uint64 // the keys of the rows being looked up
 	hashes   []uint64
@@ -103,6 +104,10 @@ func (t *Table) Find(groups []int32, keys []*vector.Vector, rows []int32) {
 	}
 	// An array by dictionary codes starts afresh with each dictionary, so a large one never fills.
 	if t.onlyText() == nil && cellsOf(keys) > maxCodedCells {
+		if t.runs.find(keys, rows) {
+			defer t.runs.spread(groups)
+			groups, rows = t.runs.groups, t.runs.rows
+		}
 		keys = t.number(keys, rows, (*texts).number)
 	}
 	if !t.dense.find(t, groups, keys, rows) {
@@ -133,11 +138,11 @@ func (t *Table) number(keys []*vector.Vector, rows []int32, how func(*texts, []i
 // Append is Find without the search: a row starts a new group unless it has the
 // key of the row before it. So one key may come to have several groups.
 func (t *Table) Append(groups []int32, keys []*vector.Vector, rows []int32) {
-	if texts := t.onlyText(); texts != nil {
-		texts.append(groups, keys[0], rows)
+	if len(rows) == 0 {
 		return
 	}
-	if len(rows) == 0 {
+	if texts := t.onlyText(); texts != nil {
+		texts.append(groups, keys[0], rows)
 		return
 	}
 	t.stage(t.number(keys, rows, (*texts).append), rows)
@@ -244,6 +249,8 @@ func (t *Table) Keys(out []vector.Builder, groups []int32) []*vector.Vector {
 func (t *Table) Column(out *vector.Builder, i int, groups []int32) {
 	c := &t.columns[i]
 	switch {
+	case c.texts != nil && c.texts.frozen != nil:
+		t.codes(out, c, groups)
 	case c.texts != nil:
 		out.Reset(c.typ)
 		var buffer [256]int32

@@ -2,6 +2,7 @@ package group
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -67,10 +68,23 @@ func TestATableIsAMap(t *testing.T) {
 		if seed%10 == 0 {
 			table.Collide()
 		}
-		// Hashes must outlast the repacking that each round brings.
+		// Hashes and frozen keys must outlast the repacking that each round brings.
+		var plain, frozen []*vector.Vector
 		for round := range 3 {
 			table.Reset()
 			fill(t, r, table, columns, round == 1)
+			all, before := make([]int32, table.Len()), make([]vector.Builder, len(columns))
+			for g := range all {
+				all[g] = int32(g)
+			}
+			for row := 0; plain != nil && row < plain[0].Len; row++ {
+				if box(frozen, row) != box(plain, row) {
+					t.Fatalf("seed %d: the frozen key %v became %v", seed, box(plain, row), box(frozen, row))
+				}
+			}
+			plain = table.Keys(before, all)
+			table.Freeze()
+			frozen = table.Keys(make([]vector.Builder, len(columns)), all)
 			for g, hash := range table.Hashes(nil) {
 				key := box(table.Keys(make([]vector.Builder, len(columns)), []int32{int32(g)}), 0)
 				if old, ok := hashes[key]; ok && old != hash {
@@ -91,6 +105,10 @@ func fill(t *testing.T, r *rand.Rand, table *Table, columns []types.Type, blind 
 			keys = append(keys, randomColumn(r, typ, length))
 		}
 		rows := vector.Ascending(length)[r.IntN(2)*r.IntN(length):]
+		if r.IntN(3) == 0 { // runs of equal keys
+			rows = slices.Sorted(slices.Values(slices.Repeat(rows, 3)))
+			table.runs.rest = 0
+		}
 		groups := make([]int32, len(rows))
 		if blind {
 			table.Append(groups, keys, rows)

@@ -19,20 +19,26 @@ type texts struct {
 	data   []byte
 	ends   []int    // of each entry in data, after a leading 0
 	hashes []uint64 // of each entry
-	null   int32    // the entry for NULL, or -1
+	// The entries for NULL and for empty text, or -1.
+	null, blank int32
 
-	dict    *vector.Vector
-	known   []int32 // for each entry of dict, its number plus one
-	staged  []uint64
-	codes   []int64
-	numbers vector.Builder // of the rows being looked up
+	frozen *vector.Vector // all entries, in the memory of data
+
+	dict                   *vector.Vector
+	known                  []int32 // for each entry of dict, its number plus one
+	pending, missed, found []int32
+	staged                 []uint64
+	codes                  []int64
+	numbers                vector.Builder // of the rows being looked up
 }
 
-func newTexts() *texts { return &texts{ends: []int{0}, null: -1} }
+func newTexts() *texts { return &texts{ends: []int{0}, null: -1, blank: -1} }
 
 func (t *texts) reset() {
-	t.empty()
-	t.data, t.ends, t.hashes, t.null, t.dict = t.data[:0], t.ends[:1], t.hashes[:0], -1, nil
+	if t.empty(); t.frozen != nil {
+		t.data, t.frozen = nil, nil
+	}
+	t.data, t.ends, t.hashes, t.null, t.blank, t.dict = t.data[:0], t.ends[:1], t.hashes[:0], -1, -1, nil
 }
 
 func (t *texts) size() int64 {
@@ -46,28 +52,88 @@ func hashText(text []byte) uint64 { return xxh3.HashSeed(text, textSeed) }
 
 // number writes the entry of each of the given rows of v to entries.
 func (t *texts) number(entries []int32, v *vector.Vector, rows []int32) {
-	t.reserve(t.len() + len(rows))
-	if v.Dict != nil {
-		t.numberCodes(entries, v, rows)
+	switch entries = entries[:len(rows)]; {
+	case v.Const && len(rows) > 1:
+		t.number(entries, v, rows[:1])
+		for k := range entries {
+			entries[k] = entries[0]
+		}
 		return
+	case v.Dict != nil:
+		t.numberCodes(entries, v, rows)
+	case v.Const:
+		t.internAll(entries, v, vector.Ascending(1))
+	default:
+		t.internAll(entries, v, rows)
 	}
-	t.staged = vector.Resize(t.staged, len(rows))
-	for k, row := range rows {
-		t.staged[k] = hashText(v.Text(int(row)))
-	}
-	t.touch(t.staged)
-	for k, row := range rows {
-		if v.IsNull(int(row)) {
+	for k := 0; k < len(rows) && v.Valid != nil; k++ {
+		if v.IsNull(int(rows[k])) {
 			entries[k] = t.nullEntry()
-		} else {
-			entries[k] = t.intern(v.Text(int(row)), t.staged[k])
 		}
 	}
 }
 
+// internAll is number for plain text, but leaves out NULLs. Each step runs over
+// all rows before the next, so that its cache misses overlap.
+func (t *texts) internAll(entries []int32, v *vector.Vector, rows []int32) {
+	t.reserve(t.len() + len(rows))
+	offsets, data := v.Offsets, v.Data
+	// Empty text is often the commonest value by far, and needs no search.
+	pending, n, empties := vector.Resize(t.pending, len(rows)), 0, 0
+	for k, row := range rows {
+		present := int32(1)
+		if v.Valid != nil {
+			present = int32(v.Valid[row>>6] >> (row & 63) & 1)
+		}
+		filled := int32(uint32(offsets[row]-offsets[row+1]) >> 31)
+		pending[n], entries[k] = int32(k), t.blank
+		n, empties = n+int(present&filled), empties+int(present&^filled)
+	}
+	t.pending, t.staged = pending[:n], vector.Resize(t.staged, n)
+	if empties > 0 && t.blank < 0 {
+		t.blankEntry()
+		t.internAll(entries, v, rows)
+		return
+	}
+	if len(data) > cachedBytes {
+		sink := byte(0)
+		for _, k := range t.pending {
+			sink += data[offsets[rows[k]]] + data[offsets[rows[k]+1]-1]
+		}
+		t.sink = uint64(sink)
+	}
+	for i, k := range t.pending {
+		t.staged[i] = hashText(data[offsets[rows[k]]:offsets[rows[k]+1]])
+	}
+	t.touch(t.staged)
+	t.touchTexts(t.staged)
+	for i, k := range t.pending {
+		entries[k] = t.intern(data[offsets[rows[k]]:offsets[rows[k]+1]], t.staged[i])
+	}
+}
+
+// cachedBytes is how much text is taken to lie in the CPU's cache.
+const cachedBytes = 256 << 10
+
+// touchTexts loads the text that each hash will first be compared with.
+func (t *texts) touchTexts(hashes []uint64) {
+	if len(t.data) <= cachedBytes {
+		return
+	}
+	sink, last := byte(0), len(t.data)-1
+	for _, hash := range hashes {
+		entry, ok := entryOf(t.slots[t.home(hash)], hash)
+		if !ok { // compiles to no branch
+			entry = 0
+		}
+		sink += t.data[min(t.ends[max(entry, 0)], last)]
+	}
+	t.sink = uint64(sink)
+}
+
 // append is number for Table.Append.
 func (t *texts) append(entries []int32, v *vector.Vector, rows []int32) {
-	if v.Dict != nil {
+	if v.Dict != nil || v.Const {
 		t.number(entries, v, rows)
 		return
 	}
@@ -77,8 +143,12 @@ func (t *texts) append(entries []int32, v *vector.Vector, rows []int32) {
 			continue
 		}
 		text := v.Text(int(row))
+		if len(text) == 0 {
+			entries[k] = t.blankEntry()
+			continue
+		}
 		hash, last := hashText(text), t.len()-1
-		if last >= 0 && t.hashes[last] == hash && last != int(t.null) && bytes.Equal(t.text(last), text) {
+		if last >= 0 && t.hashes[last] == hash && bytes.Equal(t.text(last), text) {
 			entries[k] = int32(last)
 		} else {
 			entries[k] = t.add(text, hash)
@@ -86,28 +156,46 @@ func (t *texts) append(entries []int32, v *vector.Vector, rows []int32) {
 	}
 }
 
+// numberCodes is internAll for a dictionary, whose every text is searched for once.
 func (t *texts) numberCodes(entries []int32, v *vector.Vector, rows []int32) {
 	if v.Dict != t.dict {
 		t.dict, t.known = v.Dict, vector.Resize(t.known, v.Dict.Len)
 		clear(t.known)
 	}
 	t.codes = vector.Resize(t.codes, len(rows))
-	if v.Const {
-		v.IntsPlus(t.codes, 0)
-	} else {
-		vector.GatherInts(t.codes, v, rows)
+	readInts(t.codes, v, rows)
+	known, unknown := t.known, int32(0)
+	for k, code := range t.codes {
+		entries[k] = known[code] - 1
+		unknown |= entries[k]
+	}
+	if unknown >= 0 {
+		return
+	}
+	t.missed = t.missed[:0]
+	for k, code := range t.codes {
+		if known[code] == 0 && !v.IsNull(int(rows[k])) {
+			known[code], t.missed = -1, append(t.missed, int32(code))
+		}
+	}
+	if len(t.missed) == 0 {
+		return
+	}
+	t.found = vector.Resize(t.found, len(t.missed))
+	t.internAll(t.found, v.Dict, t.missed)
+	for i, code := range t.missed {
+		known[code] = t.found[i] + 1
 	}
 	for k, code := range t.codes {
-		if v.IsNull(int(rows[k])) {
-			entries[k] = t.nullEntry()
-			continue
-		}
-		if t.known[code] == 0 {
-			text := v.Dict.Text(int(code))
-			t.known[code] = t.intern(text, hashText(text)) + 1
-		}
-		entries[k] = t.known[code] - 1
+		entries[k] = known[code] - 1
 	}
+}
+
+func (t *texts) blankEntry() int32 {
+	if t.blank < 0 {
+		t.blank = t.add(nil, 1)
+	}
+	return t.blank
 }
 
 func (t *texts) nullEntry() int32 {
@@ -117,6 +205,7 @@ func (t *texts) nullEntry() int32 {
 	return t.null
 }
 
+// intern takes text that is not empty.
 func (t *texts) intern(text []byte, hash uint64) int32 {
 	for t.entries < t.len() {
 		t.insert(t.hashes[t.entries])
@@ -124,7 +213,7 @@ func (t *texts) intern(text []byte, hash uint64) int32 {
 	used := hash &^ t.ignored
 	at := t.home(used)
 	for ; t.slots[at] != 0; at = t.next(at) {
-		if entry, ok := entryOf(t.slots[at], used); ok && bytes.Equal(t.text(entry), text) && entry != int(t.null) {
+		if entry, ok := entryOf(t.slots[at], used); ok && bytes.Equal(t.text(entry), text) {
 			return int32(entry)
 		}
 	}
