@@ -26,6 +26,16 @@ const (
 	chunkBytes = 8 << 20
 )
 
+// tail returns room for the next record. One that is built there need not be copied.
+func (p *pile) tail() []byte {
+	if len(p.chunks) == 0 {
+		return nil
+	}
+	chunk := p.chunks[len(p.chunks)-1]
+	at := min(len(chunk)+headerSize, cap(chunk))
+	return chunk[at:at]
+}
+
 func (p *pile) add(record []byte, keySize uint32, position uint64) {
 	last, size := len(p.chunks)-1, headerSize+len(record)
 	if last < 0 || cap(p.chunks[last])-len(p.chunks[last]) < size {
@@ -37,7 +47,9 @@ func (p *pile) add(record []byte, keySize uint32, position uint64) {
 	to := p.chunks[last][at:]
 	binary.LittleEndian.PutUint64(to, position)
 	binary.LittleEndian.PutUint64(to[8:], uint64(keySize)<<32|uint64(len(record)))
-	copy(to[headerSize:], record)
+	if &to[headerSize] != &record[0] {
+		copy(to[headerSize:], record)
+	}
 	p.count++
 	if p.next -= size + 2*entrySize; p.next < 0 {
 		p.samples, p.next = append(p.samples, place{uint32(last), uint32(at + headerSize)}), rand.IntN(2*p.gap+1)

@@ -12,8 +12,8 @@ import (
 
 const (
 	// rangeSamples is how many samples make a range. With sampleGap for each row
-	// of a batch, a range is about 2 MB, and is sorted within the CPU's cache.
-	rangeSamples = 32
+	// of a batch, a range is about 1 MB, and is sorted within the CPU's cache.
+	rangeSamples = 16
 	sampleGap    = 32
 	// maxBatchBytes ends a batch of long rows early.
 	maxBatchBytes = 16 << 20
@@ -71,12 +71,15 @@ func Finish(ctx context.Context, runs []*Run, each Each) (*Result, error) {
 
 func (r *Result) cut(ctx context.Context, p *pile, firstChunk uint32) (cut, error) {
 	pace, ranges, starts := pacer{ctx: ctx}, slab.Make[int32](p.count), make([]int, len(r.bounds.entries)+3)
-	var e entry
+	var some [touchEntries]entry
 	for i, at := range p.places(&pace) {
-		e.load(r.bounds.chunks, place{firstChunk + at.chunk, at.at})
-		in := r.bounds.search(&e)
-		ranges[i] = int32(in)
-		starts[in+2]++
+		k := i % len(some)
+		if some[k].load(r.bounds.chunks, place{firstChunk + at.chunk, at.at}); k == len(some)-1 || i == p.count-1 {
+			r.bounds.search(ranges[i-k:], some[:k+1])
+			for _, in := range ranges[i-k : i+1] {
+				starts[in+2]++
+			}
+		}
 	}
 	for i := range starts[1:] {
 		starts[i+1] += starts[i]
@@ -90,26 +93,32 @@ func (r *Result) cut(ctx context.Context, p *pile, firstChunk uint32) (cut, erro
 	return cut{places, starts}, pace.err
 }
 
-// search returns how many of r's entries, which are sorted, come before e.
-func (r *rows) search(e *entry) int {
+// search writes how many of r's entries, which are sorted, come before each of some.
+func (r *rows) search(found []int32, some []entry) {
 	all := r.entries
-	if len(all) == 0 {
-		return 0
+	if found = found[:len(some)]; len(all) == 0 {
+		return
 	}
-	// Prefixes mostly decide, and are compared without a branch to mispredict.
-	before := func(b *entry) int {
-		_, borrow := bits.Sub64(b.words[1], e.words[1], 0)
-		_, borrow = bits.Sub64(b.words[0], e.words[0], borrow)
-		return int(borrow)
+	// Prefixes mostly decide. They are compared without a branch to mispredict,
+	// and one step for all entries at a time, so that no load waits for another.
+	step := func(probe, stride int32) {
+		for i := range some {
+			a, b := &all[found[i]+probe].words, &some[i].words
+			_, before := bits.Sub64(a[1], b[1], 0)
+			_, before = bits.Sub64(a[0], b[0], before)
+			found[i] += stride & -int32(before)
+		}
 	}
-	at := 0
-	for n := len(all); n > 1; n -= n >> 1 {
-		at += n >> 1 & -before(&all[at+n>>1])
+	for n := int32(len(all)); n > 1; n -= n >> 1 {
+		step(n>>1, n>>1)
 	}
-	if at += before(&all[at]); at == len(all) || all[at].words[0] != e.words[0] || all[at].words[1] != e.words[1] {
-		return at
+	step(0, 1)
+	for i := range some {
+		e, rest := &some[i], all[found[i]:]
+		if len(rest) > 0 && rest[0].words[0] == e.words[0] && rest[0].words[1] == e.words[1] {
+			found[i] += int32(sort.Search(len(rest), func(k int) bool { return compare(r, &rest[k], r, e) >= 0 }))
+		}
 	}
-	return at + sort.Search(len(all)-at, func(i int) bool { return compare(r, &all[at+i], r, e) >= 0 })
 }
 
 // Skip drops up to so many leading rows, where that saves sorting them, and returns how many.

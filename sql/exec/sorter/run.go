@@ -42,7 +42,6 @@ type Run struct {
 	bound    []byte
 	admitted *expr.Condition // the same test on the first key alone, in vector form
 	mask     vector.Bitmap
-	scratch  []byte
 }
 
 // NewRun returns an empty Run. Close it.
@@ -92,14 +91,14 @@ func (r *Run) Close() {
 }
 
 func (r *Run) addRow(row int, position uint64) {
-	r.scratch = r.appendKey(r.scratch[:0], r.node.Keys, r.keys, row)
-	if r.bound != nil && bytes.Compare(r.scratch, r.bound) >= 0 {
+	record := r.appendKey(r.tail(), r.node.Keys, r.keys, row)
+	if r.bound != nil && bytes.Compare(record, r.bound) >= 0 {
 		return
 	}
-	keySize := uint32(len(r.scratch))
-	r.scratch = r.appendValues(r.scratch, row)
-	r.add(r.scratch, keySize, position)
-	r.longest = max(r.longest, len(r.scratch))
+	keySize := uint32(len(record))
+	record = r.appendValues(record, row)
+	r.add(record, keySize, position)
+	r.longest = max(r.longest, len(record))
 }
 
 // cut keeps the Top rows.
