@@ -13,6 +13,10 @@ import (
 const (
 	// tick is the time between reviews, and so about what a new query waits for a core.
 	tick = 200 * time.Microsecond
+	// Reviews at every tick would cost a lone query about 3%. So they are further
+	// apart once no queries have overlapped for a while.
+	loneTick = 4 * tick
+	solitude = 10 * time.Second
 	// After each turn, a query lets those go first that arrive within as long as it
 	// has run, up to patience. So long queries alternate, and none starves.
 	turn     = 10 * time.Millisecond
@@ -28,9 +32,10 @@ func clock() time.Duration { return time.Since(started) }
 var process = &scheduler{now: clock, load: readLoad}
 
 type scheduler struct {
-	now  func() time.Duration
-	load func() load // needs the lock
-	due  atomic.Int64
+	now     func() time.Duration
+	load    func() load  // needs the lock
+	due     atomic.Int64 // the next review
+	crowded atomic.Int64 // until when queries are expected to overlap
 	yielder
 
 	mu       sync.Mutex
@@ -57,9 +62,20 @@ func (c *scheduler) enter(s *Share) {
 	s.active = c.now()
 	if s.place = s.active; len(c.line) == 0 {
 		c.reviewed = s.active
-		c.due.Store(int64(s.active + tick))
+		c.due.Store(c.after(s.active))
+	} else {
+		c.crowded.Store(int64(s.active + solitude))
+		c.due.Store(min(c.due.Load(), c.after(s.active)))
 	}
 	c.line = append(c.line, s)
+}
+
+// after returns when the review that follows one at now is due.
+func (c *scheduler) after(now time.Duration) int64 {
+	if int64(now) < c.crowded.Load() {
+		return int64(now + tick)
+	}
+	return int64(now + loneTick)
 }
 
 func (c *scheduler) leave(s *Share) {
