@@ -88,7 +88,7 @@ func collation(d *definition, value *plan.Expr, warn func(string)) (*plan.Expr, 
 	name := strings.ToLower(value.Value.Text)
 	set, _, _ := strings.Cut(name, "_")
 	if _, err := gms.ParseCollation("", name, false); err != nil || !slices.Contains(utf8Sets, set) {
-		return nil, errors.New("all text is UTF-8 and compares by bytes, so use " + Collation)
+		return nil, errors.New("literals are UTF-8 and compare by bytes, so use " + Collation)
 	}
 	if name != Collation {
 		warn("the collation stays " + Collation + ", in which case, accents and trailing spaces count")

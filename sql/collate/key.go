@@ -12,18 +12,18 @@ import (
 // equal just where the texts are. With no collation the key is the text. A key may hold zero bytes, and
 // may be a prefix of another.
 func AppendKey(dst, text []byte, c types.Collation) []byte {
+	key := AppendUnpadded(dst, text, c)
+	if collations[c].padded {
+		return pad(key, len(dst), collations[c].order().ascii[0][' '])
+	}
+	return key
+}
+
+// AppendUnpadded is AppendKey with trailing spaces counting in any collation.
+func AppendUnpadded(dst, text []byte, c types.Collation) []byte {
 	if collations[c].order == nil {
 		return append(dst, text...)
 	}
-	o, start := collations[c].order(), len(dst)
-	if dst = o.appendKey(dst, text); collations[c].padded {
-		return pad(dst, start, o.ascii[0][' '])
-	}
-	return dst
-}
-
-// AppendUnpadded is AppendKey with trailing spaces counting in any collation but zero.
-func AppendUnpadded(dst, text []byte, c types.Collation) []byte {
 	return collations[c].order().appendKey(dst, text)
 }
 

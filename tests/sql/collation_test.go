@@ -66,9 +66,6 @@ func compareCharacters(t *testing.T, theirs client, c types.Collation, limit run
 	if len(sorted.rows) < 128 {
 		t.Fatalf("MySQL gave %d characters: %v", len(sorted.rows), sorted.refusal)
 	}
-	if c == collate.Bytes {
-		return
-	}
 	for i, row := range sorted.rows[1:] {
 		before := sorted.rows[i]
 		got := bytes.Compare(collate.AppendUnpadded(nil, []byte(before[0]), c), collate.AppendUnpadded(nil, []byte(row[0]), c))
