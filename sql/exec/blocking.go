@@ -19,7 +19,8 @@ func (collector) done(context.Context, int) error          { return nil }
 
 func (q *query) aggregate(ctx context.Context, n *plan.Aggregate, c consumer) error {
 	operator := aggregate.New(n, aggregate.Options{
-		Workers: q.Workers, BatchRows: q.BatchRows, Memory: q.Memory, Disk: q.Disk, Collide: q.Collide, Each: q.each, Share: fair.Of(ctx),
+		Workers: q.Workers, BatchRows: q.BatchRows, Memory: q.Memory, Disk: q.Disk, Collide: q.Collide, Each: q.each,
+		Pause: func() error { return fair.Pause(ctx) },
 	})
 	defer operator.Close()
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {

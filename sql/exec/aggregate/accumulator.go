@@ -25,7 +25,7 @@ type accumulator interface {
 }
 
 // newAccumulator leaves DISTINCT to its caller.
-func newAccumulator(call plan.Call, result types.Type) accumulator {
+func newAccumulator(call plan.Call, result types.Type, pause func() error) accumulator {
 	switch call.Func {
 	case plan.Count:
 		return &count{}
@@ -43,9 +43,9 @@ func newAccumulator(call plan.Call, result types.Type) accumulator {
 	case plan.ApproxDistinct:
 		return &sketches{}
 	case plan.Percentile:
-		return &percentile{fraction: call.Fraction}
+		return &percentile{fraction: call.Fraction, pause: pause}
 	case plan.Concat:
-		return &concat{call: call, typ: result}
+		return &concat{call: call, typ: result, pause: pause}
 	default:
 		return &moments{function: call.Func}
 	}

@@ -29,7 +29,8 @@ type Options struct {
 	Memory             *memory.Account
 	Disk               spill.Disk
 	Collide            bool
-	Share              *fair.Share
+	// Pause is fair.Pause under the query's context.
+	Pause func() error
 	// Each calls task for 0 up to n, on up to Workers goroutines.
 	Each func(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error
 }
@@ -181,7 +182,7 @@ func (o *Operator) Close() {
 
 // Run computes n on one goroutine, with no limit on memory. fill gives add the input.
 func Run(ctx context.Context, n *plan.Aggregate, fill func(add func(*vector.Batch) error) error, push func(*vector.Batch) error) error {
-	o := New(n, Options{Workers: 1, BatchRows: vector.BatchRows, Each: inTurn, Share: fair.Of(ctx)})
+	o := New(n, Options{Workers: 1, BatchRows: vector.BatchRows, Each: inTurn, Pause: func() error { return fair.Pause(ctx) }})
 	defer o.Close()
 	if err := fill(o.Worker().Add); err != nil {
 		return err

@@ -184,7 +184,7 @@ func (c *collector) scatter(first int, hashes []uint64) {
 	for part, end := range ends {
 		for groups := range slices.Chunk(order[start:end], vector.BatchRows) {
 			c.parts.Write(part, c.save(groups))
-			c.Share.GiveWay()
+			_ = c.Pause() // a flush is too short to be worth cancelling
 		}
 		start = end
 	}

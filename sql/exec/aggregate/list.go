@@ -57,11 +57,26 @@ func (l *lists) merge(a *assignment, saved []*vector.Vector) {
 	}
 }
 
+// A pacer pauses while a long list is put in order.
+type pacer struct {
+	pause func() error
+	steps int
+	err   error
+}
+
+func (p *pacer) goesOn() bool {
+	if p.steps++; p.steps%(1<<12) == 0 {
+		p.err = p.pause()
+	}
+	return p.err == nil
+}
+
 // percentile interpolates between the two values nearest to a fraction of the way through.
 type percentile struct {
 	lists
 	fraction float64
 	floats   []float64
+	pause    func() error
 }
 
 func (p *percentile) add(a *assignment, args []*vector.Vector) {
@@ -73,7 +88,7 @@ func (p *percentile) add(a *assignment, args []*vector.Vector) {
 }
 
 func (p *percentile) result(out *vector.Builder, groups []int32) error {
-	slots := out.Floats(double, len(groups))
+	slots, pace := out.Floats(double, len(groups)), pacer{pause: p.pause}
 	for k, g := range groups {
 		values := vector.Slots[float64](&vector.Vector{Data: p.groups[g]})
 		if slots[k] = 0; len(values) == 0 {
@@ -82,7 +97,9 @@ func (p *percentile) result(out *vector.Builder, groups []int32) error {
 		}
 		whole, part := math.Modf(p.fraction * float64(len(values)-1))
 		at := int(whole)
-		partition(values, at)
+		if partition(values, at, &pace); pace.err != nil {
+			return pace.err
+		}
 		if slots[k] = values[at]; part > 0 {
 			if next := slices.Min(values[at+1:]); next != values[at] {
 				slots[k] = values[at]*(1-part) + next*part
@@ -93,10 +110,13 @@ func (p *percentile) result(out *vector.Builder, groups []int32) error {
 }
 
 // partition puts values[at] in its sorted place, with none greater before it and none less after.
-func partition(values []float64, at int) {
+func partition(values []float64, at int, pace *pacer) {
 	for lo, hi := 0, len(values)-1; lo < hi; {
 		pivot, i, j := values[lo+rand.IntN(hi-lo+1)], lo, hi
 		for i <= j {
+			if !pace.goesOn() {
+				return
+			}
 			for values[i] < pivot {
 				i++
 			}
@@ -120,9 +140,10 @@ func partition(values []float64, at int) {
 // Texts break ties, so that the result does not depend on which worker took a row.
 type concat struct {
 	lists
-	call plan.Call
-	typ  types.Type
-	item []byte
+	call  plan.Call
+	typ   types.Type
+	item  []byte
+	pause func() error
 }
 
 const itemHeader = 8
@@ -149,6 +170,7 @@ func (c *concat) add(a *assignment, args []*vector.Vector) {
 func (c *concat) result(out *vector.Builder, groups []int32) error {
 	out.Reset(c.typ)
 	var items [][]byte
+	pace := pacer{pause: c.pause}
 	for _, g := range groups {
 		items = items[:0]
 		size := -len(c.call.Separator)
@@ -163,7 +185,15 @@ func (c *concat) result(out *vector.Builder, groups []int32) error {
 			out.AppendNull()
 			continue
 		}
-		slices.SortFunc(items, func(a, b []byte) int { return bytes.Compare(a[itemHeader:], b[itemHeader:]) })
+		slices.SortFunc(items, func(a, b []byte) int {
+			if !pace.goesOn() {
+				return 0
+			}
+			return bytes.Compare(a[itemHeader:], b[itemHeader:])
+		})
+		if pace.err != nil {
+			return pace.err
+		}
 		text := out.BeginText()
 		for i, item := range items {
 			if i > 0 {

@@ -32,7 +32,7 @@ type state struct {
 func newState(h *shape) *state {
 	s := &state{shape: h, partial: append([]types.Type(nil), h.keys...), bounds: []int{len(h.keys)}}
 	for i, call := range h.calls {
-		a := newAccumulator(call, h.results[i])
+		a := newAccumulator(call, h.results[i], h.Pause)
 		s.accumulators, s.partial = append(s.accumulators, a), append(s.partial, a.saved()...)
 		s.bounds = append(s.bounds, len(s.partial))
 	}

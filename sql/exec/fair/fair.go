@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Share is one query's claim on the cores. A nil Share never gives way.
+// Share is one query's claim on the cores.
 type Share struct {
 	scheduler *scheduler
 	done      <-chan struct{}
@@ -52,7 +52,7 @@ func Of(ctx context.Context) *Share {
 	return s
 }
 
-// AddWorkers changes the number of goroutines that work for s.
+// AddWorkers changes the number of goroutines that work for s, which may be nil.
 func (s *Share) AddWorkers(n int) {
 	if s != nil {
 		s.awake.Add(int32(n))
@@ -61,15 +61,13 @@ func (s *Share) AddWorkers(n int) {
 
 // Pause gives way, and returns why ctx has ended if it has. Call it about every 100 µs of work, or more often.
 func Pause(ctx context.Context) error {
-	Of(ctx).GiveWay()
+	if s := Of(ctx); s != nil {
+		s.giveWay()
+	}
 	return context.Cause(ctx)
 }
 
-// GiveWay is Pause for a loop that is too short to be worth cancelling.
-func (s *Share) GiveWay() {
-	if s == nil {
-		return
-	}
+func (s *Share) giveWay() {
 	if !s.paused.Load() {
 		s.paused.Store(true)
 	}
