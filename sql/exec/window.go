@@ -69,7 +69,7 @@ func (q *query) spread(ctx context.Context, n *plan.Window, buckets []*rowset.Se
 		var spreader window.Spreader
 		writers := make([]*rowset.Writer, len(buckets))
 		for i, bucket := range buckets {
-			writers[i] = bucket.Writer()
+			writers[i] = bucket.WriterAmong(len(buckets))
 		}
 		return collector(func(morsel int, b *vector.Batch) error {
 			for i, rows := range spreader.Spread(b, keys) {

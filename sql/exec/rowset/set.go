@@ -45,8 +45,11 @@ func New(columns []types.Type, batchRows int, account *memory.Account, disk spil
 }
 
 // Writer returns a Writer for one more goroutine. Calls must not overlap.
-func (s *Set) Writer() *Writer {
-	w := &Writer{set: s, hold: s.account.Hold(), stage: newStage(s.columns)}
+func (s *Set) Writer() *Writer { return s.WriterAmong(1) }
+
+// WriterAmong is Writer for a goroutine that has so many. Together they gather no more text than one.
+func (s *Set) WriterAmong(writers int) *Writer {
+	w := &Writer{set: s, hold: s.account.Hold(), stage: newStage(s.columns, maxStagedText/writers)}
 	s.writers = append(s.writers, w)
 	return w
 }

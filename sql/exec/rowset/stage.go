@@ -18,6 +18,7 @@ const (
 type stage struct {
 	columns []stagedColumn
 	rows    int
+	maxText int
 }
 
 type stagedColumn struct {
@@ -27,8 +28,8 @@ type stagedColumn struct {
 	counted *vector.Vector // the last dictionary whose size was reported
 }
 
-func newStage(columns []types.Type) stage {
-	s := stage{columns: make([]stagedColumn, len(columns))}
+func newStage(columns []types.Type, maxText int) stage {
+	s := stage{columns: make([]stagedColumn, len(columns)), maxText: maxText}
 	for i, t := range columns {
 		s.columns[i].typ = t
 	}
@@ -41,7 +42,7 @@ func (s *stage) takes(b *vector.Batch, rows, batchRows int) bool {
 		return true
 	}
 	for i := range s.columns {
-		if c := &s.columns[i]; c.dict != nil && c.dict != b.Columns[i].Dict || len(c.values.BeginText()) > maxStagedText {
+		if c := &s.columns[i]; c.dict != nil && c.dict != b.Columns[i].Dict || len(c.values.BeginText()) > s.maxText {
 			return false
 		}
 	}
