@@ -74,7 +74,7 @@ func (s *Share) giveWay() {
 	c := s.scheduler
 	if now, due := c.now(), c.due.Load(); int64(now) >= due && c.due.CompareAndSwap(due, c.after(now)) {
 		if busy := c.review(); busy && s.awake.Load() <= s.granted.Load() {
-			c.yielder.yield()
+			c.yield()
 		}
 	}
 	if s.awake.Load() > s.granted.Load() {
