@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
+	"github.com/cistern-db/cistern/sql/optimize/fact"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
@@ -151,7 +152,7 @@ func across(n *plan.Join, offers []offer) (left, right []offer) {
 			*side = append(*side, o)
 		}
 	}
-	leftColumns, rightColumns := columnsOf(n.Left), columnsOf(n.Right)
+	leftColumns, rightColumns := fact.Columns(n.Left), fact.Columns(n.Right)
 	for _, o := range offers {
 		onLeft := leftColumns[o.column] && n.Kind != plan.RightOuter
 		onRight := rightColumns[o.column] && n.Kind != plan.LeftOuter && n.Kind != plan.Single

@@ -3,14 +3,16 @@ package order
 import (
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/optimize/fact"
 	"github.com/cistern-db/cistern/sql/optimize/joingraph"
+	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 // Keys returns j with the equalities between its two sides moved from Conditions to Keys.
 func Keys(j *plan.Join) *plan.Join {
-	return withKeys(j, columnsOf(j.Left).computes, columnsOf(j.Right).computes)
+	return withKeys(j, computedBy(j.Left), computedBy(j.Right))
 }
 
 // withKeys is Keys, given tests of whether an expression belongs to each side.
@@ -73,20 +75,8 @@ func rescaled(e *plan.Expr, other types.Type) *plan.Expr {
 	return plan.Apply(plan.OpCase, to, fits, cast, plan.Const(to, types.NullValue()))
 }
 
-type columnSet map[plan.ColumnID]bool
-
-func columnsOf(n plan.Node) columnSet {
-	columns := n.Output()
-	s := make(columnSet, len(columns))
-	for _, c := range columns {
-		s[c.ID] = true
-	}
-	return s
-}
-
-// computes reports whether e reads some of these columns, and no others.
-func (s columnSet) computes(e *plan.Expr) bool {
-	some, all := false, true
-	e.EachColumn(func(id plan.ColumnID) { some, all = true, all && s[id] })
-	return some && all
+// computedBy returns a test of whether an expression reads some columns of n, and no others.
+func computedBy(n plan.Node) func(*plan.Expr) bool {
+	columns := fact.Columns(n)
+	return func(e *plan.Expr) bool { return scalar.Reads(e, columns.Has) && !scalar.Reads(e, columns.Lacks) }
 }

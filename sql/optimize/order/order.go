@@ -7,6 +7,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
 	"github.com/cistern-db/cistern/sql/optimize/joingraph"
+	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
@@ -18,11 +19,7 @@ func Joins(root plan.Node, stats estimate.Tables) plan.Node {
 	if slices.Equal(root.Output(), columns) {
 		return root
 	}
-	restored := &plan.Project{Input: root, Columns: columns}
-	for _, c := range columns {
-		restored.Exprs = append(restored.Exprs, c.Ref())
-	}
-	return restored
+	return &plan.Project{Input: root, Columns: columns, Exprs: scalar.Refs(columns)}
 }
 
 func reorder(n plan.Node, e *estimate.Estimator) plan.Node {
