@@ -73,8 +73,9 @@ func (s *Share) giveWay() {
 	}
 	c := s.scheduler
 	if now, due := c.now(), c.due.Load(); int64(now) >= due && c.due.CompareAndSwap(due, c.after(now)) {
-		if busy := c.review(); busy && s.awake.Load() <= s.granted.Load() {
-			c.yield()
+		// An idle core polls the network by itself.
+		if l := c.review(); l.running >= l.cores && s.awake.Load() <= s.granted.Load() {
+			c.yield(l.runnable > 0)
 		}
 	}
 	if s.awake.Load() > s.granted.Load() {

@@ -85,8 +85,8 @@ func (c *scheduler) leave(s *Share) {
 	c.line = slices.Delete(c.line, at, at+1)
 }
 
-// review grants the cores in the order of the line, and reports whether none is idle.
-func (c *scheduler) review() (busy bool) {
+// review grants the cores in the order of the line, and returns the load that it saw.
+func (c *scheduler) review() load {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now, l := c.now(), c.load()
@@ -114,7 +114,7 @@ func (c *scheduler) review() (busy bool) {
 	if sleepers {
 		c.watch()
 	}
-	return l.running >= l.cores
+	return l
 }
 
 func (s *Share) charge(now, spent time.Duration) {

@@ -20,18 +20,19 @@ type yielder struct {
 	poll syscall.RawConn
 }
 
-func (y *yielder) yield() {
+// yield is told whether other goroutines wait for a core. Those that never give
+// way, as those of a load, get no more than half of the worker's time from it.
+func (y *yielder) yield(contended bool) {
 	if !y.mu.TryLock() {
 		return
 	}
 	defer y.mu.Unlock()
 	start := clock()
-	if start < y.next {
+	if contended && start < y.next {
 		return
 	}
 	y.awaitPoll()
 	runtime.Gosched() // the poll may have put the worker first
-	// Goroutines that never give way, as those of a load, get no more than half of its time.
 	end := clock()
 	y.next = end + min(end-start, turn)
 }
