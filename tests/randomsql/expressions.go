@@ -32,7 +32,7 @@ var expressionGrammar = grammar{
 	"intColumn": {"n", "id", "flag", "tiny", "small", "big"},
 	"int": {
 		"{intColumn}", "{intColumn}", "{intColumn}", "{intLiteral}", "({int} + {int})", "({int} - {int})", "({int} * {int})", "({int} % {int})",
-		"({int} DIV {int})", "(- {int})", "abs({int})", "length({text})", "char_length({text})", "instr({text}, {text})", "year({time})", "month({time})",
+		"({int} DIV {int})", "(- {int})", "abs({int})", "length({text})", "char_length({text})", "instr({text}, {text})", "«¦CAST(»year({time})«¦ AS SIGNED)»", "month({time})",
 		"dayofweek({time})", "dayofyear({time})", "hour(moment)", "datediff({time}, {time})", "({bool})", "sign({exact})", "round(n, -1)",
 		"CASE WHEN {bool} THEN {int} WHEN {bool} THEN {int} END", "coalesce({int}, {int})", "nullif({int}, {int})", "greatest({int}, {int})",
 	},
