@@ -22,5 +22,8 @@ func (n *Node) spill() spill.Disk { return spill.Directory(n.config.CacheDir) }
 func (n *Node) run(ctx context.Context, options exec.Options, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	options.Memory, options.Disk = n.pool.Open(), n.spill()
 	defer options.Memory.Close()
+	if n.config.Tune != nil {
+		n.config.Tune(&options)
+	}
 	return options.Run(ctx, root, tables, emit)
 }

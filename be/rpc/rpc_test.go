@@ -200,7 +200,7 @@ func TestLargePlan(t *testing.T) {
 		values.Rows = append(values.Rows, []*plan.Expr{plan.Const(types.Of(types.String), types.Value{Text: text})})
 	}
 	node, _ := connect(t, &fakeNode{insert: func(req *api.WriteRequest) (result api.LoadResult, _ error) {
-		for _, row := range req.Plan.(*plan.Values).Rows {
+		for _, row := range req.Write.Rows.(*plan.Values).Rows {
 			result.Bytes += int64(len(row[0].Value.Text))
 		}
 		return result, nil

@@ -28,6 +28,7 @@ type Insert struct {
 type CreateDatabase struct {
 	Name        string
 	IfNotExists bool
+	Collation   types.Collation
 	Properties  map[string]string
 }
 
@@ -48,6 +49,7 @@ type CreateTable struct {
 	Columns     []ColumnDef
 	Keys        []string // of DUPLICATE KEY; nil if there is no such clause
 	Comment     string
+	Collation   types.Collation
 	HashColumns []string // nil: RANDOM
 	Buckets     int      // 0: AUTO
 	Properties  map[string]string
@@ -56,12 +58,13 @@ type CreateTable struct {
 // ColumnDef is one column of CREATE TABLE.
 type ColumnDef struct {
 	ColumnRules
-	Name    string
-	Type    types.Type
-	Key     bool
-	NotNull bool
-	Default Expr // nil if there is no such clause
-	Comment string
+	Name     string
+	Type     types.Type
+	Key      bool
+	NotNull  bool
+	BinOrder bool // BINARY follows the type, for the _bin collation of its character set
+	Default  Expr // nil if there is no such clause
+	Comment  string
 }
 
 // DropTable is DROP TABLE or DROP VIEW.

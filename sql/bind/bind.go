@@ -68,10 +68,18 @@ func Query(scope Scope, s *ast.Select) (plan.Node, error) {
 	return b.result(b.query(s))
 }
 
+// ErrNeedsQuery is how Constant refuses an expression that only a query can compute.
+var ErrNeedsQuery = sqlerr.Unsupported("A subquery or SLEEP in this statement")
+
 // Constant evaluates an expression that reads no column, and returns an OpConst.
 func Constant(scope Scope, e ast.Expr) (*plan.Expr, error) {
 	b := &binder{scope: scope}
-	constant := b.fold(b.blockOver(noTable()).expr(e))
+	q := b.blockOver(noTable())
+	constant := q.expr(e)
+	if len(q.subqueries) > 0 {
+		b.fail(ErrNeedsQuery)
+	}
+	constant = b.fold(constant)
 	if b.err != nil {
 		return nil, b.err
 	}
@@ -106,7 +114,7 @@ func (b *binder) result(n plan.Node) (plan.Node, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	return n, nil
+	return b.collateRows(n), nil
 }
 
 // fail keeps the first error, and returns a stand-in for the failed expression.

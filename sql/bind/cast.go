@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/convert"
@@ -36,13 +37,13 @@ func conversion(op plan.Op, e *plan.Expr, to types.Type, column string) *plan.Ex
 	case e.Type == to:
 		return e
 	case e.Type.Kind == types.Null || e.Op == plan.OpConst && e.Value.Null:
-		return null(to)
+		return held(null(to), coercibility(e))
 	case isBits(e) && to.IsNumeric():
 		return conversion(op, bitsNumber(e), to, column)
 	case e.Op == plan.OpConst && fitsAsIs(e, to):
-		return plan.Const(to, e.Value)
+		return held(plan.Const(to, e.Value), e.Coercibility)
 	default:
-		return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{e}, Name: column}
+		return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{respelled(e, to)}, Name: column}
 	}
 }
 
@@ -51,7 +52,7 @@ func fitsAsIs(e *plan.Expr, to types.Type) bool {
 	if to.Class() == types.Text {
 		return e.Type.Class() == types.Text && to.IsPlainText() && convert.CheckText(to, []byte(e.Value.Text)) == nil
 	}
-	return isExactNumber(e.Type) && isExactNumber(to) && e.Type.Scale == to.Scale && e.Value.Int.Within(to.Range())
+	return isExactNumber(e.Type) && isExactNumber(to) && !to.Year && e.Type.Scale == to.Scale && e.Value.Int.Within(to.Range())
 }
 
 func isExactNumber(t types.Type) bool { return t.IsInteger() || t.Kind == types.Decimal }
@@ -67,6 +68,9 @@ func truth(e *plan.Expr) *plan.Expr {
 func asText(e *plan.Expr) *plan.Expr {
 	if e.Type.Class() == types.Text {
 		return e
+	}
+	if e.Type.Bits > 0 {
+		return cast(e, blobType)
 	}
 	return cast(e, stringType)
 }
@@ -101,7 +105,7 @@ func unify(exprs []*plan.Expr) types.Type {
 	return t
 }
 
-// commonType returns the type that holds the values of both.
+// commonType returns the type that holds the values of both. Texts must agree on their collation.
 func commonType(s, t types.Type) types.Type {
 	if s.Kind > t.Kind {
 		s, t = t, s
@@ -109,6 +113,8 @@ func commonType(s, t types.Type) types.Type {
 	switch {
 	case s == t || s.Kind == types.Null:
 		return t
+	case s.Bits > 0 && t.Bits > 0:
+		return types.BitOf(int(max(s.Bits, t.Bits)))
 	case s.IsInteger() && t.IsInteger():
 		return commonInteger(s, t)
 	case isExactNumber(s) && isExactNumber(t):
@@ -119,12 +125,12 @@ func commonType(s, t types.Type) types.Type {
 		return types.DateTimeOf(int(max(s.Scale, t.Scale)))
 	case s.Kind == types.Time && t.Kind == types.Time:
 		return types.TimeOf(int(max(s.Scale, t.Scale)))
-	case s.Binary || t.Binary:
+	case s.Binary || t.Binary || s.Bits > 0 || t.Bits > 0:
 		return blobType
 	case s.Length > 0 && t.Length > 0:
-		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length)}
+		return types.Type{Kind: types.Varchar, Length: max(s.Length, t.Length), Collation: cmp.Or(s.Collation, t.Collation)}
 	default:
-		return stringType
+		return types.Type{Kind: types.String, Collation: cmp.Or(s.Collation, t.Collation)}
 	}
 }
 
@@ -150,7 +156,7 @@ func sortKey(e *plan.Expr) *plan.Expr {
 	case types.Set:
 		return cast(e, unsignedType)
 	default:
-		return e
+		return collationKey(e)
 	}
 }
 
@@ -164,5 +170,5 @@ func (b *binder) fold(e *plan.Expr) *plan.Expr {
 		return e
 	}
 	v, err := expr.Eval(e)
-	return b.checked(plan.Const(e.Type, v), err)
+	return b.checked(held(plan.Const(e.Type, v), coercibility(e)), err)
 }

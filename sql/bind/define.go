@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -30,7 +31,10 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 	b.checkName(sqlerr.BadTableName, "table", s.Table.Name, MaxName)
 	b.checkComment("The table's comment", s.Comment)
 	b.limitCount(len(s.Columns), "columns")
-	schema := types.Schema{Comment: s.Comment, Buckets: s.Buckets, Properties: s.Properties}
+	schema := types.Schema{Comment: s.Comment, Collation: s.Collation, Buckets: s.Buckets, Properties: s.Properties}
+	if s.Collation == collate.Bytes {
+		schema.Collation = 0
+	}
 	for _, def := range s.Columns {
 		if b.err != nil {
 			break
@@ -38,6 +42,7 @@ func CreateTable(s *ast.CreateTable) (types.Schema, error) {
 		if schema.Find(def.Name) >= 0 {
 			b.fail(duplicateColumn(def.Name))
 		}
+		def.Type = b.collatedType(def, s.Collation)
 		schema.Columns = append(schema.Columns, b.defineColumn(int32(len(schema.Columns)+1), def))
 	}
 	if b.err == nil {
@@ -61,6 +66,7 @@ func AlterTable(scope Scope, schema *types.Schema, empty bool, actions []ast.Alt
 	altered, err := define.Alter(define.Subject{
 		Schema: schema, Empty: empty, Now: scope.Now(), Reads: generatedReads(schema),
 		Column: func(def ast.ColumnDef) (types.Column, error) {
+			def.Type = b.collatedType(def, schema.Collation)
 			c := b.defineColumn(0, def)
 			return c, b.err
 		},

@@ -38,6 +38,7 @@ func (b *binder) overload(name string, args []*plan.Expr) *plan.Expr {
 	if len(args) == 0 {
 		return nil
 	}
+	respellArguments(name, args)
 	if slices.Contains(countingBytes, name) && slices.ContainsFunc(args, isBinary) {
 		return b.overBytes(name, args)
 	}
@@ -72,6 +73,7 @@ func (b *binder) overBytes(name string, args []*plan.Expr) *plan.Expr {
 	if err != nil {
 		return b.fail(err)
 	}
+	firmness := firmest(args)
 	for i, arg := range args {
 		if args[i] = cast(arg, params[i]); params[i].Class() == types.Text {
 			args[i] = widened(arg)
@@ -79,7 +81,7 @@ func (b *binder) overBytes(name string, args []*plan.Expr) *plan.Expr {
 	}
 	e := apply(name, result, args...)
 	if result.Class() == types.Text {
-		return apply("$narrow", blobType, e)
+		return held(apply("$narrow", blobType, e), firmness)
 	}
 	return e
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/types"
@@ -16,10 +17,13 @@ import (
 func ShowCreate(name string, s *types.Schema) string {
 	var columns []string
 	for _, c := range s.Visible() {
-		columns = append(columns, spellColumn(c))
+		columns = append(columns, spellColumn(c, s.Collation))
 	}
 	columns = append(columns, spellIndexes(s)...)
 	lines := []string{"CREATE TABLE " + quoteName(name) + " " + indented(columns) + " ENGINE=OLAP"}
+	if s.Collation != 0 {
+		lines[0] += " DEFAULT CHARSET=" + collate.Charset(s.Collation) + " COLLATE=" + collate.Name(s.Collation)
+	}
 	if len(s.Key) > 0 && !s.Primary {
 		lines = append(lines, s.Model.String()+" KEY"+quoteNames(s.Names(s.Key)))
 	}
@@ -42,11 +46,19 @@ func ShowCreate(name string, s *types.Schema) string {
 
 // ShowCreateDatabase returns a CREATE DATABASE statement.
 func ShowCreateDatabase(name string, properties map[string]string) string {
-	return "CREATE DATABASE " + quoteName(name) + spellProperties(properties)
+	head := "CREATE DATABASE " + quoteName(name)
+	if c := DatabaseCollation(properties); c != 0 {
+		head, properties = head+" DEFAULT "+spellCollation(c), maps.Clone(properties)
+		delete(properties, collationProperty)
+	}
+	return head + spellProperties(properties)
 }
 
-func spellColumn(c types.Column) string {
+func spellColumn(c types.Column, table types.Collation) string {
 	s := quoteName(c.Name) + " " + c.Type.String()
+	if takesCollation(c.Type) && c.Type.Collation != table {
+		s += " " + spellCollation(c.Type.Collation)
+	}
 	if c.Fold != types.NoFold {
 		s += " " + c.Fold.String()
 	}
@@ -62,7 +74,7 @@ func spellColumn(c types.Column) string {
 	}
 	if c.Default != nil {
 		text := DefaultText(c)
-		if !c.Default.Now {
+		if !c.Default.Now && c.Type.Bits == 0 {
 			text = quoteText(text)
 		}
 		s += " DEFAULT " + text
@@ -102,6 +114,8 @@ func DefaultText(c types.Column) string {
 	switch {
 	case !c.Default.Now && c.Type.Kind == types.Float: // results show fewer digits than identify it
 		return strconv.FormatFloat(c.Default.Value.Float, 'g', -1, 32)
+	case c.Type.Bits > 0:
+		return fmt.Sprintf("b'%b'", c.Default.Value.Int.Lo)
 	case !c.Default.Now:
 		return convert.Format(c.Type, c.Default.Value)
 	default:

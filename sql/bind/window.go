@@ -68,6 +68,7 @@ func (q *block) overCall(e *ast.Over) *plan.Expr {
 	case plan.Lag, plan.Lead:
 		args = append(args, []*plan.Expr{nil, integer(1), null(nullType)}[len(args):]...)
 		values := []*plan.Expr{args[0], args[2]}
+		q.agree(c.Name, values)
 		f.result = unify(values)
 		call.N, call.Call = q.wholeNumber(args[1], 0, c.Name), plan.Call{Arg: values[0], More: values[1:]}
 	case plan.NthValue:
@@ -93,6 +94,10 @@ func (b *binder) wholeNumber(e *plan.Expr, least int64, what string) int64 {
 }
 
 func (q *block) windowColumn(w *window, call plan.WindowCall, name string, t types.Type) *plan.Expr {
+	if arg := call.Call.Arg; call.Func == plan.OverFrame && (call.Call.Func == plan.Min || call.Call.Func == plan.Max) && isCollated(arg) {
+		call.Call.Arg = under(t.Collation, "$with_key", blobType, arg) // MIN_BY cannot slide
+		return held(cast(apply("$without_key", stringType, q.windowColumn(w, call, name, blobType)), t), coercibility(arg))
+	}
 	q.windowUses++
 	sameBound := func(a, b plan.Bound) bool { return a.Kind == b.Kind && a.Offset == b.Offset && a.Edge.Equal(b.Edge) }
 	at := slices.IndexFunc(w.node.Calls, func(other plan.WindowCall) bool {
@@ -103,7 +108,7 @@ func (q *block) windowColumn(w *window, call plan.WindowCall, name string, t typ
 		at, w.node.Calls, w.node.Columns = len(w.node.Calls), append(w.node.Calls, call), append(w.node.Columns, q.newColumn(name, t))
 		q.limitCount(len(w.node.Calls), "window function calls")
 	}
-	return w.node.Columns[at].Ref()
+	return held(w.node.Columns[at].Ref(), firmest(call.Call.Args()))
 }
 
 // resolveWindow adds to w what its bases say.

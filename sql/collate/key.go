@@ -12,27 +12,43 @@ import (
 // equal just where the texts are. With no collation the key is the text. A key may hold zero bytes, and
 // may be a prefix of another.
 func AppendKey(dst, text []byte, c types.Collation) []byte {
+	key := AppendUnpadded(dst, text, c)
+	if collations[c].padded {
+		return pad(key, len(dst), collations[c].order().ascii[0][' '])
+	}
+	return key
+}
+
+// AppendUnpadded is AppendKey with trailing spaces counting in any collation.
+func AppendUnpadded(dst, text []byte, c types.Collation) []byte {
 	if collations[c].order == nil {
 		return append(dst, text...)
 	}
-	o, start := collations[c].order(), len(dst)
-	if dst = o.appendKey(dst, text); collations[c].padded {
-		return pad(dst, start, o.ascii[0][' '])
-	}
-	return dst
+	return collations[c].order().appendKey(dst, text)
 }
 
 // An order gives each character any number of weights at each level. A weight is two bytes, and is not zero.
 type order struct {
-	levels int
-	weigh  func(dst []byte, r rune, level int) []byte
-	ascii  [mostLevels][utf8.RuneSelf]uint16 // zero: no weight
+	levels  int
+	weigh   func(dst []byte, r rune, level int) []byte
+	ascii   [mostLevels][utf8.RuneSelf]uint16 // zero: no weight
+	planes  planes
+	folding folding
 }
+
+// planes is what LIKE makes of the characters past U+FFFF.
+type planes uint8
+
+const (
+	allPlanes        planes = iota // they have weights like the rest
+	onePlane                       // they all match U+FFFD
+	onePlaneDistinct               // each matches only itself
+)
 
 const mostLevels = 3
 
-func newOrder(levels int, weigh func(dst []byte, r rune, level int) []byte) *order {
-	o := &order{levels: levels, weigh: weigh}
+func newOrder(levels int, p planes, weigh func(dst []byte, r rune, level int) []byte) *order {
+	o := &order{levels: levels, planes: p, weigh: weigh}
 	for level := range levels {
 		for r := range rune(utf8.RuneSelf) {
 			if w := weigh(nil, r, level); len(w) > 0 {

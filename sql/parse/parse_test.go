@@ -30,7 +30,8 @@ func TestStatements(t *testing.T) {
 	check(&ast.Use{Database: "db"}, "use db", "USE `db`;", "use internal.db", "; use db # c", "/*!40101 use */ db /*+ hint */")
 	check(&ast.Use{Group: "etl-1"}, "use @etl-1", "use `@etl-1`", "use @`etl-1`", "use @'etl-1'")
 	check(&ast.Use{Database: "db", Group: "g"}, "use db@g", "use `db@g`", "use `db`@`g`", "use internal.db@g", "use db @g")
-	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d",
+	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d")
+	check(&ast.CreateDatabase{Name: "d", IfNotExists: true, Collation: 309},
 		"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `d` /*!40100 DEFAULT CHARACTER SET utf8mb4 */")
 	check(&ast.DropDatabase{Name: "d", IfExists: true}, "drop database if exists d force")
 	check(&ast.DropTable{Tables: []ast.TableName{{Database: "1d", Name: "order"}}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
@@ -116,18 +117,18 @@ func TestSyntaxErrors(t *testing.T) {
 
 func TestUnbuiltConstructsAreNamed(t *testing.T) {
 	checkErrors(t, sqlerr.NotSupported, map[string]string{
-		"select a collate utf8_bin":                 "COLLATE",
+		"select a collate utf8_czech_ci":            "utf8mb3_czech_ci",
 		"select lag(a) ignore nulls over () from t": "IGNORE NULLS", "select 1 from t group by all": "GROUP BY ALL",
 		"select sum(a) over (rows 1 preceding exclude ties) from t": "EXCLUDE",
 		"select 1 from t into outfile 'f'":                          "INTO OUTFILE", "select 1 from t for update": "FOR UPDATE",
-		"select a + interval '1:1' hour_minute": "HOUR_MINUTE", "select 1 from numbers(1)": "table function",
+		"select 1 from numbers(1)":      "table function",
 		"create table t (a int unique)": "UNIQUE", "create table t (a int, constraint c foreign key (a) references u (a))": "FOREIGN KEY",
 		"create table t (a int, check (a > 0))": "CHECK", "create table t (a text, primary key (a(9)))": "prefix",
 		"create table t (a int) partition by hash(a)": "PARTITION BY", "create table t (a int, b int bitmap_union)": "BITMAP_UNION",
-		"select 1 member of (a)": "MEMBER OF", "select json_value(a, '$' returning char)": "RETURNING",
-		"create table t (a year)": "YEAR", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
+		"select json_value(a, '$' error on empty)": "ON EMPTY",
+		"create table t (a geometry)":              "GEOMETRY", "create table t (a double unsigned)": "UNSIGNED", "create table t (a array<int>)": "ARRAY",
 		"create table t (a int) engine=Blackhole": "ENGINE=Blackhole", "create table t (a int) as select 1": "AS SELECT",
-		"create table t (a text collate utf8mb4_general_ci)": "utf8mb4_general_ci", "create unique index i on t (a)": "CREATE UNIQUE INDEX",
+		"create table t (a text collate utf8mb4_turkish_ci)": "utf8mb4_turkish_ci", "create unique index i on t (a)": "CREATE UNIQUE INDEX",
 		"update ignore t set a = 1": "UPDATE IGNORE", "select values(a) from t": "ON DUPLICATE KEY",
 		"savepoint s": "SAVEPOINT", "delete t, u from t, u": "several tables", "alter table t add primary key (a)": "ADD PRIMARY KEY",
 		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",

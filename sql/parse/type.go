@@ -11,7 +11,7 @@ import (
 var kinds = map[string]types.Kind{
 	"BOOLEAN": types.Boolean, "BOOL": types.Boolean,
 	"TINYINT": types.TinyInt, "SMALLINT": types.SmallInt, "INT": types.Int, "INTEGER": types.Int, "BIGINT": types.BigInt,
-	"MEDIUMINT": types.MediumInt, "LARGEINT": types.LargeInt,
+	"MEDIUMINT": types.MediumInt, "LARGEINT": types.LargeInt, "YEAR": types.SmallInt, "BIT": types.BigInt,
 	"FLOAT": types.Float, "DOUBLE": types.Double, "REAL": types.Double,
 	"DECIMAL": types.Decimal, "DECIMALV3": types.Decimal, "NUMERIC": types.Decimal, "DEC": types.Decimal,
 	"DATE": types.Date, "DATEV2": types.Date, "DATETIME": types.DateTime, "DATETIMEV2": types.DateTime,
@@ -36,6 +36,13 @@ func (p *parser) columnType() types.Type {
 		p.expected("a type")
 	}
 	name := p.advance().key
+	switch name {
+	case "YEAR":
+		p.size("width of YEAR", 4, 4, 4)
+		return types.YearType
+	case "BIT":
+		return types.BitOf(p.size("width of BIT", 1, types.MaxBits, 1))
+	}
 	t := types.Type{Kind: kind, Binary: strings.HasSuffix(name, "BINARY") || strings.HasSuffix(name, "BLOB"), Zoned: name == "TIMESTAMP"}
 	switch kind {
 	case types.TinyInt, types.SmallInt, types.MediumInt, types.Int, types.BigInt:
@@ -61,9 +68,6 @@ func (p *parser) columnType() types.Type {
 			p.unsupported(kind.String() + " UNSIGNED")
 		}
 		p.accept("SIGNED")
-	}
-	if p.is("BINARY") {
-		p.unsupported("BINARY after a type")
 	}
 	p.refuseType()
 	return t
@@ -114,12 +118,14 @@ func (p *parser) castType() types.Type {
 		if n := p.size("length of text", 1, types.MaxVarcharLength, 0); n > 0 {
 			t = types.Type{Kind: types.Varchar, Length: uint32(n)}
 		}
-		p.textOption()
+		if p.acceptCharset() {
+			t.Collation = p.charset()
+		}
 		return t
 	case p.is("BINARY") && p.peek().key != "(":
 		p.advance()
 		return blobType
-	case p.is("ENUM", "SET"):
+	case p.is("ENUM", "SET", "BIT"):
 		p.unsupported("A cast to " + p.tok.key)
 	}
 	t := p.columnType()
@@ -155,32 +161,4 @@ func (p *parser) countIn(what string, lo, hi int) int {
 		p.fail(sqlerr.New(sqlerr.WrongArguments, "The %s must be from %d to %d, not %d", what, lo, hi, n))
 	}
 	return int(n)
-}
-
-// textOption parses a CHARACTER SET or COLLATE clause, if there is one. It may
-// only state what holds anyway: text is UTF-8 and compares by bytes.
-func (p *parser) textOption() bool {
-	switch {
-	case p.acceptCharset():
-		p.accept("=")
-		p.charset()
-	case p.accept("COLLATE"):
-		p.accept("=")
-		if name := strings.ToLower(p.nameOrString()); name != "utf8mb4_0900_bin" && name != "utf8mb4_bin" {
-			p.unsupported("The collation " + name)
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (p *parser) acceptCharset() bool {
-	return p.accept("CHARSET") || p.acceptPair("CHARACTER", "SET") || p.acceptPair("CHAR", "SET")
-}
-
-func (p *parser) charset() {
-	if name := strings.ToLower(p.nameOrString()); name != "utf8mb4" && name != "utf8mb3" && name != "utf8" {
-		p.unsupported("The character set " + name)
-	}
 }

@@ -15,7 +15,7 @@ var reserved = setOf(`ALL AND AS ASC BETWEEN BINARY BY CASE CHECK COLLATE CONSTR
 // Reserved words that are also functions: with parentheses, and without.
 var (
 	reservedCalls = setOf("IF INSERT LEFT MOD RIGHT")
-	bareCalls     = setOf("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIMESTAMP")
+	bareCalls     = setOf("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIME UTC_TIMESTAMP")
 )
 
 func setOf(words string) map[string]bool {
@@ -61,14 +61,14 @@ var (
 	unbuiltAfterTable    = constructs(`LATERAL VIEW, TABLESAMPLE, USE INDEX, FORCE INDEX, IGNORE INDEX`)
 	unbuiltAfterQuery    = constructs(`LOCK IN SHARE MODE, FETCH FIRST`)
 	unbuiltOperands      = unbuilt{
-		"[": "An ARRAY literal", "{": "A literal in braces",
+		"[":       "An ARRAY literal",
 		"DEFAULT": "DEFAULT in an expression", "VALUES": "VALUES outside ON DUPLICATE KEY UPDATE",
 	}
-	unbuiltOperators = constructs(`:=, [ ], COLLATE, MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
+	unbuiltOperators = constructs(`:=, [ ], MATCH_ANY, MATCH_ALL, MATCH_PHRASE`)
 
 	unbuiltTableElements = constructs("UNIQUE as a secondary constraint, FULLTEXT INDEX, SPATIAL INDEX, FOREIGN KEY, CHECK")
 	unbuiltColumnOptions = constructs(`UNIQUE as a secondary constraint, REFERENCES, CHECK, CONSTRAINT on a column, INVISIBLE,
 		BITMAP_UNION aggregation, HLL_UNION aggregation, QUANTILE_UNION aggregation, GENERIC aggregation`)
 	unbuiltTableOptions = constructs(`PRIMARY KEY after the columns, CLUSTER BY, ORDER BY in CREATE TABLE, ROLLUP`)
-	unbuiltTypes        = setOf(`AGG_STATE ARRAY BIT BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT YEAR ZEROFILL`)
+	unbuiltTypes        = setOf(`AGG_STATE ARRAY BITMAP GEOMETRY HLL IPV4 IPV6 MAP QUANTILE_STATE SERIAL STRUCT VARIANT ZEROFILL`)
 )

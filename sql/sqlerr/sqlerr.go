@@ -43,6 +43,7 @@ const (
 	UnknownTarget       Code = 1109
 	ColumnTwice         Code = 1110
 	BadAggregateUse     Code = 1111
+	UnknownCharset      Code = 1115
 	TooManyTables       Code = 1116
 	TooManyColumns      Code = 1117
 	ValueCount          Code = 1136
@@ -61,7 +62,12 @@ const (
 	OperandColumns      Code = 1241
 	SubqueryRows        Code = 1242
 	UnknownStatement    Code = 1243
+	CollationCharset    Code = 1253
 	ColumnOutOfRange    Code = 1264
+	CollationMix        Code = 1267
+	CollationMix3       Code = 1270
+	CollationMixMany    Code = 1271
+	UnknownCollation    Code = 1273
 	NotUpdatable        Code = 1288
 	DuplicateMember     Code = 1291
 	BadTime             Code = 1292
@@ -97,10 +103,16 @@ const (
 	BadJSONArgument     Code = 3141
 	BadJSONPath         Code = 3143
 	WildJSONPath        Code = 3149
+	NotOneOrAll         Code = 3154
 	NullJSONName        Code = 3158
+	RecursionNeedsUnion Code = 3573
+	RecursionOrder      Code = 3574
+	RecursionAggregates Code = 3575
+	RecursionRead       Code = 3577
 	BadWindowUse        Code = 3593
 	RecursionDepth      Code = 3636
 	BadRegex            Code = 3685
+	RegexIndex          Code = 3686
 )
 
 // The codes of definitions.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -43,7 +44,7 @@ func (p part) each(ctx context.Context, visit func(*vector.Batch) error) error {
 	for _, c := range p.from {
 		for b, err := range c.parts.Batches(p.number) {
 			if err == nil {
-				err = context.Cause(ctx)
+				err = fair.Pause(ctx)
 			}
 			if err == nil {
 				err = visit(b)
@@ -63,6 +64,7 @@ func (r *Result) combine(ctx context.Context) error {
 	}
 	if c := r.collectors[0]; len(r.collectors) == 1 && c.parts == nil {
 		r.whole = c.state
+		r.whole.freeze()
 		return nil
 	}
 	// If memory has run short once, merging will need what the parts hold.
@@ -89,6 +91,7 @@ func (r *Result) fold(ctx context.Context) error {
 	}
 	for len(r.collectors) > 1 && into.parts == nil {
 		c := r.collectors[len(r.collectors)-1]
+		c.freeze()
 		for from := 0; from < c.len(); from += vector.BatchRows {
 			partial := c.save(c.out.span(from, min(from+vector.BatchRows, c.len())))
 			into.assign(partial, true)
@@ -96,7 +99,7 @@ func (r *Result) fold(ctx context.Context) error {
 			if err := into.fit(); err != nil {
 				return err
 			}
-			if err := context.Cause(ctx); err != nil {
+			if err := fair.Pause(ctx); err != nil {
 				return err
 			}
 		}
@@ -180,6 +183,7 @@ func (r *Result) Reader() func(ctx context.Context, morsel int, push func(*vecto
 		if err != nil {
 			return err
 		}
+		s.freeze()
 		return s.emit(&out, 0, s.len(), push)
 	}
 }
