@@ -3,8 +3,8 @@ package table
 import (
 	"slices"
 
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/expr"
-	"github.com/cistern-db/cistern/sql/function"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -48,11 +48,9 @@ func Readable(from, to *types.Schema) bool {
 			return !c.Nullable && c.Initial == nil
 		}
 		old := &from.Columns[at]
-		return old.ID != c.ID || old.Nullable && !c.Nullable || !widens(old.Type, c.Type)
+		return old.ID != c.ID || old.Nullable && !c.Nullable || !define.Widens(old.Type, c.Type)
 	})
 }
-
-func widens(from, to types.Type) bool { return from == to || function.KeepsValues(from, to) }
 
 // Conform carries rows over from one version of a schema to another. A value that
 // its column no longer holds is an error. The result may share r's memory.
@@ -85,7 +83,7 @@ func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
 }
 
 func converted(v *vector.Vector, from types.Type, to *types.Column) (*vector.Vector, error) {
-	if widens(from, to.Type) {
+	if define.Widens(from, to.Type) {
 		return retyped(v, to.Type), nil
 	}
 	input := plan.Column{ID: 1, Name: to.Name, Type: from}
