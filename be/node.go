@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/be/rotate"
 	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/cache/disk"
 	tier "github.com/cistern-db/cistern/cache/memory"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/meta/upkeep"
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -49,6 +51,9 @@ type Node struct {
 	pool      *memory.Pool
 	bigLoads  *places
 	writes    *write.Engine
+	// stopRotating ends the upkeep of dynamic partitions.
+	stopRotating func()
+	stopUpkeep   func()
 
 	queries, loads atomic.Int64
 }
@@ -81,6 +86,8 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 			return n.run(ctx, exec.Options{}, root, tables, emit)
 		},
 	})
+	n.stopRotating = rotate.Rotator{Warehouse: n.warehouse, Maintain: n.Maintain}.Start()
+	n.stopUpkeep = upkeep.Start(n.warehouse)
 	return n, nil
 }
 
@@ -109,6 +116,12 @@ func (n *Node) Secret() []byte { return n.warehouse.Secret() }
 
 // Close leaves the group. Calls must have ended.
 func (n *Node) Close() {
+	if n.stopUpkeep != nil {
+		n.stopUpkeep()
+	}
+	if n.stopRotating != nil {
+		n.stopRotating()
+	}
 	if n.writes != nil {
 		n.writes.Close()
 	}

@@ -18,7 +18,7 @@ func BenchmarkCommit(b *testing.B) {
 	for i := range 64 {
 		wg.Go(func() {
 			for n := done.Add(1); n <= int64(b.N); n = done.Add(1) {
-				txn := begin(b, nodes[i%2], table, fmt.Sprint(n))
+				txn := begin(b, nodes[i%2], fmt.Sprint(n))
 				ok(b, txn.Commit(b.Context(), oneSegment(table, txn.ObjectName(table.ID))))
 			}
 		})

@@ -13,7 +13,10 @@ import (
 	"github.com/cistern-db/cistern/store"
 )
 
-const parallelDeletes = 16
+const (
+	parallelDeletes = 16
+	cleanAttempts   = 3
+)
 
 // Swept is what a clean-up did.
 type Swept struct {
@@ -26,13 +29,23 @@ type Swept struct {
 // Clean deletes the objects that nothing can reach. It frees only what was let go before a
 // checkpoint that every node has passed. It deletes nothing unless it has read all that is
 // live, and any number of nodes may call it at once. Package sweep says why it is safe.
-func (w *Warehouse) Clean(ctx context.Context) (swept Swept, _ error) {
+func (w *Warehouse) Clean(ctx context.Context) (Swept, error) {
+	for n := 1; ; n++ {
+		// Another node's clean-up may have taken what this one was to read.
+		swept, err := w.clean(ctx)
+		if n == cleanAttempts || !errors.Is(err, store.ErrNotFound) && !errors.Is(err, ErrExpired) {
+			return swept, err
+		}
+	}
+}
+
+func (w *Warehouse) clean(ctx context.Context) (swept Swept, _ error) {
 	objects, err := w.listOwn(ctx)
 	if err != nil {
 		return swept, err
 	}
 	facts, err := w.gather(ctx, objects)
-	if errors.Is(err, ErrExpired) {
+	if errors.Is(err, ErrExpired) && facts.Horizon == 0 {
 		return swept, nil // a node that has only just come, or come back, holds more than is left
 	} else if err != nil {
 		return swept, err

@@ -47,12 +47,10 @@ func TestEachLabelCommitsOnceAndIsSeenAtOnce(t *testing.T) {
 		var acknowledged []string
 		ids, winners := map[int64]bool{}, map[string]int64{}
 		load := func(w *Warehouse, label string) error {
-			txn, err := w.Begin(t.Context(), table.DatabaseID, label)
-			var name string
-			if err == nil {
-				name = txn.ObjectName(table.ID)
-				err = txn.Commit(t.Context(), oneSegment(table, name))
-			}
+			txn := begin(t, w, label)
+			defer txn.Close()
+			name := txn.ObjectName(table.ID)
+			err := txn.Commit(t.Context(), oneSegment(table, name))
 			var winner int64
 			if used, is := errors.AsType[*catalog.LabelUsedError](err); is {
 				winner = used.TxnID
@@ -69,12 +67,10 @@ func TestEachLabelCommitsOnceAndIsSeenAtOnce(t *testing.T) {
 			if err == nil {
 				acknowledged = append(acknowledged, name)
 			}
-			if txn != nil {
-				if ids[txn.ID()] {
-					return fmt.Errorf("id %d was given twice", txn.ID())
-				}
-				ids[txn.ID()] = true
+			if ids[txn.ID()] {
+				return fmt.Errorf("id %d was given twice", txn.ID())
 			}
+			ids[txn.ID()] = true
 			if other, known := winners[label]; known && other != winner {
 				return fmt.Errorf("%s was won by both %d and %d", label, other, winner)
 			}
@@ -124,7 +120,7 @@ func TestErrorsAreSettled(t *testing.T) {
 				// A late write arrives before the fence, or between it and the second attempt.
 				for _, flushAt := range []call{fenceCall, commitCall} {
 					first := map[call]fault{commitCall: commitFault, fenceCall: fenceFault}
-					txn := begin(t, w, table, "")
+					txn := begin(t, w, "")
 					kv.setRule(func(call call) fault {
 						if call == flushAt && kv.flush() != nil {
 							t.Error("a late transaction failed")
@@ -149,7 +145,7 @@ func TestAnotherNodesRecordIsNotTakenForOurs(t *testing.T) {
 	other := c.open()
 	table := c.table(other)
 	w, kv := c.openFaulty(time.Minute)
-	ours, theirs := begin(t, w, table, "l"), begin(t, other, table, "l")
+	ours, theirs := begin(t, w, "l"), begin(t, other, "l")
 	kv.setRule(func(call) fault {
 		kv.setRule(nil)
 		if err := theirs.Commit(t.Context(), oneSegment(table, "theirs")); err != nil {
@@ -169,7 +165,7 @@ func TestRejectedCommitCannotLandLater(t *testing.T) {
 	c := embedded(t)
 	table := c.table(c.open())
 	w, kv := c.openFaulty(time.Second)
-	txn := begin(t, w, table, "")
+	txn := begin(t, w, "")
 	kv.setRule(func(call call) fault { return map[bool]fault{true: actLate}[call == commitCall] })
 	wantRejected(t, txn.Commit(t.Context(), oneSegment(table, "a")), errInjected)
 	ok(t, kv.flush())
@@ -181,7 +177,7 @@ func TestUnsettledCommitIsUnknown(t *testing.T) {
 	c := embedded(t)
 	table := c.table(c.open())
 	w, kv := c.openFaulty(time.Second)
-	txn, again := begin(t, w, table, "l"), begin(t, w, table, "l")
+	txn, again := begin(t, w, "l"), begin(t, w, "l")
 	kv.setRule(func(call) fault { return actLate })
 	if err := txn.Commit(t.Context(), oneSegment(table, "a")); !errors.Is(err, ErrUnknown) || errors.Is(err, ErrRejected) {
 		t.Fatalf("got %v", err)
@@ -194,7 +190,7 @@ func TestUnsettledCommitIsUnknown(t *testing.T) {
 	if used, is := errors.AsType[*catalog.LabelUsedError](again.Commit(t.Context(), oneSegment(table, "b"))); !is || used.TxnID != txn.ID() {
 		t.Errorf("the retry got %v", used)
 	}
-	ok(t, begin(t, w, table, "").Commit(t.Context(), oneSegment(table, "c")))
+	ok(t, begin(t, w, "").Commit(t.Context(), oneSegment(table, "c")))
 	wantSegments(t, w, table, "a", "c")
 }
 
@@ -203,7 +199,7 @@ func TestCancellingRejectsOnlyBeforeSubmission(t *testing.T) {
 	c := embedded(t)
 	w, kv := c.openFaulty(time.Minute)
 	table := c.table(w)
-	first, second := begin(t, w, table, ""), begin(t, w, table, "")
+	first, second := begin(t, w, ""), begin(t, w, "")
 	ctx, cancel := context.WithCancel(t.Context())
 	kv.setRule(func(call) fault { cancel(); return pass })
 	ok(t, first.Commit(ctx, oneSegment(table, "a")))
@@ -217,7 +213,7 @@ func TestStaleStateDecidesNothing(t *testing.T) {
 	stale, _ := c.openFaulty(time.Minute)
 	other := c.open()
 	table := c.table(other)
-	txn := begin(t, stale, table, "") // in a database that it has not seen
+	txn := begin(t, stale, "") // in a database that it has not seen
 
 	drop := catalog.Change{DropDatabase: &catalog.DropDatabase{Name: "d"}}
 	ok(t, other.Commit(t.Context(), drop))
@@ -262,9 +258,7 @@ func TestWaitingCommitsShareARecordAndKeepTheirVerdicts(t *testing.T) {
 	table := c.table(w)
 	changes := []catalog.Change{createDB("d")}
 	for i := range 200 {
-		load := oneSegment(table, "s")
-		load.Label = fmt.Sprint(i / 2)
-		changes = append(changes, load)
+		changes = append(changes, labelled(oneSegment(table, "s"), int64(i+1), fmt.Sprint(i/2)))
 	}
 	errs := behindOne(t, w, kv, changes)
 	wantRejected(t, errs[0], catalog.ErrDatabaseExists)
@@ -309,7 +303,7 @@ func TestLoadNeedsOneRoundTrip(t *testing.T) {
 	kv.setRule(func(call) fault { calls.Add(1); return pass })
 	_, err := w.SnapshotAt(t.Context(), 2)
 	ok(t, err)
-	ok(t, begin(t, w, table, "l").Commit(t.Context(), oneSegment(table, "a")))
+	ok(t, begin(t, w, "l").Commit(t.Context(), oneSegment(table, "a")))
 	if calls.Load() != 1 {
 		t.Errorf("%d requests", calls.Load())
 	}
@@ -333,7 +327,7 @@ func TestClosedNodeRefusesWork(t *testing.T) {
 	c := embedded(t)
 	w := c.open()
 	table := c.table(w)
-	txn := begin(t, w, table, "")
+	txn := begin(t, w, "")
 	ok(t, w.Close())
 	wantRejected(t, txn.Commit(t.Context(), oneSegment(table, "a")), commitlog.ErrClosed)
 	wantRejected(t, w.Commit(t.Context(), createDB("e")), commitlog.ErrClosed)

@@ -118,33 +118,60 @@ func snapshot(t testing.TB, w *Warehouse) *catalog.State {
 	return s
 }
 
-func begin(t testing.TB, w *Warehouse, table *catalog.Table, label string) *Txn {
+// load is a transaction whose commits carry its label.
+type load struct {
+	*Txn
+	label string
+}
+
+func (l load) Commit(ctx context.Context, c catalog.Change) error {
+	return l.Txn.Commit(ctx, labelled(c, l.ID(), l.label))
+}
+
+func labelled(c catalog.Change, id int64, label string) catalog.Change {
+	c.Writes = &catalog.Writes{Tables: c.Writes.Tables, Loads: []catalog.Load{{ID: id, Label: label}}}
+	return c
+}
+
+func begin(t testing.TB, w *Warehouse, label string) load {
 	t.Helper()
-	txn, err := w.Begin(t.Context(), table.DatabaseID, label)
+	txn, err := w.Begin(t.Context())
 	ok(t, err)
-	return txn
+	return load{txn, label}
+}
+
+func appending(table *catalog.Table, segments ...catalog.Segment) *catalog.Write {
+	w := &catalog.Write{Table: table.ID, Delta: &catalog.Delta{Add: segments}}
+	for _, s := range segments {
+		w.Added, w.Bytes = w.Added+s.Rows, w.Bytes+s.Size
+	}
+	return w
+}
+
+func writes(all ...*catalog.Write) catalog.Change {
+	return catalog.Change{Writes: &catalog.Writes{Tables: all}}
 }
 
 // oneSegment appends a segment of one row.
 func oneSegment(table *catalog.Table, name string) catalog.Change {
-	return catalog.Change{Append: &catalog.Append{Table: table.ID, Segments: []catalog.Segment{{Name: name, Rows: 1, Size: 10}}}}
+	return writes(appending(table, catalog.Segment{Name: name, Rows: 1, Size: 10}))
 }
 
-func (w *Warehouse) readObject(ctx context.Context, name string, p []byte) error {
-	return w.bucket.ReadAt(ctx, name, p, 0)
+func namesOf(ctx context.Context, w *Warehouse, table *catalog.Table) (names []string, _ error) {
+	contents, err := table.Contents(ctx, w.fetch)
+	for _, f := range contents {
+		names = append(names, f.Name)
+	}
+	return names, err
 }
 
 func segmentNames(ctx context.Context, w *Warehouse, table *catalog.Table) ([]string, error) {
+	defer w.Pin()()
 	s, err := w.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	segments, err := Segments(ctx, s, table.ID, w.readObject)
-	var names []string
-	for _, s := range segments {
-		names = append(names, s.Name)
-	}
-	return names, err
+	return namesOf(ctx, w, s.TableByID(table.ID))
 }
 
 func wantSegments(t *testing.T, w *Warehouse, table *catalog.Table, want ...string) {
@@ -235,7 +262,7 @@ func (t faultyTxn) call() call {
 		return readCall
 	case strings.Contains(string(first.KeyBytes()), "/log/"):
 		return commitCall
-	case len(t.txn.If) > 0:
+	case len(t.txn.If) > 0 && strings.Contains(string(first.KeyBytes()), "/writers/"):
 		return fenceCall
 	default:
 		return otherCall

@@ -86,10 +86,10 @@ func TestLapsedLease(t *testing.T) {
 			ok(t, err)
 		}
 		for _, lapse := range []func(*Warehouse){c.revoke, deleteKey} {
-			first, second := begin(t, w, table, ""), begin(t, w, table, "")
+			first, second := begin(t, w, ""), begin(t, w, "")
 			lapse(w)
 			wantRejected(t, first.Commit(t.Context(), oneSegment(table, "first")), lease.ErrLapsed)
-			ok(t, begin(t, w, table, "").Commit(t.Context(), oneSegment(table, "new")))
+			ok(t, begin(t, w, "").Commit(t.Context(), oneSegment(table, "new")))
 			wantRejected(t, second.Commit(t.Context(), oneSegment(table, "second")), lease.ErrLapsed)
 			eventually(t, "the node is listed again", func() bool { return groups(t, other) == "g" })
 		}
@@ -115,13 +115,13 @@ func TestOnlyASilentNodeLapses(t *testing.T) {
 	live := c.open()
 	table := c.table(live)
 	ok(t, live.Join(t.Context(), member.Node{Group: "live"}))
-	txn := begin(t, live, table, "")
+	txn := begin(t, live, "")
 
 	client := clientv3.NewCtxClient(t.Context())
 	client.KV, client.Lease, client.Watcher = c.conn.KV, muteLease{c.conn.Lease}, c.conn.Watcher
 	silent := c.openOn(&etcd.Conn{Client: client, Timeout: c.conn.Timeout, LeaseTTL: c.conn.LeaseTTL})
 	ok(t, silent.Join(t.Context(), member.Node{Group: "silent"}))
-	stalled := begin(t, silent, table, "")
+	stalled := begin(t, silent, "")
 
 	eventually(t, "the silent node is gone", func() bool { return groups(t, live) == "live" })
 	wantRejected(t, stalled.Commit(t.Context(), oneSegment(table, "stalled")), lease.ErrLapsed)
@@ -154,8 +154,8 @@ func TestEtcdIsKilledAndComesBack(t *testing.T) {
 	w := c.open()
 	table := c.table(w)
 	ok(t, w.Join(t.Context(), member.Node{Group: "g"}))
-	ok(t, begin(t, w, table, "").Commit(t.Context(), oneSegment(table, "before")))
-	during, after := begin(t, w, table, ""), begin(t, w, table, "")
+	ok(t, begin(t, w, "").Commit(t.Context(), oneSegment(table, "before")))
+	during, after := begin(t, w, ""), begin(t, w, "")
 
 	process.Kill()
 	var wg sync.WaitGroup

@@ -49,12 +49,11 @@ func (w *Warehouse) LoadByID(ctx context.Context, state *catalog.State, database
 	return w.labels.Find(ctx, state.Labels(), labels.ByID(database, id))
 }
 
-// checkLabels refuses a change with a label that is used for good, and returns what
-// catalog.Commit calls Checked. The rest is for the catalog to decide.
-func (w *Warehouse) checkLabels(ctx context.Context, c *catalog.Change) (checked uint64, _ error) {
+// checkLabels refuses a change with a label that is used for good. The rest is for the catalog to decide.
+func (w *Warehouse) checkLabels(ctx context.Context, c *catalog.Change) (checked catalog.Checked, _ error) {
 	table, taken := c.NewLabels()
 	if len(taken) == 0 {
-		return 0, nil
+		return checked, nil
 	}
 	defer w.Pin()()
 	state := w.Latest()
@@ -67,19 +66,19 @@ func (w *Warehouse) checkLabels(ctx context.Context, c *catalog.Change) (checked
 	return checked, err
 }
 
-func (w *Warehouse) checkLabelsIn(ctx context.Context, state *catalog.State, table uint64, taken []string) (checked uint64, _ error) {
+func (w *Warehouse) checkLabelsIn(ctx context.Context, state *catalog.State, table uint64, taken []string) (checked catalog.Checked, _ error) {
 	t := state.TableByID(table)
 	if t == nil {
-		return 0, nil
+		return checked, nil
 	}
 	for _, label := range taken {
 		status, err := w.LoadByLabel(ctx, state, t.DatabaseID, label)
 		if err != nil {
-			return 0, err
+			return checked, err
 		}
 		if status.State == LoadVisible {
-			return 0, status.Refuse(label)
+			return checked, status.Refuse(label)
 		}
 	}
-	return state.Seq, nil
+	return catalog.Checked{Seq: state.Seq, Database: t.DatabaseID}, nil
 }

@@ -66,11 +66,11 @@ func TestRestartReplaysALongLog(t *testing.T) {
 	var want []string
 	for i := range 300 {
 		want = append(want, fmt.Sprint(i))
-		ok(t, begin(t, w, table, want[i]).Commit(t.Context(), oneSegment(table, want[i])))
+		ok(t, begin(t, w, want[i]).Commit(t.Context(), oneSegment(table, want[i])))
 	}
 	// It loses to more records than one page holds.
 	want = append(want, "stale")
-	ok(t, begin(t, stale, table, "").Commit(t.Context(), oneSegment(table, "stale")))
+	ok(t, begin(t, stale, "").Commit(t.Context(), oneSegment(table, "stale")))
 	before := snapshot(t, w)
 	ok(t, stale.Close())
 	ok(t, w.Close())
@@ -88,9 +88,8 @@ func TestRestartReplaysALongLog(t *testing.T) {
 		!reflect.DeepEqual(*b.Schema.Columns[0].Default, columnDefault) || again.ID() != w.ID() || !after.Account("u").Check("pw") {
 		t.Errorf("record %d has %+v, and had %+v", after.Seq, b, a)
 	}
-	_, err := again.Begin(t.Context(), table.DatabaseID, "0")
-	wantText(t, err, "already been used")
-	_, err = again.SnapshotAt(t.Context(), 305)
+	wantText(t, begin(t, again, "0").Commit(t.Context(), oneSegment(table, "again")), "already been used")
+	_, err := again.SnapshotAt(t.Context(), 305)
 	wantText(t, err, "ends at 304")
 }
 
@@ -103,13 +102,13 @@ func TestLongSegmentListGoesToTheStore(t *testing.T) {
 	c.bucket = metered
 	w := c.open()
 	table := c.table(w)
-	txn := begin(t, w, table, "")
+	txn := begin(t, w, "")
 	want := make([]catalog.Segment, 30_000) // more than etcd would take
 	for i := range want {
 		stats := types.Stats{Min: types.IntValue(int64(-i)), Max: types.IntValue(int64(i)), Rows: 2}
 		want[i] = catalog.Segment{Name: txn.ObjectName(table.ID), Size: 5, Rows: 2, Stats: map[int32]types.Stats{1: stats}}
 	}
-	change := catalog.Change{Append: &catalog.Append{Table: table.ID, Segments: want}}
+	change := writes(appending(table, want...))
 	ok(t, txn.Commit(t.Context(), change))
 
 	reader := c.open()
@@ -118,11 +117,11 @@ func TestLongSegmentListGoesToTheStore(t *testing.T) {
 		t.Errorf("the table is %+v after %+v", got, metered.Stats())
 	}
 	for range 2 {
-		if got, err := Segments(t.Context(), s, table.ID, reader.readObject); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := s.TableByID(table.ID).Contents(t.Context(), reader.fetch); err != nil || !reflect.DeepEqual(got.Delta().Add, want) {
 			t.Fatalf("got %d segments, %v", len(got), err)
 		}
 	}
-	ok(t, begin(t, w, table, "").Commit(t.Context(), oneSegment(table, "a")))
+	ok(t, begin(t, w, "").Commit(t.Context(), oneSegment(table, "a")))
 	names, err := segmentNames(t.Context(), reader, table)
 	if reads := metered.Stats()[store.OpReadAt].Requests; err != nil || len(names) != len(want)+1 || reads != 1 {
 		t.Errorf("%d segments after %d reads, %v", len(names), reads, err)
@@ -139,7 +138,7 @@ func TestLongSegmentListGoesToTheStore(t *testing.T) {
 	wantText(t, err, "wrong checksum")
 
 	faulty.SetRule(func(store.Op, string) storetest.Fault { return storetest.FailAfter })
-	wantRejected(t, begin(t, w, table, "").Commit(t.Context(), change), storetest.ErrInjected)
+	wantRejected(t, begin(t, w, "").Commit(t.Context(), change), storetest.ErrInjected)
 }
 
 func TestUnreadableLogIsAnError(t *testing.T) {

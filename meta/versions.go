@@ -53,25 +53,32 @@ func (w *Warehouse) Forget(ctx context.Context, table uint64, user string) error
 	if err := w.Commit(ctx, catalog.Change{Forget: &catalog.Forget{Table: table}, User: user}); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(forgetPatience)
-	if err := w.awaitFloor(ctx, deadline); err != nil {
-		return err
-	}
-	if err := w.Checkpoint(ctx); err != nil {
-		return err
+	forgot, deadline := w.Latest(), time.Now().Add(forgetPatience)
+	for done := false; !done; {
+		if err := w.awaitFloor(ctx, forgot.Seq, deadline); err != nil {
+			return err
+		}
+		if err := w.Checkpoint(ctx); err != nil {
+			return err
+		}
+		was, now := forgot.TableByID(table), w.Latest().TableByID(table)
+		if was == nil || now == nil {
+			return fmt.Errorf("%w: the table has been dropped", catalog.ErrNoTable)
+		}
+		done = now.FirstKept() >= was.OldestVersion() // unless a node has just come, and holds everything
 	}
 	cut, err := w.log.Checkpointed(ctx)
 	for swept := (Swept{}); err == nil && swept.Horizon < cut; {
-		if err = w.awaitFloor(ctx, deadline); err == nil {
+		if err = w.awaitFloor(ctx, cut, deadline); err == nil {
 			swept, err = w.Clean(ctx)
 		}
 	}
 	return err
 }
 
-// awaitFloor waits until no node reads a state before the present one.
-func (w *Warehouse) awaitFloor(ctx context.Context, deadline time.Time) error {
-	for seq := w.Latest().Seq; time.Now().Before(deadline); {
+// awaitFloor waits until no node reads a state before seq.
+func (w *Warehouse) awaitFloor(ctx context.Context, seq uint64, deadline time.Time) error {
+	for time.Now().Before(deadline) {
 		if survey, err := w.Survey(ctx); err != nil || survey.Floor() >= seq {
 			return err
 		}

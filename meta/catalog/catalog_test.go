@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -22,7 +24,7 @@ func apply(s *State, c Change) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Next(time.Now()).Apply(commit)
+	return s.Next(time.Now().UTC().Round(0)).Apply(commit)
 }
 
 func must(t *testing.T, s *State, changes ...Change) *State {
@@ -42,13 +44,21 @@ func createTable(db, name string) Change {
 	return Change{CreateTable: &CreateTable{Database: db, Name: name}}
 }
 
+func write(w *Write, loads ...Load) Change {
+	return Change{Writes: &Writes{Tables: []*Write{w}, Loads: loads}}
+}
+
+func adding(table uint64, segment string) *Write {
+	return &Write{Table: table, Added: 2, Bytes: 10, Delta: &Delta{Add: []Segment{{Name: segment, Rows: 2, Size: 10}}}}
+}
+
 func load(table uint64, label, segment string) Change {
-	return Change{Label: label, Append: &Append{Table: table, Segments: []Segment{{Name: segment, Rows: 2, Size: 10}}}}
+	return write(adding(table, segment), Load{ID: 6, Label: label})
 }
 
 func names(t *testing.T, table *Table) string {
 	t.Helper()
-	segments, err := table.Segments(t.Context(), nil)
+	segments, err := table.Contents(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +99,7 @@ func TestMalformedChanges(t *testing.T) {
 	for i, c := range []Change{
 		{},
 		{CreateDatabase: &CreateDatabase{Name: "d"}, DropDatabase: &DropDatabase{Name: "d"}},
-		{CreateDatabase: &CreateDatabase{Name: "d"}, Label: "l"},
+		{CreateDatabase: &CreateDatabase{Name: "d"}, Writes: &Writes{Loads: []Load{{Label: "l"}}}},
 		createDB("\xff"),
 		load(1, "\xff", "a"),
 		comment,
@@ -106,7 +116,7 @@ func TestLabelsBelongToADatabaseID(t *testing.T) {
 	first := id("d", "t")
 	s = must(t, s, load(first, "l", "a"), load(id("e", "t"), "l", "b"), Change{DropTables: &DropTables{Names: []Name{{"d", "t"}}}})
 	var used *LabelUsedError
-	if _, err := apply(s, load(id("d", "u"), "l", "c")); !errors.As(err, &used) || *used != (LabelUsedError{"l", 6}) {
+	if _, err := apply(s, load(id("d", "u"), "l", "c")); !errors.As(err, &used) || *used != (LabelUsedError{Label: "l", TxnID: 6}) {
 		t.Fatalf("got %v", err)
 	}
 	second := id("d", "u")
@@ -152,11 +162,11 @@ func TestEveryVersionKeepsItsOwnContents(t *testing.T) {
 func TestFailedFetchIsTriedAgain(t *testing.T) {
 	s := must(t, new(State), createDB("d"), createTable("d", "t"))
 	id := s.Database("d").Table("t").ID
-	s = must(t, s, load(id, "", "a"), Change{Append: &Append{Table: id, List: &ListObject{Name: "b"}}}, load(id, "", "c"))
+	s = must(t, s, load(id, "", "a"), write(&Write{Table: id, Stored: &Object{Name: "b"}}), load(id, "", "c"))
 	failure := errors.New("no store")
 	for _, want := range []error{failure, nil} {
-		_, err := s.TableByID(id).Segments(t.Context(), func(_ context.Context, o ListObject) (SegmentList, error) {
-			return SegmentList{{Name: o.Name}}, want
+		_, err := s.TableByID(id).Contents(t.Context(), func(_ context.Context, o Object) (*Delta, error) {
+			return &Delta{Add: []Segment{{Name: o.Name}}}, want
 		})
 		if !errors.Is(err, want) {
 			t.Fatalf("got %v, want %v", err, want)
@@ -179,7 +189,7 @@ func TestCostOfACommitHardlyGrows(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		for i := range 1000 {
 			s = must(t, s, load(id, fmt.Sprint("x", i), "s"))
-			if _, err := s.TableByID(id).Segments(t.Context(), nil); err != nil {
+			if _, err := s.TableByID(id).Contents(t.Context(), nil); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -198,27 +208,36 @@ func TestTimeNeverDecreases(t *testing.T) {
 	}
 }
 
-func TestSegmentListKeepsEveryValue(t *testing.T) {
+func sameRows(a, b *Delta) bool {
+	return fmt.Sprint(a.Drop, a.Moves, a.Delete) == fmt.Sprint(b.Drop, b.Moves, b.Delete)
+}
+
+func TestDeltaKeepsEveryValue(t *testing.T) {
 	values := []types.Value{
 		{}, types.NullValue(), types.IntValue(-1), types.IntValue(math.MinInt64), types.IntValue(math.MaxInt64),
 		{Int: types.Pow10(38)}, {Int: types.Pow10(38).Neg()}, {Int: types.Int128{Hi: 1}}, {Int: types.Int128{Hi: -1}},
 		{Int: types.Int128{Lo: 1 << 63}}, {Float: -0.1}, {Float: math.MaxFloat64}, {Text: "caf\xc3"}, {Text: "\x00"},
 	}
-	want := SegmentList{{Name: "bare"}, {Name: "full", Size: 1 << 40, Rows: 7, FooterSize: 99, Stats: map[int32]types.Stats{}}}
+	full := Segment{Name: "full", Size: 1 << 40, Rows: 7, FooterSize: 99, IndexSize: 5, Partition: "p", Tombstones: true, Stats: map[int32]types.Stats{}}
+	want := &Delta{
+		Drop: []string{"gone"}, Add: []Segment{{Name: "bare"}, full},
+		Moves:  []Move{{From: []Source{{Name: "a", Rows: 3}, {Name: "b", Rows: 9, Skipped: roaring.BitmapOf(1, 8)}}, To: []Segment{{Name: "ab", Rows: 10}}}},
+		Delete: Rows{"bare": roaring.BitmapOf(0, 1<<20)},
+	}
 	for i, v := range values {
-		want[1].Stats[int32(i+1)] = types.Stats{Min: v, Max: values[len(values)-1-i], Rows: int64(i), Nulls: 3}
+		full.Stats[int32(i+1)] = types.Stats{Min: v, Max: values[len(values)-1-i], Rows: int64(i), Nulls: 3}
 	}
 	data := want.Encode()
-	if got, err := DecodeSegments(data); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := DecodeDelta(data); err != nil || !reflect.DeepEqual(got.Add, want.Add) || !sameRows(got, want) {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	for n := range data {
-		if _, err := DecodeSegments(data[:n]); err == nil {
+		if _, err := DecodeDelta(data[:n]); err == nil {
 			t.Fatalf("the first %d bytes were accepted", n)
 		}
 	}
 	data[0] = 9
-	if _, err := DecodeSegments(data); err == nil || !strings.Contains(err.Error(), "format 9") {
+	if _, err := DecodeDelta(data); err == nil || !strings.Contains(err.Error(), "format 9") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -149,10 +149,9 @@ func (c *Change) AllWrites() []*Write {
 
 // Commit is a Change as the log holds it.
 type Commit struct {
-	ID   int64 `json:"id"` // positive and unique in the warehouse
-	Kind Kind  `json:"kind"`
-	// Checked is the record as of which its labels were found free, in memory and in the runs.
-	Checked uint64 `json:"checked,omitempty"`
+	ID      int64   `json:"id"` // positive and unique in the warehouse
+	Kind    Kind    `json:"kind"`
+	Checked Checked `json:"checked,omitzero"`
 	Change
 }
 

@@ -64,6 +64,24 @@ type memo struct {
 	// another caller's fetch can be cancelled.
 	turn   chan struct{}
 	recent []*link
+	// growing is the last contents that came of appends, with room for more. Only its length is shared.
+	growing Contents
+}
+
+// with is base.With, but one append after another copies nothing.
+func (m *memo) with(base Contents, deltas []*Delta) Contents {
+	if len(base) == 0 || slices.ContainsFunc(deltas, func(d *Delta) bool { return len(d.Drop)+len(d.Moves)+len(d.Delete) > 0 }) {
+		return base.With(deltas...)
+	}
+	if len(m.growing) != len(base) || &m.growing[0] != &base[0] {
+		m.growing = slices.Clip(base)
+	}
+	for _, d := range deltas {
+		for i := range d.Add {
+			m.growing = append(m.growing, File{Segment: &d.Add[i]})
+		}
+	}
+	return slices.Clip(m.growing)
 }
 
 func newHistory() history { return rooted(new(link)) }
@@ -137,7 +155,7 @@ func (t *Table) Contents(ctx context.Context, fetch Fetch) (Contents, error) {
 	if h.last == h.root {
 		return base, nil
 	}
-	c := base.With(deltas...)
+	c := h.memo.with(base, deltas)
 	h.remember(&c)
 	return c, nil
 }

@@ -31,6 +31,12 @@ func (l LoadStatus) Refuse(label string) error {
 	return &LabelUsedError{Label: label, TxnID: l.ID, Prepared: l.State == LoadPrepared}
 }
 
+// Checked says as of which record a commit's labels were found free in a database, in memory and in the runs.
+type Checked struct {
+	Seq      uint64 `json:"seq"`
+	Database uint64 `json:"db"`
+}
+
 // noted is a status and the record that set it.
 type noted struct {
 	LoadStatus
@@ -127,7 +133,7 @@ func (s *State) useLabels(database uint64, c *Commit, loads []Load) error {
 		if l.Label == "" || l.Prepared {
 			continue
 		}
-		if err := s.checkFree(c, l.Label, labels.get(l.Label)); err != nil {
+		if err := s.checkFree(c, db.ID, l.Label, labels.get(l.Label)); err != nil {
 			return err
 		}
 		labels.set(l.Label, noted{LoadStatus{State: LoadVisible, ID: l.ID}, s.Seq})
@@ -146,11 +152,11 @@ func (s *State) useLabels(database uint64, c *Commit, loads []Load) error {
 
 // checkFree leaves no gap: the writer has seen every status up to c.Checked, and
 // every later one is in memory.
-func (s *State) checkFree(c *Commit, label string, recent noted) error {
+func (s *State) checkFree(c *Commit, database uint64, label string, recent noted) error {
 	if err := recent.Refuse(label); err != nil {
 		return err
 	}
-	if c.Checked < s.labels.Through {
+	if s.labels.Through > 0 && (c.Checked.Seq < s.labels.Through || c.Checked.Database != database) {
 		return ErrLabelsMoved
 	}
 	return nil

@@ -19,6 +19,8 @@ type Prepared struct {
 	Label    string    `json:"label"`
 	User     string    `json:"user,omitempty"`
 	Deadline time.Time `json:"deadline"` // from then on it may be aborted by anyone
+	// Database has its label, even if the table moves to another. The catalog sets it.
+	Database uint64 `json:"database,omitempty"`
 	// Schema is what the rows were read under. Rows.Add has their segments.
 	Schema  types.Schema `json:"schema"`
 	Rows    *Write       `json:"rows"`
@@ -57,7 +59,7 @@ func (a *Prepared) apply(s *State, c *Commit) error {
 	}
 	db := s.DatabaseByID(t.DatabaseID)
 	if a.Label != "" {
-		if err := s.checkFree(c, a.Label, db.labels.get(a.Label)); err != nil {
+		if err := s.checkFree(c, db.ID, a.Label, db.labels.get(a.Label)); err != nil {
 			return err
 		}
 	}
@@ -67,8 +69,10 @@ func (a *Prepared) apply(s *State, c *Commit) error {
 	if a.Rows != nil && a.Rows.Schema != t.Schema.Version {
 		return fmt.Errorf("%w: %s", ErrStale, t.Name)
 	}
-	s.prepared = s.prepared.with(a.ID, a)
-	s.note(a, LoadStatus{State: LoadPrepared, ID: a.ID})
+	p := *a
+	p.Database = db.ID
+	s.prepared = s.prepared.with(a.ID, &p)
+	s.note(&p, LoadStatus{State: LoadPrepared, ID: a.ID})
 	return nil
 }
 
@@ -90,9 +94,13 @@ func (s *State) end(p *Prepared, status LoadStatus) {
 	s.note(p, status)
 }
 
-// note sets the status of p's id and label. A prepared load's table is always there.
+// note sets the status of p's id and label.
 func (s *State) note(p *Prepared, status LoadStatus) {
-	db := *s.DatabaseByID(s.TableByID(p.Table).DatabaseID)
+	old := s.DatabaseByID(p.Database)
+	if old == nil {
+		return
+	}
+	db := *old
 	db.loads = db.loads.with(p.ID, noted{status, s.Seq})
 	if p.Label != "" {
 		db.labels = db.labels.with(p.Label, noted{status, s.Seq})

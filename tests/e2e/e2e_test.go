@@ -7,6 +7,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -75,12 +76,12 @@ func TestOnEtcdAndS3(t *testing.T) {
 		}
 	}
 	t.Run("separate", func(t *testing.T) {
-		deploy(harness.Separate).run(t, anywhere, sharing, caching, scenarios{"lost node": lostNode})
+		deploy(harness.Separate).run(t, anywhere, sharing, caching, scenarios{"lost node": lostNode, "transactions": transactionsAcrossProcesses})
 	})
 	t.Run("up", func(t *testing.T) { deploy(harness.Up).run(t, sharing, caching) })
 }
 
-// countingProxy returns the URL of an empty store whose every request is counted.
+// countingProxy returns the URL of an empty store whose requests are counted.
 func countingProxy(t *testing.T, storeURL string, warehouse int64) (string, *atomic.Int64) {
 	location := must(url.Parse(storeURL))
 	query := location.Query()
@@ -88,7 +89,10 @@ func countingProxy(t *testing.T, storeURL string, warehouse int64) (string, *ato
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	requests := new(atomic.Int64)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
+		// The log reaches the store some seconds after a commit, whatever else is running by then.
+		if !strings.HasPrefix(r.URL.Path, path.Join(location.Path, "log")+"/") || r.Method != http.MethodPut {
+			requests.Add(1)
+		}
 		forward.ServeHTTP(w, r)
 	}))
 	t.Cleanup(proxy.Close)
