@@ -22,7 +22,7 @@ var (
 	limit     = flag.Float64("limit", 2, "gigabytes of --memory-limit in the part limited")
 	rounds    = flag.Int("rounds", 5, "timed runs of each query; the median counts")
 	loads     = flag.Int("loads", 3, "timed runs of the load; the median counts")
-	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,fairness,memory,large,limited", "what to measure")
+	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,fairness,memory,commits,upserts,json,fed,large,limited", "what to measure")
 	keep      = flag.String("keep", "", "a folder that keeps the data for later runs (default: a temporary one)")
 	nodeFlags = flag.String("flags", "", "flags for cistern up")
 	only      = regexp.MustCompile("")
@@ -63,6 +63,7 @@ func run() (err error) {
 	known := map[string]func(*peers) error{
 		"load": benchLoad, "tpch": tpch(*scale).run, "shapes": benchShapes, "small": benchSmall,
 		"weblog": webLog().run, "tpcds": tpcds().run, "fairness": benchFairness, "memory": benchMemory,
+		"commits": benchCommits, "upserts": benchUpserts, "json": benchJSON, "fed": benchFed,
 		"large": benchLarge, "limited": benchLimited,
 	}
 	for name := range strings.SplitSeq(*parts, ",") {

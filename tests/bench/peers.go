@@ -107,7 +107,11 @@ func (w *warehouse) peakMemory() (int64, error) {
 
 // load returns once the CSV is committed.
 func (w *warehouse) load(table string, body io.Reader) error {
-	reply, err := w.process.Client().Load(context.Background(), w.database, table, map[string]string{"column_separator": ","}, body)
+	return send(w.process.Client(), w.database, table, map[string]string{"column_separator": ","}, body)
+}
+
+func send(to harness.Client, database, table string, headers map[string]string, body io.Reader) error {
+	reply, err := to.Load(context.Background(), database, table, headers, body)
 	if err != nil {
 		return err
 	}

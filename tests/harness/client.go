@@ -54,7 +54,7 @@ func (c Client) LoadURL(database, table string) string {
 }
 
 // transport ignores $HTTP_PROXY.
-var transport = &http.Transport{MaxIdleConnsPerHost: 16, WriteBufferSize: 256 << 10}
+var transport = &http.Transport{MaxIdleConnsPerHost: 64, WriteBufferSize: 256 << 10}
 
 // Load sends a Stream Load. It fails only if there is no reply: see Reply.Err.
 func (c Client) Load(ctx context.Context, database, table string, headers map[string]string, body io.Reader) (Reply, error) {

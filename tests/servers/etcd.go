@@ -5,12 +5,11 @@ import (
 	"net/http"
 	"os/exec"
 	"runtime"
-	"testing"
 	"time"
 )
 
 // Etcd starts a cluster of one member and returns its client URL.
-func Etcd(t testing.TB) (endpoint string) {
+func Etcd(t Owner) (endpoint string) {
 	t.Helper()
 	program := Program(t, "etcd")
 	endpoint, peer := "http://"+loopback(FreePort(t)), "http://"+loopback(FreePort(t))

@@ -6,16 +6,26 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"testing"
 
 	_ "github.com/go-sql-driver/mysql" // registers the driver
 )
 
-// MySQL starts an empty server and returns connections to it as root.
-func MySQL(t testing.TB) *sql.DB {
+// MySQL starts an empty server that syncs nothing, and returns connections to it as root.
+func MySQL(t Owner) *sql.DB {
+	t.Helper()
+	return startMySQL(t, "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF")
+}
+
+// DurableMySQL is MySQL with every commit synced to disk.
+func DurableMySQL(t Owner) *sql.DB {
+	t.Helper()
+	return startMySQL(t, "--innodb-flush-log-at-trx-commit=1")
+}
+
+func startMySQL(t Owner, durability ...string) *sql.DB {
 	t.Helper()
 	program, dir, port := Program(t, "mysqld"), t.TempDir(), FreePort(t)
-	flags := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF"}
+	flags := append([]string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data")}, durability...)
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--user=root")
 	}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"testing"
 	"time"
 )
 
@@ -24,7 +23,7 @@ const (
 
 // FreePort returns a loopback port that stays this test's own, even while a
 // server on it is restarted.
-func FreePort(t testing.TB) int {
+func FreePort(t Owner) int {
 	t.Helper()
 	var err error
 	for range 100 {
@@ -54,7 +53,7 @@ type Process struct {
 
 // Start runs cmd until the test ends, and collects its output. On Linux it also
 // dies with the test process, however that ends.
-func Start(t testing.TB, cmd *exec.Cmd) *Process {
+func Start(t Owner, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{cmd: cmd, log: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
 	log, err := os.Create(p.log)
@@ -100,7 +99,7 @@ func (p *Process) Output() string {
 
 // Await polls until ready returns nil. It fails the test, with the end of the
 // output, if the process exits or takes too long.
-func (p *Process) Await(t testing.TB, ready func() error) {
+func (p *Process) Await(t Owner, ready func() error) {
 	t.Helper()
 	fail := func(what string, err error) {
 		t.Helper()

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"testing"
 	"time"
 )
 
@@ -30,7 +29,7 @@ var condaPackages = map[string]string{
 // Program returns the path of a program: from PATH, or else installed with
 // micromamba into .servers at the top of the repository. With neither it skips
 // the test, or fails it under CI=true.
-func Program(t testing.TB, name string) string {
+func Program(t Owner, name string) string {
 	t.Helper()
 	if path, ok := onPath(name); ok {
 		return path

@@ -22,7 +22,7 @@ const (
 
 // S3 starts SeaweedFS. It returns the URL of an empty store, and the variables,
 // as NAME=value, that hold the only keys it accepts.
-func S3(t testing.TB) (storeURL string, env []string) {
+func S3(t Owner) (storeURL string, env []string) {
 	t.Helper()
 	program, dir := Program(t, "weed"), t.TempDir()
 	id, secret := rand.Text(), rand.Text()
