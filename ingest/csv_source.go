@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/cistern-db/cistern/ingest/csv"
+	"github.com/cistern-db/cistern/ingest/mapping"
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -22,48 +22,36 @@ const maxHeaderNames = 1 << 14
 
 // csvSource is what the lanes of a CSV load share.
 type csvSource struct {
-	opts    Options
-	budget  budget
+	*job
 	reader  *csv.Reader
-	mapping *mapping
+	mapping *mapping.Mapping
+	fields  int
 	// rowBytes is the memory of a row's slots.
 	rowBytes int
 	// bufferBytes is the size of a new lane's buffer: that of the last chunk's, once one was full.
 	bufferBytes int
 }
 
-func newCSVSource(body io.Reader, opts Options, b budget) *csvSource {
-	opts.Dialect = withDefaults(opts.Dialect)
-	s := &csvSource{opts: opts, budget: b}
-	s.reader = csv.NewReader(body, &s.opts.Dialect)
-	return s
-}
-
-// start reads the lines before the rows, and maps fields to columns.
-func (s *csvSource) start(ctx context.Context, schema *types.Schema, now time.Time) (err error) {
-	targets := byPosition(schema)
-	if len(s.opts.Columns) > 0 {
-		if targets, err = byColumnsHeader(schema, s.opts.Columns); err != nil {
-			return err
-		}
-	}
+// openCSV reads the lines before the rows, and maps fields to columns.
+func (j *job) openCSV(ctx context.Context, body io.Reader) (newLane func() lane, err error) {
+	j.opts.Dialect = withDefaults(j.opts.Dialect)
+	s := &csvSource{job: j, reader: csv.NewReader(body, &j.opts.Dialect)}
+	expected, names := &types.Schema{Columns: j.opts.Expected(j.schema)}, j.opts.Names(j.schema)
 	if s.opts.Format == CSV {
 		if err = s.skip(ctx, s.opts.SkipLines); err == nil {
-			err = s.refuseNames(schema, targets)
+			err = s.refuseNames(expected, names)
 		}
-	} else if targets, err = s.header(ctx, schema, targets); err == nil && s.opts.Format == CSVWithNamesAndTypes {
+	} else if names, err = s.header(ctx, expected, names); err == nil && s.opts.Format == CSVWithNamesAndTypes {
 		err = s.skip(ctx, 1)
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // a failure that wraps io.EOF is not the end
-		return err
+		return nil, err
 	}
-	for _, column := range targets {
-		if column != scratch {
-			s.rowBytes += convert.SlotBytes(schema.Columns[column].Type)
-		}
+	if s.mapping, err = j.bind(names); err != nil {
+		return nil, err
 	}
-	s.mapping, err = newMapping(schema, targets, s.opts.Lenient, now)
-	return err
+	s.fields, s.rowBytes = len(names), s.mapping.RowBytes()
+	return func() lane { return &csvLane{csvSource: s, decoder: s.mapping.NewDecoder()} }, nil
 }
 
 func (s *csvSource) skip(ctx context.Context, lines int) error {
@@ -90,12 +78,15 @@ func (s *csvSource) leading(ctx context.Context) ([]byte, int64, error) {
 
 // refuseNames fails if the first row is the names of its columns. Other types
 // refuse a name by themselves, but text would take it for a value.
-func (s *csvSource) refuseNames(schema *types.Schema, targets []int) error {
-	if len(targets) < 2 || slices.ContainsFunc(targets, func(i int) bool { return i != scratch && schema.Columns[i].Type.Class() != types.Text }) {
+func (s *csvSource) refuseNames(schema *types.Schema, names []string) error {
+	if len(names) < 2 || s.opts.Dialect.MySQL || slices.ContainsFunc(names, func(name string) bool {
+		i := schema.Find(name)
+		return i != scratch && schema.Columns[i].Type.Class() != types.Text
+	}) {
 		return nil
 	}
 	text, line, err := s.reader.Peek()
-	if found := s.named(schema, text); err == nil && len(found) == len(targets) && !slices.Contains(found, scratch) {
+	if found := s.named(schema, text); err == nil && len(found) == len(names) && !slices.Contains(found, scratch) {
 		return sqlerr.New(sqlerr.BadValue, "line %d, %s, holds the names of the columns; %s", line, excerpt(text), namesHint)
 	}
 	return err
@@ -132,21 +123,26 @@ func (s *csvSource) skipTitle(ctx context.Context, schema *types.Schema) error {
 	return err
 }
 
-// header reads the line of names. It returns the targets that the names give,
+// header reads the line of names. It returns the columns that the names mean,
 // or the given ones if the columns header has decided or there is no such line.
-func (s *csvSource) header(ctx context.Context, schema *types.Schema, targets []int) ([]int, error) {
+func (s *csvSource) header(ctx context.Context, schema *types.Schema, given []string) ([]string, error) {
 	if err := s.skipTitle(ctx, schema); err != nil {
-		return targets, err
+		return given, err
 	}
 	d := &s.opts.Dialect
 	text, line, err := s.leading(ctx)
 	for err == nil && len(bytes.TrimSpace(bytes.ReplaceAll(text, []byte(d.Separator), nil))) == 0 {
 		text, line, err = s.leading(ctx)
 	}
-	if err != nil || len(s.opts.Columns) > 0 {
-		return targets, err
+	if err != nil || len(s.opts.Fields) > 0 {
+		return given, err
 	}
 	names, ok := d.Fields(text, maxHeaderNames)
+	// An export has the generated columns too.
+	if all := s.named(s.schema, text); all != nil && !slices.Contains(all, scratch) {
+		return namesOf(s.schema, all), nil
+	}
+	var targets []int
 	if !ok {
 		err = fmt.Errorf("it has text after a closing quote, or more than %d names", maxHeaderNames)
 	} else if targets, err = byHeaderLine(schema, names); err == nil && isRow(schema, names) {
@@ -159,7 +155,15 @@ func (s *csvSource) header(ctx context.Context, schema *types.Schema, targets []
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.BadValue, "the header in line %d, %s, does not match the table: %v", line, excerpt(text), err)
 	}
-	return targets, nil
+	return namesOf(schema, targets), nil
+}
+
+func namesOf(schema *types.Schema, targets []int) []string {
+	names := make([]string, len(targets))
+	for i, column := range targets {
+		names[i] = schema.Columns[column].Name
+	}
+	return names
 }
 
 // isRow reports whether names, one for each column, can only be a row that would be lost.
@@ -186,7 +190,7 @@ func isTitle(schema *types.Schema, names []string) bool {
 }
 
 // rowsIn bounds the rows in a text: each has a byte for every field, apart from the last row's last.
-func (s *csvSource) rowsIn(bytes, lines int) int { return min(lines, bytes/len(s.mapping.targets)+1) }
+func (s *csvSource) rowsIn(bytes, lines int) int { return min(lines, bytes/s.fields+1) }
 
 // room returns how many more bytes a chunk may take. A lane holds the text
 // twice, since columns copy it, and the slots of the rows.
@@ -194,13 +198,9 @@ func (s *csvSource) room(bytes, lines int) int {
 	rows := s.rowsIn(bytes, lines)
 	free := s.budget.laneBytes - 2*bytes - rows*s.rowBytes
 	// At worst each byte is a field, and every two are a row.
-	room := min(free/(3+s.rowBytes/len(s.mapping.targets)), 2*(table.GroupRows-rows-1))
+	room := min(free/(3+s.rowBytes/s.fields), 2*(table.GroupRows-rows-1))
 	if room < min(s.budget.laneBytes/64, table.GroupRows/8) {
 		return 0 // not worth the ever smaller reads
 	}
 	return room
-}
-
-func (s *csvSource) newLane() lane {
-	return &csvLane{csvSource: s, columns: make([]convert.Column, len(s.mapping.columns))}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/types"
-	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/table"
 )
 
 func column(name string, t types.Type) types.Column {
@@ -37,24 +37,30 @@ var (
 		column("at", types.DateTimeOf(0)))
 )
 
-// groups is a Writer that spells each row, with text in brackets.
+// groups is a Writer that spells each row, with text in brackets and _ for what is omitted. A row that deletes is - and its key.
 type groups struct {
 	mu   sync.Mutex
 	rows map[int][]string
 }
 
-func (g *groups) WriteGroup(_ context.Context, seq int, columns []*vector.Vector) error {
+func (g *groups) WriteRows(_ context.Context, seq int, in *table.Rows) error {
+	columns := in.Columns
 	rows := make([]string, columns[0].Len)
 	for i := range rows {
 		var fields []string
-		for _, v := range columns {
+		for c, v := range columns {
 			field := convert.Format(v.Type, v.Value(i))
 			if v.Type.Class() == types.Text && !v.IsNull(i) {
 				field = "[" + field + "]"
 			}
+			if in.Omitted != nil && in.Omitted[c] != nil && in.Omitted[c].Has(i) {
+				field = "_"
+			}
 			fields = append(fields, field)
 		}
-		rows[i] = strings.Join(fields, " ")
+		if rows[i] = strings.Join(fields, " "); in.Deletes != nil && in.Deletes.Has(i) {
+			rows[i] = "-" + fields[0]
+		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/cistern-db/cistern/ingest/csv"
-	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/ingest/mapping"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -20,17 +20,10 @@ const (
 	quoteHint  = "double each quote inside quotes, or send escape or enclose: none"
 	emptyHint  = "if it is a spreadsheet's empty row, remove it or send max_filter_ratio; if it is a row of NULLs, send empty_field_as_null: true"
 	utf16Hint  = "it is full of zero bytes, so if the file is UTF-16, save it as UTF-8"
-	shownChars = 80
+	nullMarker = `\N`
 )
 
-// excerpt quotes the start of a text from the user, with nothing unprintable.
-func excerpt[T string | []byte](text T) string {
-	shown := convert.Cut([]byte(text), shownChars)
-	if len(shown) < len(text) {
-		return strconv.Quote(string(shown)) + "..."
-	}
-	return strconv.Quote(string(shown))
-}
+func excerpt[T string | []byte](text T) string { return mapping.Excerpt(text) }
 
 func plural(n int, noun string) string {
 	if n != 1 {
@@ -68,7 +61,7 @@ func otherDialect(d *csv.Dialect, line []byte, fields int) string {
 		return hint
 	}
 	if bytes.HasPrefix(line, []byte(`{"`)) || bytes.HasPrefix(line, []byte(`[{`)) {
-		return "it looks like JSON, and only CSV can be loaded"
+		return "it looks like JSON, so send format: json"
 	}
 	best, most := "", fields-1
 	for _, separator := range []string{",", ";", "\t", "|", "\x01"} {

@@ -2,16 +2,21 @@
 //
 // One goroutine reads the body and cuts it into chunks. Each chunk is then
 // decoded and written on a goroutine of its own, and becomes one row group.
-// A format supplies the cutting and decoding as a lane; order, memory, counts
-// and the verdict on bad rows belong to the pipeline.
+// A format supplies the cutting and decoding as a lane, and package mapping makes
+// rows of its fields. Order, memory and the verdict on the load belong to the pipeline.
 package ingest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"runtime"
+	"strings"
 	"time"
 
+	"github.com/cistern-db/cistern/ingest/columnar"
+	"github.com/cistern-db/cistern/ingest/compress"
+	"github.com/cistern-db/cistern/ingest/mapping"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/table"
@@ -30,6 +35,8 @@ type Counts struct {
 	Total, Loaded, Filtered, Unselected, Bytes int64
 	// FirstError describes the first row that was filtered.
 	FirstError string
+	// ErrorLog has a line for each of the first rows that were filtered.
+	ErrorLog string
 }
 
 // Run writes the rows of body to w, and does not finish w. It no longer uses
@@ -44,12 +51,23 @@ func run(ctx context.Context, body io.Reader, opts Options, schema *types.Schema
 		return Counts{}, err
 	}
 	var counts Counts
-	source := newCSVSource(body, opts, b)
-	if err = source.start(ctx, schema, time.Now().In(zone)); err == nil {
-		p := pipeline{writer: w, lanes: b.lanes, newLane: source.newLane, stopAtBadRow: opts.MaxFilterRatio == 0}
+	var newLane func() lane
+	j := &job{opts: opts, schema: schema, budget: b, now: time.Now().In(zone), received: counter{Reader: body}}
+	switch content := compress.NewReader(opts.Compression, &j.received); opts.Format {
+	case Parquet, Arrow:
+		var reader columnar.Reader
+		defer reader.Close()
+		newLane, err = j.openColumnar(ctx, &reader, content)
+	case JSON:
+		newLane, err = j.openJSON(&textBody{Reader: content})
+	default:
+		newLane, err = j.openCSV(ctx, &textBody{Reader: content})
+	}
+	if err == nil {
+		p := pipeline{writer: w, lanes: b.lanes, newLane: newLane, stopAtBadRow: opts.MaxFilterRatio == 0}
 		counts, err = p.run(ctx)
 	}
-	counts.Bytes = source.reader.Bytes()
+	counts.Bytes = j.received.bytes
 	if err == nil && counts.Filtered > 0 {
 		err = counts.checkRatio(opts.MaxFilterRatio)
 	}
@@ -68,4 +86,31 @@ func (c *Counts) checkRatio(limit float64) error {
 			c.Filtered, selected, limit, c.FirstError)
 	}
 	return nil
+}
+
+// job is what the formats need to know of a load.
+type job struct {
+	opts     Options
+	schema   *types.Schema
+	budget   budget
+	now      time.Time
+	received counter
+}
+
+func (j *job) bind(fields []string) (*mapping.Mapping, error) {
+	return mapping.New(j.schema, &j.opts.Spec, fields, j.now)
+}
+
+var oneLine = strings.NewReplacer("\n", `\n`, "\r", `\r`)
+
+// describe writes the log in Doris's form.
+func (c *Counts) describe(bad []mapping.BadRow) {
+	if len(bad) == 0 {
+		return
+	}
+	var log strings.Builder
+	for _, row := range bad {
+		fmt.Fprintf(&log, "Reason: %s. src line [%s];\n", oneLine.Replace(row.Reason), oneLine.Replace(strings.ToValidUTF8(row.Source, "\ufffd")))
+	}
+	c.FirstError, c.ErrorLog = bad[0].Reason, log.String()
 }

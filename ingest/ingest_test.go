@@ -106,8 +106,6 @@ func TestColumnsHeader(t *testing.T) {
 	fails(t, typed, "columns: id,ID", "", "named twice")
 	fails(t, typed, "columns: price", "", "`id` is NOT NULL")
 	fails(t, texts, "columns: x,y", "", "no name is a column")
-	fails(t, texts, "columns: id,tmp,a=concat(tmp,'x')", "", "a=concat", "not supported")
-	fails(t, texts, "columns: id,__DORIS_DELETE_SIGN__", "", "__DORIS_DELETE_SIGN__")
 	for _, list := range []string{"id,,a", "id,`a", `id,"a"`} {
 		fails(t, texts, "columns: "+list, "", "header columns")
 	}
@@ -152,9 +150,9 @@ func TestFilterRatio(t *testing.T) {
 
 func TestOptions(t *testing.T) {
 	for _, header := range []string{
-		"where: id > 1", "jsonpaths: []", "json_root: $.a", "strip_outer_array: true", "compress_type: gz", "Content-Encoding: gzip",
-		"merge_type: DELETE", "delete: a=1", "two_phase_commit: true", "partial_columns: true", "partitions: p1", "hidden_columns: x",
-		"function_column.sequence_col: a", "unique_key_update_mode: UPDATE_FIXED_COLUMNS", "format: json", "group_commit: maybe",
+		"where: id >", "jsonpaths: [] & format: json", "json_root: a & format: json", "strip_outer_array: x & format: json", "compress_type: lzo",
+		"Content-Encoding: gzip & compress_type: lz4", "merge_type: MERGE", "delete: a=1", "partial_columns: x", "hidden_columns: x",
+		"unique_key_update_mode: UPDATE_FLEXIBLE_COLUMNS", "format: orc", "group_commit: maybe", "negative: true",
 		"max_filter_ratio: 2", "max_filter_ratio: NaN", "skip_lines: -1", "strict_mode: maybe", "timezone: Mars", "timezone: Local",
 		`column_separator: \xZZ`, `column_separator: \n`, "enclose: ab", `escape: \t`, "format: csv & format: csv_with_names",
 		"Content-Type: multipart/form-data; boundary=x",

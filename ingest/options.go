@@ -2,15 +2,16 @@ package ingest
 
 import (
 	"cmp"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cistern-db/cistern/ingest/compress"
 	"github.com/cistern-db/cistern/ingest/csv"
+	"github.com/cistern-db/cistern/ingest/json"
+	"github.com/cistern-db/cistern/ingest/mapping"
 	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
@@ -23,64 +24,66 @@ const (
 	CSV Format = iota
 	CSVWithNames
 	CSVWithNamesAndTypes
+	JSON
+	Parquet
+	Arrow
 )
 
-var formatNames = []string{"csv", "csv_with_names", "csv_with_names_and_types"}
+var formatNames = []string{"csv", "csv_with_names", "csv_with_names_and_types", "json", "parquet", "arrow"}
 
 // Options describe a body. The zero value is what a request with no headers means.
 type Options struct {
 	Format      Format
+	Compression compress.Codec
+	// For CSV:
 	Dialect     csv.Dialect // empty: tabs and newlines
 	SkipLines   int
 	EmptyIsNull bool
-	// Columns names the fields in order; nil means the table's columns.
-	Columns        []string
+	// For JSON:
+	Layout json.Layout
+	Paths  []json.Path // by field; without them, fields are found by name
+
+	mapping.Spec
+	RefuseNewKeys  bool
 	MaxFilterRatio float64
-	// Lenient is strict_mode false: a value that does not fit becomes NULL or is cut.
-	Lenient  bool
-	TimeZone string // empty: UTC
+	TimeZone       string // empty: UTC
 }
+
+// Partial reports whether the load's rows may leave columns as they are.
+func (o *Options) Partial() bool { return o.Update != mapping.Whole }
+
+// KeysMustExist reports whether a partial update fails if it meets a new key.
+func (o *Options) KeysMustExist() bool { return o.Partial() && o.RefuseNewKeys }
 
 // unbuilt lists the headers that would change the result of a load and are not
 // built, each with the values that change nothing.
-var unbuilt = [][]string{
-	{"compress_type", "plain"},
-	{"Content-Encoding", "identity"},
-	{"delete"},
-	{"function_column.sequence_col"},
-	{"fuzzy_parse", "false"},
-	{"hidden_columns"},
-	{"json_root"},
-	{"jsonpaths"},
-	{"merge_type", "append"},
-	{"negative", "false"},
-	{"num_as_string", "false"},
-	{"partial_columns", "false"},
-	{"partial_update_new_key_behavior", "append"},
-	{"partition"},
-	{"partitions"},
-	{"read_json_by_line", "false"},
-	{"sql"},
-	{"strip_outer_array", "false"},
-	{"temporary_partitions"},
-	{"two_phase_commit", "false"},
-	{"unique_key_update_mode", "upsert"},
-	{"where"},
-}
+var unbuilt = [][]string{{"negative", "false"}, {"sql"}, {"temporary_partitions"}}
 
 // ParseOptions reads the Stream Load headers that describe the body. A header
 // with no value counts as absent.
 func ParseOptions(header http.Header) (Options, error) {
-	h := headers{header: header}
+	h := newHeaders(header)
 	o := Options{
 		Format:         Format(h.choice("format", formatNames...)),
+		Compression:    h.compression(),
 		Dialect:        h.dialect(),
 		SkipLines:      h.count("skip_lines"),
 		EmptyIsNull:    h.flag("empty_field_as_null", false),
-		Columns:        h.columns(),
+		Spec:           h.spec(),
+		RefuseNewKeys:  h.choice("partial_update_new_key_behavior", "append", "error") == 1,
 		MaxFilterRatio: h.ratio("max_filter_ratio"),
-		Lenient:        !h.flag("strict_mode", true),
 		TimeZone:       cmp.Or(h.get("timezone"), h.get("time_zone")),
+	}
+	if o.Format == JSON {
+		h.json(&o)
+	}
+	switch named := len(o.Fields) > 0 || len(o.Paths) > 0; {
+	case o.Format != JSON && (h.get("jsonpaths") != "" || h.get("json_root") != ""):
+		h.invalid("format", "with jsonpaths or json_root, send format: json")
+	case o.Update == mapping.Flexible && (o.Format != JSON || named || len(o.Derived) > 0):
+		h.invalid("unique_key_update_mode", "it takes JSON whose keys are columns, with no columns or jsonpaths header")
+	case o.Update == mapping.Fixed && o.Format == JSON && !named:
+		h.fail(sqlerr.New(sqlerr.WrongArguments, "a partial update from JSON needs the header columns, or unique_key_update_mode: UPDATE_FLEXIBLE_COLUMNS"))
 	}
 	// Every commit is merged with those that wait, and durable before the reply.
 	h.choice("group_commit", "off_mode", "sync_mode", "async_mode")
@@ -96,6 +99,46 @@ func ParseOptions(header http.Header) (Options, error) {
 	return o, cmp.Or(h.err, err)
 }
 
+// compression reads two headers that, if both are sent, name one compression.
+func (h *headers) compression() compress.Codec {
+	codec := func(name string) compress.Codec {
+		c, ok := compress.Named(h.get(name))
+		if !ok {
+			h.fail(sqlerr.New(sqlerr.NotSupported, "header %s: %s is not supported; use one of gz, zstd, bz2, deflate, lz4, lz4_block, snappy, snappy_block",
+				name, excerpt(h.get(name))))
+		}
+		return c
+	}
+	stated, encoding := codec("compress_type"), codec("Content-Encoding")
+	if stated != compress.None && encoding != compress.None && !strings.HasPrefix(stated.String(), encoding.String()) {
+		h.invalid("Content-Encoding", "compress_type names another compression, and a body has only one")
+	}
+	return cmp.Or(stated, encoding)
+}
+
+func (h *headers) json(o *Options) {
+	// Numbers are always exact, and keys may always come in any order.
+	h.flag("num_as_string", false)
+	h.flag("fuzzy_parse", false)
+	var err error
+	if text := h.get("jsonpaths"); text != "" {
+		if o.Paths, err = json.ParsePaths(text); err != nil {
+			h.invalid("jsonpaths", err.Error())
+		}
+	}
+	if text := h.get("json_root"); text != "" {
+		if o.Layout.Root, err = json.ParsePath(text); err != nil {
+			h.invalid("json_root", err.Error())
+		}
+	}
+	o.Layout.ByLine = h.flag("read_json_by_line", false)
+	// An array can be a row only to a path that starts with an index or takes all of it.
+	o.Layout.Strip = h.flag("strip_outer_array", false) || !slices.ContainsFunc(o.Paths, func(p json.Path) bool { return len(p) == 0 || p[0].Index >= 0 })
+	if d := o.Dialect.Delimiter; d != "\n" && d != "\r\n" {
+		o.Layout.Delimiter = d
+	}
+}
+
 func (o *Options) zone() (*time.Location, error) {
 	zone, err := convert.Zone(o.TimeZone)
 	if err != nil {
@@ -103,160 +146,3 @@ func (o *Options) zone() (*time.Location, error) {
 	}
 	return zone, nil
 }
-
-// headers reads values, and keeps the first error.
-type headers struct {
-	header http.Header
-	err    error
-}
-
-func (h *headers) fail(err error) { h.err = cmp.Or(h.err, err) }
-
-func (h *headers) invalid(name, fix string) {
-	h.fail(sqlerr.New(sqlerr.WrongArguments, "header %s: %s is not valid; %s", name, excerpt(h.header.Get(name)), fix))
-}
-
-func (h *headers) get(name string) string {
-	value := h.header.Get(name)
-	if slices.ContainsFunc(h.header.Values(name), func(other string) bool { return other != value }) {
-		h.fail(sqlerr.New(sqlerr.WrongArguments, "header %s is sent twice, with different values", name))
-	}
-	return value
-}
-
-// choice returns the position of the value in allowed, whose first is the default.
-func (h *headers) choice(name string, allowed ...string) int {
-	value := cmp.Or(h.get(name), allowed[0])
-	i := slices.Index(allowed, strings.ToLower(value))
-	if i < 0 {
-		h.fail(sqlerr.New(sqlerr.NotSupported, "header %s: %s is not supported; use one of %s",
-			name, excerpt(value), strings.Join(allowed, ", ")))
-	}
-	return max(i, 0)
-}
-
-func (h *headers) flag(name string, absent bool) bool {
-	value, err := strconv.ParseBool(strings.ToLower(cmp.Or(h.get(name), strconv.FormatBool(absent))))
-	if err != nil {
-		h.invalid(name, "write true or false")
-	}
-	return value
-}
-
-func (h *headers) count(name string) int {
-	n, err := strconv.Atoi(cmp.Or(h.get(name), "0"))
-	if err != nil || n < 0 {
-		h.invalid(name, "write a whole number from 0")
-	}
-	return n
-}
-
-func (h *headers) ratio(name string) float64 {
-	f, err := strconv.ParseFloat(cmp.Or(h.get(name), "0"), 64)
-	if inRange := f >= 0 && f <= 1; err != nil || !inRange {
-		h.invalid(name, "write a number from 0 to 1")
-	}
-	return f
-}
-
-const maxPunctuationBytes = 64
-
-var unescaper = strings.NewReplacer(`\t`, "\t", `\n`, "\n", `\r`, "\r", `\\`, `\`, `\'`, `'`, `\"`, `"`)
-
-// punctuation reads bytes that are spelled in hex or with backslashes.
-func (h *headers) punctuation(name string) string {
-	value := h.get(name)
-	if lower := strings.ToLower(value); strings.HasPrefix(lower, `\x`) {
-		decoded, err := hex.DecodeString(strings.ReplaceAll(lower, `\x`, ""))
-		if value = string(decoded); err != nil || value == "" {
-			h.invalid(name, `write two hex digits for each byte, like \x01`)
-		}
-	} else {
-		value = unescaper.Replace(value)
-	}
-	if len(value) > maxPunctuationBytes {
-		h.invalid(name, fmt.Sprintf("the limit is %d bytes", maxPunctuationBytes))
-	}
-	return value
-}
-
-// character reads one byte, or 0 for none.
-func (h *headers) character(name string, absent byte) byte {
-	switch value := h.punctuation(name); {
-	case value == "":
-		return absent
-	case len(value) == 1:
-		return value[0]
-	case !strings.EqualFold(value, "none"):
-		h.invalid(name, "write one byte, or none")
-	}
-	return 0
-}
-
-func withDefaults(d csv.Dialect) csv.Dialect {
-	d.Separator, d.Delimiter = cmp.Or(d.Separator, "\t"), cmp.Or(d.Delimiter, "\n")
-	return d
-}
-
-func (h *headers) dialect() csv.Dialect {
-	d := withDefaults(csv.Dialect{
-		Separator:  h.punctuation("column_separator"),
-		Delimiter:  h.punctuation("line_delimiter"),
-		Escape:     h.character("escape", 0),
-		TrimQuotes: h.flag("trim_double_quotes", false),
-	})
-	if d.Separator == "," || d.Separator == ";" {
-		d.Enclose = '"'
-	}
-	if d.Enclose = h.character("enclose", d.Enclose); d.Escape == d.Enclose {
-		d.Escape = 0
-	}
-	if err := d.Check(); err != nil {
-		h.fail(sqlerr.New(sqlerr.WrongArguments, "header %v", err))
-	}
-	return d
-}
-
-// columns reads a list of names, each bare or in backticks.
-func (h *headers) columns() []string {
-	list := h.get("columns")
-	if list == "" {
-		return nil
-	}
-	var names []string
-	quoted, start := false, 0
-	for i, c := range list + "," {
-		switch {
-		case c == '`':
-			quoted = !quoted
-		case c == '=' && !quoted:
-			h.fail(sqlerr.Unsupported("header columns: the expression in " + excerpt(strings.TrimSpace(list[start:]))))
-			return nil
-		case c == ',' && !quoted:
-			names, start = append(names, h.columnName(strings.TrimSpace(list[start:i]))), i+1
-		}
-	}
-	if quoted {
-		h.invalid("columns", "a backtick is not closed")
-	}
-	return names
-}
-
-func (h *headers) columnName(name string) string {
-	if len(name) > 2 && name[0] == '`' && name[len(name)-1] == '`' {
-		name = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
-	} else if name == "" || strings.ContainsAny(name, "`'\"();") {
-		// As a scratch name, this would silently drop a field.
-		h.invalid("columns", "write names between commas, each bare or in backticks")
-	}
-	if strings.HasPrefix(strings.ToUpper(name), "__DORIS_") {
-		h.fail(sqlerr.Unsupported("header columns: the hidden column " + excerpt(name)))
-	}
-	return name
-}
-
-// Partial reports whether the load's rows may leave columns as they are.
-func (o *Options) Partial() bool { return false }
-
-// KeysMustExist reports whether a partial update fails if it meets a new key.
-func (o *Options) KeysMustExist() bool { return false }

@@ -9,8 +9,9 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
-	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/ingest/mapping"
 	"github.com/cistern-db/cistern/table"
 )
 
@@ -40,15 +41,11 @@ type lane interface {
 	// read takes the next chunk, or returns io.EOF. Lanes read one at a time.
 	// A chunk is oversized if one long row has taken it past the lane's budget.
 	read() (oversized bool, err error)
+	// drained reports whether the chunk that was just read is known to be the last.
+	drained() bool
 	// decode returns the chunk's good rows, which last until the next read.
 	// Lanes decode at the same time.
-	decode() ([]*vector.Vector, tally)
-}
-
-// tally counts the rows of one chunk.
-type tally struct {
-	total, filtered int64
-	firstError      string
+	decode() (*table.Rows, mapping.Tally, error)
 }
 
 type pipeline struct {
@@ -56,6 +53,8 @@ type pipeline struct {
 	lanes        int
 	newLane      func() lane
 	stopAtBadRow bool
+	// described counts the bad rows that tallies hold, and lastDescribed is the last chunk with some.
+	described, lastDescribed atomic.Int64
 }
 
 // errBadRow stops a load that allows no bad row. The counts tell its caller.
@@ -68,7 +67,7 @@ func (p *pipeline) run(ctx context.Context) (Counts, error) {
 	defer stop(nil)
 	var (
 		running sync.WaitGroup
-		tallies []*tally
+		tallies []*mapping.Tally
 		readErr error
 	)
 	// Lanes are made only when none is idle, so that a small load has one.
@@ -87,8 +86,12 @@ func (p *pipeline) run(ctx context.Context) (Counts, error) {
 			readErr = err
 			break
 		}
-		t := new(tally)
+		t := new(mapping.Tally)
 		tallies = append(tallies, t)
+		if l.drained() { // so a small load starts no goroutine
+			stopOn(stop, p.write(ctx, seq, l, t))
+			break
+		}
 		if oversized {
 			// Only one is held at a time, and its memory is not kept.
 			stopOn(stop, p.write(ctx, seq, l, t))
@@ -106,14 +109,18 @@ func (p *pipeline) run(ctx context.Context) (Counts, error) {
 	running.Wait()
 
 	var counts Counts
+	var bad []mapping.BadRow
+	err := cmp.Or(readErr, context.Cause(ctx))
 	for _, t := range tallies {
-		counts.Total, counts.Filtered = counts.Total+t.total, counts.Filtered+t.filtered
-		counts.FirstError = cmp.Or(counts.FirstError, t.firstError)
-		if p.stopAtBadRow && t.filtered > 0 {
-			return counts, nil
+		counts.Total, counts.Filtered, counts.Unselected = counts.Total+t.Total, counts.Filtered+t.Filtered, counts.Unselected+t.Unselected
+		bad = append(bad, t.Bad[:min(len(t.Bad), mapping.MaxBadRows-len(bad))]...)
+		if p.stopAtBadRow && t.Filtered > 0 {
+			err = nil
+			break
 		}
 	}
-	return counts, cmp.Or(readErr, context.Cause(ctx))
+	counts.describe(bad)
+	return counts, err
 }
 
 func stopOn(stop context.CancelCauseFunc, err error) {
@@ -122,7 +129,7 @@ func stopOn(stop context.CancelCauseFunc, err error) {
 	}
 }
 
-func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) (err error) {
+func (p *pipeline) write(ctx context.Context, seq int, l lane, t *mapping.Tally) (err error) {
 	// On a goroutine of its own, a bug would end the node and not just the load.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -130,12 +137,25 @@ func (p *pipeline) write(ctx context.Context, seq int, l lane, t *tally) (err er
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	var columns []*vector.Vector
-	if columns, *t = l.decode(); p.stopAtBadRow && t.filtered > 0 {
+	// Once the log is full, later chunks need not keep their part of it.
+	late := p.described.Load() >= mapping.MaxBadRows && int64(seq) > p.lastDescribed.Load()
+	var rows *table.Rows
+	if rows, *t, err = l.decode(); err != nil {
+		return err
+	}
+	if late {
+		t.Bad = nil
+	} else if len(t.Bad) > 0 {
+		for last := p.lastDescribed.Load(); last < int64(seq) && !p.lastDescribed.CompareAndSwap(last, int64(seq)); {
+			last = p.lastDescribed.Load()
+		}
+		p.described.Add(int64(len(t.Bad)))
+	}
+	if p.stopAtBadRow && t.Filtered > 0 {
 		return errBadRow
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return p.writer.WriteRows(ctx, seq, &table.Rows{Columns: columns})
+	return p.writer.WriteRows(ctx, seq, rows)
 }

@@ -19,8 +19,8 @@ import (
 
 type writerFunc func(ctx context.Context, seq int, columns []*vector.Vector) error
 
-func (f writerFunc) WriteGroup(ctx context.Context, seq int, columns []*vector.Vector) error {
-	return f(ctx, seq, columns)
+func (f writerFunc) WriteRows(ctx context.Context, seq int, rows *table.Rows) error {
+	return f(ctx, seq, rows.Columns)
 }
 
 var discard = writerFunc(func(context.Context, int, []*vector.Vector) error { return nil })

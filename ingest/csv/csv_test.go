@@ -123,7 +123,7 @@ func read(t *testing.T, d Dialect, in io.Reader, fields, chunkBytes int) (res re
 		original := bytes.Clone(chunk.Text)
 		for s.Reset(&d, chunk.Text, fields); s.Next(); res.flawed += s.Flawed {
 			for i := range s.Rows {
-				out := row{line: chunk.Line + int64(d.Lines(original[:s.Offset(i)]))}
+				out := row{line: chunk.Line + int64(d.Lines(original[:s.Offsets[i]]))}
 				for f := range fields {
 					value := string(s.Column(f)[i].In(chunk.Text))
 					if s.Literal(f, i) {

@@ -26,6 +26,10 @@ type Dialect struct {
 	Escape    byte   // 0: none; never equal to Enclose, which can always be doubled
 	// TrimQuotes strips a pair of outer double quotes from a field that is not enclosed.
 	TrimQuotes bool
+	// MySQL gives LOAD DATA's meanings: the escape character protects any byte, and
+	// makes a control character of 0, b, n, r, t and Z. With N it is NULL, and if
+	// there is an enclose character, so is the bare word NULL.
+	MySQL bool
 }
 
 // Check reports punctuation that could not be told apart.
@@ -61,7 +65,7 @@ func (d *Dialect) protected(text []byte) int {
 		return len(d.Delimiter)
 	case hasPrefix(text, d.Separator):
 		return len(d.Separator)
-	case len(text) > 0 && text[0] != 0 && (text[0] == d.Enclose || text[0] == d.Escape):
+	case len(text) > 0 && (d.MySQL || text[0] != 0 && (text[0] == d.Enclose || text[0] == d.Escape)):
 		return 1
 	}
 	return 0
@@ -103,7 +107,11 @@ func (d *Dialect) unescape(field []byte, enclosed bool) int {
 		if c := field[i]; enclosed && c == d.Enclose {
 			literal = 1
 		} else if c != 0 && c == d.Escape {
-			literal = d.protected(field[i+1:])
+			if literal = d.protected(field[i+1:]); literal == 1 && d.MySQL {
+				if k := strings.IndexByte("0bnrtZ", field[i+1]); k >= 0 {
+					field[i+1] = "\x00\b\n\r\t\x1a"[k]
+				}
+			}
 		}
 		if literal == 0 {
 			field[n] = field[i]

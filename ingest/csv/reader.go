@@ -19,16 +19,6 @@ const (
 	byteOrderMark = "\xef\xbb\xbf"
 )
 
-// signatures are how files that are not UTF-8 text begin.
-var signatures = [...]struct{ prefix, what, fix string }{
-	{"\xff\xfe", "UTF-16 or UTF-32", "save it as UTF-8"},
-	{"\xfe\xff", "UTF-16", "save it as UTF-8"},
-	{"\x1f\x8b", "compressed with gzip", "decompress it first"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd", "decompress it first"},
-	{"PK\x03\x04", "a zip archive or a workbook", "send plain CSV"},
-	{"PAR1\x15", "a Parquet file", "send plain CSV"},
-}
-
 // Chunk is whole records.
 type Chunk struct {
 	Text []byte
@@ -61,7 +51,7 @@ func (r *Reader) Bytes() int64 { return r.bytes }
 func (r *Reader) fill(text []byte, n int) ([]byte, error) {
 	first := r.bytes == 0
 	if first {
-		n = max(n, len("PAR1\x15"))
+		n = max(n, len(byteOrderMark))
 	}
 	if cap(text)-len(text) < n {
 		text = slices.Grow(text, max(n, len(text)/2))
@@ -76,11 +66,6 @@ func (r *Reader) fill(text []byte, n int) ([]byte, error) {
 	}
 	if !first {
 		return text, nil
-	}
-	for _, s := range signatures {
-		if hasPrefix(text, s.prefix) {
-			return nil, fmt.Errorf("the body is %s; %s", s.what, s.fix)
-		}
 	}
 	return append(text[:0], bytes.TrimPrefix(text, []byte(byteOrderMark))...), nil
 }

@@ -1,44 +1,15 @@
 package ingest
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/cistern-db/cistern/sql/convert"
-	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 // scratch is the target of a field that no column takes.
 const scratch = -1
-
-// mapping says where each column of a table gets its values.
-type mapping struct {
-	columns  []types.Column
-	targets  []int               // by field: a column, or scratch
-	defaults map[int]types.Value // by column, for those that no field feeds
-	// lenient stores NULL for a value that does not fit, and cuts long text.
-	lenient bool
-	zone    *time.Location
-}
-
-func newMapping(schema *types.Schema, targets []int, lenient bool, now time.Time) (*mapping, error) {
-	m := &mapping{columns: schema.Columns, targets: targets, defaults: map[int]types.Value{}, lenient: lenient, zone: now.Location()}
-	for i, c := range schema.Columns {
-		if slices.Contains(targets, i) {
-			continue
-		}
-		v, ok := convert.DefaultOf(c, now)
-		if !ok {
-			return nil, sqlerr.New(sqlerr.NoDefault, "column `%s` is NOT NULL and has no default, but no field has its name", c.Name)
-		}
-		m.defaults[i] = v
-	}
-	return m, nil
-}
 
 func byPosition(schema *types.Schema) []int {
 	targets := make([]int, len(schema.Columns))
@@ -89,18 +60,6 @@ func byName(schema *types.Schema, names []string, find func(string) int) ([]int,
 
 func allScratch(targets []int) bool { return slices.Max(targets) == scratch }
 
-// byColumnsHeader maps the names of the columns header, where unknown ones are scratch.
-func byColumnsHeader(schema *types.Schema, names []string) ([]int, error) {
-	targets, err := byName(schema, names, exactly(schema))
-	if err == nil && allScratch(targets) {
-		err = errors.New("no name is a column of the table")
-	}
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.WrongArguments, "header columns: %v", err)
-	}
-	return targets, nil
-}
-
 // byHeaderLine maps the names in a file: by name if all are known, and
 // otherwise by position if none contradicts its own.
 func byHeaderLine(schema *types.Schema, names []string) ([]int, error) {
@@ -120,28 +79,4 @@ func byHeaderLine(schema *types.Schema, names []string) ([]int, error) {
 		}
 	}
 	return byPosition(schema), nil
-}
-
-var errNull = errors.New("NULL or empty, but the column is NOT NULL")
-
-// null returns NULL, if c takes it.
-func null(c *types.Column) (types.Value, error) {
-	if !c.Nullable {
-		return types.Value{}, errNull
-	}
-	return types.NullValue(), nil
-}
-
-// value returns what c stores for a text that is not NULL. An error filters the row.
-func (m *mapping) value(c *types.Column, text []byte) (types.Value, error) {
-	v, err := convert.ParseIn(c.Type, text, m.zone)
-	switch {
-	case err == nil || !m.lenient:
-		return v, err
-	case errors.Is(err, convert.ErrTooLong) && c.Type.Length > 0:
-		return convert.Parse(c.Type, convert.Fit(c.Type, text))
-	case c.Nullable && !c.Type.IsString():
-		return types.NullValue(), nil
-	}
-	return v, err
 }
