@@ -94,7 +94,7 @@ func TestListings(t *testing.T) {
 	s.want("SHOW COLLATION WHERE Charset = 'utf8mb4' AND `Default` = 'Yes'", "utf8mb4_0900_bin|utf8mb4|309|Yes|Yes|1|NO PAD")
 	s.want("SHOW COLLATION WHERE Id = 0", "")
 	s.want("SHOW CHARSET LIKE 'utf8mb4'", "utf8mb4|UTF-8 Unicode|utf8mb4_0900_bin|4")
-	s.want("SHOW ENGINES", "OLAP|DEFAULT|Parquet in object storage|NO|NO|NO")
+	s.want("SHOW ENGINES", "OLAP|DEFAULT|Parquet in object storage|YES|NO|NO")
 	s.want("SHOW GLOBAL STATUS LIKE 'threads_connected'", "Threads_connected|2")
 }
 

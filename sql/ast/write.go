@@ -32,7 +32,7 @@ type Chosen struct {
 	With *With
 	From Relation
 	// Target is the table of From that changes, by its alias if it has one.
-	// MySQL's UPDATE has none, as its assignments tell.
+	// It is empty if From is one table, and in MySQL's UPDATE, whose assignments tell.
 	Target  TableName
 	Where   Expr
 	OrderBy []OrderItem

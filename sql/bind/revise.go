@@ -75,7 +75,7 @@ func (r *revision) value(e ast.Expr, c *types.Column) *plan.Expr {
 	case len(r.subqueries) == subqueries:
 		return r.substitute(value, r.meanings)
 	case r.from.node == nil:
-		return r.fail(sqlerr.Unsupported("A subquery in ON DUPLICATE KEY UPDATE"))
+		return r.fail(sqlerr.Unsupported("A subquery, RAND, UUID or SLEEP in ON DUPLICATE KEY UPDATE"))
 	}
 	if r.standIns != nil { // a subquery can read only what its join's input yields
 		p := passThrough(r.from.node)
@@ -135,14 +135,11 @@ func (b *binder) upsert(t *Table, s *ast.Insert, selected []plan.Column, w *plan
 	for _, set := range s.Upsert.Set {
 		r.set(set, true)
 	}
-	for _, id := range t.Schema.Key { // it is the same key, so the row keeps its own spelling
-		if i := t.Schema.Position(id); t.Schema.Keyed() && r.values[i].Equal(w.New[i].Ref()) {
-			r.values[i] = r.old[i]
-		}
-	}
 	r.finish()
-	if t.Schema.Keyed() && slices.ContainsFunc(t.Schema.Key, func(id int32) bool { return r.differs(t.Schema.Position(id)) }) {
-		b.fail(sqlerr.Unsupported("Changing the key in ON DUPLICATE KEY UPDATE"))
+	for _, id := range t.Schema.Key { // the offered key is the same one, though a collation may spell it otherwise
+		if i := t.Schema.Position(id); t.Schema.Keyed() && r.differs(i) && !r.values[i].Equal(w.New[i].Ref()) {
+			b.fail(sqlerr.Unsupported("Changing the key in ON DUPLICATE KEY UPDATE"))
+		}
 	}
 	w.Set = r.values
 }

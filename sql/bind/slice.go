@@ -158,7 +158,11 @@ func (b *binder) argument(e ast.Expr, name string, t types.Type) types.Value {
 	if given.Value.Null {
 		b.failf(sqlerr.WrongArguments, "The %s of a table's history cannot be NULL", name)
 	}
-	return b.fold(b.inZone(assign(given, &types.Column{Name: name, Type: t}))).Value
+	c := &types.Column{Name: name, Type: t}
+	if given.Type.IsString() {
+		return b.storedText(given.Value.Text, c).Value
+	}
+	return b.fold(assign(given, c)).Value
 }
 
 func (b *binder) changes(c *ast.Changes) *relation {

@@ -28,9 +28,15 @@ func (b *binder) update(s *ast.Update, w *plan.Write) *Table {
 		for _, set := range s.Set {
 			r.set(set, !joined)
 		}
+		computed := passThrough(c.from.node) // once, though each is both compared and written
+		for i, e := range r.values {
+			if r.differs(i) {
+				r.values[i] = b.addOutput(computed, schema.Columns[i].Name, e).Ref()
+			}
+		}
 		changed := r.finish()
 		w.MovesKeys = slices.ContainsFunc(schema.Key, func(id int32) bool { return schema.Keyed() && r.differs(schema.Position(id)) })
-		rows := b.tableRows(c.from.node, schema, r.values)
+		rows := b.tableRows(computed, schema, r.values)
 		b.addOutput(rows, "address", c.address.Ref())
 		b.addOutput(rows, "changed", changed)
 		return rows
@@ -98,6 +104,9 @@ func (b *binder) changedTable(from *relation, named ast.TableName, set []ast.Set
 			return name
 		}
 		return from.tables[at]
+	}
+	if set == nil && b.err == nil {
+		return from.tables[0]
 	}
 	for _, s := range set {
 		column := b.find(from, s.Column, fieldList)

@@ -57,8 +57,8 @@ func (p *parser) delete(with *ast.With) ast.Statement {
 	if p.accept("FROM") {
 		t := &ast.Table{TableName: p.deleteTarget()}
 		p.tableTail(t)
-		if s.Target, s.From = visibleName(t), t; p.accept("USING") {
-			s.From = using(t, p.relations())
+		if s.From = t; p.accept("USING") {
+			s.Target, s.From = visibleName(t), using(t, p.relations())
 		}
 	} else {
 		s.Target = p.deleteTarget()

@@ -13,7 +13,7 @@ type Write struct {
 	// MovesKeys says that an Update assigns a column of the key.
 	MovesKeys bool
 	// Set gives each column's value when InsertOrUpdate finds its key. It reads Old
-	// and New, the row that is there and the one from Rows, and keeps the key as it is.
+	// and New, the row that is there and the one from Rows, and gives the key of one of them.
 	Set      []*Expr
 	Old, New []Column
 	// Partitions, if set, are the only ones that may take rows, and that Overwrite empties.
