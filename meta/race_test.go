@@ -187,3 +187,33 @@ func TestTurns(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowNodeIsNotStarved(t *testing.T) {
+	t.Parallel()
+	c := embedded(t)
+	busy := c.open()
+	table := c.table(busy)
+	slow, kv := c.openFaulty(time.Minute)
+	// The other node commits, if it may, whenever this one is about to.
+	var rivals sync.WaitGroup
+	defer rivals.Wait()
+	kv.setRule(func(call call) fault {
+		if call != commitCall {
+			return pass
+		}
+		done := make(chan error, 1)
+		rivals.Go(func() { done <- busy.Commit(t.Context(), oneSegment(table, "busy")) })
+		select {
+		case <-done:
+		case <-time.After(time.Second / 2):
+			if !busy.turns.Taken("log") {
+				<-done
+			}
+		}
+		return pass
+	})
+	began := time.Now()
+	if ok(t, slow.Commit(t.Context(), createDB("slow"))); time.Since(began) > time.Minute {
+		t.Errorf("the commit took %v", time.Since(began))
+	}
+}

@@ -70,14 +70,14 @@ func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, err
 	if w.keeper, err = lease.Start(ctx, conn); err != nil {
 		return nil, err
 	}
-	w.log = commitlog.Open(conn, id.ID, archive.Archive{Bucket: b})
-	w.holds = hold.New(func() uint64 { return w.Latest().Seq })
-	w.history, w.labels.Bucket, w.chapterBytes = history.NewReader(b, w.fetch), b, chapterBytes
 	w.ctx, w.cancel = context.WithCancelCause(context.Background())
-	w.ids = newIDSource(w.ctx, conn)
-	w.refresh.read = w.read
 	w.turns = turn.New(w.ctx, conn, w.keeper, rand.Text())
 	w.workers.Go(w.turns.Follow)
+	w.log = commitlog.Open(conn, id.ID, archive.Archive{Bucket: b}, w.turns)
+	w.holds = hold.New(func() uint64 { return w.Latest().Seq })
+	w.history, w.labels.Bucket, w.chapterBytes = history.NewReader(b, w.fetch), b, chapterBytes
+	w.ids = newIDSource(w.ctx, conn)
+	w.refresh.read = w.read
 	w.close = sync.OnceValue(func() error {
 		w.cancel(commitlog.ErrClosed)
 		w.log.Close()

@@ -31,6 +31,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/memo"
+	"github.com/cistern-db/cistern/meta/turn"
 )
 
 const (
@@ -65,6 +66,7 @@ type Log struct {
 	rebuilt   memo.Cache[uint64, *catalog.State]
 
 	queue queue
+	fair  fairness
 }
 
 // Create returns the write that starts a warehouse's empty log.
@@ -75,8 +77,8 @@ func Create(warehouse string) clientv3.Op { return clientv3.OpPut(headKey, head(
 func head(warehouse string, seq uint64) string { return warehouse + "/" + strconv.FormatUint(seq, 10) }
 
 // Open follows a log. Its state is empty until the first Sync.
-func Open(conn *etcd.Conn, warehouse string, a archive.Archive) *Log {
-	l := &Log{conn: conn, warehouse: warehouse, archive: a, queue: queue{ready: make(chan struct{}, 1)}}
+func Open(conn *etcd.Conn, warehouse string, a archive.Archive, turns *turn.Queues) *Log {
+	l := &Log{conn: conn, warehouse: warehouse, archive: a, fair: fairness{turns: turns}, queue: queue{ready: make(chan struct{}, 1)}}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	l.rebuilt.Limit = rebuiltStates
 	l.publish(new(catalog.State))

@@ -32,9 +32,11 @@ func (l *Log) write() {
 			}
 			continue
 		}
-		if batch = slices.DeleteFunc(batch, expire); len(batch) > 0 {
+		l.fair.wait(l.ctx)
+		if batch = slices.DeleteFunc(l.queue.fill(batch), expire); len(batch) > 0 {
 			batch = l.attempt(batch)
 		}
+		l.fair.note(len(batch) > 0 && errors.Is(batch[0].setback, errOvertaken))
 	}
 	for _, r := range append(batch, l.queue.close()...) {
 		r.outcome <- Reject(ErrClosed)

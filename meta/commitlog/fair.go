@@ -1,0 +1,53 @@
+package commitlog
+
+import (
+	"context"
+	"time"
+
+	"github.com/cistern-db/cistern/meta/turn"
+)
+
+const (
+	logTurn = "log"
+	// hungryAfter is how long a node may keep losing before it asks the others to wait.
+	hungryAfter = 500 * time.Millisecond
+	// turnPatience bounds what a stalled node's turn costs each attempt of another.
+	turnPatience = time.Second
+)
+
+// fairness keeps a busy node from starving the others. The winner of one record has a head
+// start on the next, because it need not decode it. It is for the goroutine that writes.
+type fairness struct {
+	turns       *turn.Queues
+	losingSince time.Time
+	release     func() // set while it has the turn
+}
+
+// wait comes before an attempt. It does no I/O unless this node is hungry, and a failure only ends the wait.
+func (f *fairness) wait(ctx context.Context) {
+	hungry := !f.losingSince.IsZero() && time.Since(f.losingSince) >= hungryAfter
+	if f.release != nil || !hungry && !f.turns.Taken(logTurn) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, turnPatience)
+	defer cancel()
+	if hungry {
+		f.release, _ = f.turns.Take(ctx, logTurn)
+	} else {
+		_ = f.turns.Await(ctx, logTurn)
+	}
+}
+
+// note comes after an attempt.
+func (f *fairness) note(overtaken bool) {
+	if overtaken {
+		if f.losingSince.IsZero() {
+			f.losingSince = time.Now()
+		}
+		return
+	}
+	if f.release != nil {
+		f.release()
+	}
+	f.losingSince, f.release = time.Time{}, nil
+}
