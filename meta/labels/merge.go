@@ -34,7 +34,7 @@ func FirstStale(s *catalog.State) int {
 }
 
 // kept returns how many runs stay as they are when some entries are added. Each is more
-// than twice as long as all after it, so their number is logarithmic.
+// than twice as long as the next, so their number is logarithmic.
 func kept(runs []catalog.Run, limit int, added int64) int {
 	n := len(runs)
 	for ; n > limit || n > 0 && runs[n-1].Count <= 2*added; n-- {
