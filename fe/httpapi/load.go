@@ -44,6 +44,7 @@ type loadReply struct {
 	WriteDataTimeMs        int64
 	ReceiveDataTimeMs      int64
 	CommitAndPublishTimeMs int64
+	ErrorURL               string `json:",omitempty"`
 	FirstErrorMsg          string `json:",omitempty"`
 }
 
@@ -52,16 +53,18 @@ type loadReply struct {
 func (h *handlers) streamLoad(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	body := newUpload(w, r)
-	if _, _, ok := r.BasicAuth(); !ok {
-		w.Header().Set("WWW-Authenticate", `Basic realm="Cistern", charset="UTF-8"`)
-		answer(w, body, http.StatusUnauthorized, envelope{
-			Message: "Unauthorized", Code: http.StatusUnauthorized, Data: "a load needs a user and password, as Basic authentication",
-		})
+	if !hasCredentials(w, r, body) {
 		return
 	}
-	name := cmp.Or(r.Header.Get("label"), uuid.NewString())
-	result, err := h.load(r, name, body)
+	name := r.Header.Get("Label")
+	if name == "" {
+		name = uuid.NewString()
+	}
+	timeout, badTimeout := loadTimeout(r.Header.Get("Timeout"))
+	prepare, badPrepare := prepareFor(r.Header, timeout)
+	result, err := h.load(r, &api.LoadRequest{Label: name, Prepare: prepare}, body, timeout, cmp.Or(badTimeout, badPrepare))
 	reply := replyTo(name, result, err)
+	reply.TwoPhaseCommit, reply.ErrorURL = strconv.FormatBool(prepare > 0), h.errorURL(r, result.ErrorLog)
 	reply.Comment = r.Header.Get("comment")
 	reply.LoadTimeMs = time.Since(start).Milliseconds()
 	reply.ReceiveDataTimeMs = time.Duration(body.waited.Load()).Milliseconds()
@@ -69,28 +72,37 @@ func (h *handlers) streamLoad(w http.ResponseWriter, r *http.Request) {
 	answer(w, body, http.StatusOK, reply)
 }
 
-func (h *handlers) load(r *http.Request, name string, body *upload) (result api.LoadResult, err error) {
+// hasCredentials answers a request that has none.
+func hasCredentials(w http.ResponseWriter, r *http.Request, body *upload) bool {
+	_, _, ok := r.BasicAuth()
+	if !ok {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Cistern", charset="UTF-8"`)
+		answer(w, body, http.StatusUnauthorized, envelope{
+			Message: "Unauthorized", Code: http.StatusUnauthorized, Data: "a load needs a user and password, as Basic authentication",
+		})
+	}
+	return ok
+}
+
+// load completes a request and runs it. Only a caller who has logged in is told of badHeader.
+func (h *handlers) load(r *http.Request, request *api.LoadRequest, body *upload, timeout time.Duration, badHeader error) (result api.LoadResult, err error) {
+	defer h.warehouse.Pin()()
 	state, user, err := h.logIn(r)
 	if err != nil {
 		return result, err
 	}
-	timeout, badTimeout := loadTimeout(r.Header.Get("timeout"))
 	deadline := time.Now().Add(timeout)
 	body.trust(deadline)
 	options, badOptions := ingest.ParseOptions(r.Header)
 	table, badTable := findTable(state, r.PathValue("db"), r.PathValue("table"))
-	if err := cmp.Or(badTimeout, label.Check(name), badTable, badOptions); err != nil {
+	if err := cmp.Or(badHeader, label.Check(request.Label), badTable, badOptions); err != nil {
 		return result, err
 	}
 
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
-	group, err := h.router.Group(ctx, cmp.Or(r.Header.Get("compute_group"), r.Header.Get("cloud_cluster")))
-	if err != nil {
-		return result, err
-	}
-	request := &api.LoadRequest{Seq: state.Seq, Table: table.ID, Label: name, User: user, Options: options}
-	err = h.router.Do(group, table.ID, func(node api.Node) (err error) {
+	request.Seq, request.Table, request.User, request.Options = state.Seq, table.ID, user, options
+	err = h.onNode(ctx, r, table.ID, func(node api.Node) (err error) {
 		result, err = node.Load(ctx, request, body)
 		return err
 	})
@@ -98,6 +110,15 @@ func (h *handlers) load(r *http.Request, name string, body *upload) (result api.
 		err = fmt.Errorf("the load ran past its timeout of %d seconds, and nothing was loaded", timeout/time.Second)
 	}
 	return result, err
+}
+
+// onNode gives work to the node that caches a table, in the group that a request names.
+func (h *handlers) onNode(ctx context.Context, r *http.Request, table uint64, work func(api.Node) error) error {
+	group, err := h.router.Group(ctx, cmp.Or(r.Header.Get("Compute_group"), r.Header.Get("Cloud_cluster")))
+	if err != nil {
+		return err
+	}
+	return h.router.Do(group, table, work)
 }
 
 func (h *handlers) logIn(r *http.Request) (_ *catalog.State, user string, _ error) {
@@ -122,10 +143,17 @@ func loadTimeout(header string) (time.Duration, error) {
 	return time.Duration(seconds) * time.Second, nil
 }
 
+func findDatabase(state *catalog.State, name string) (*catalog.Database, error) {
+	if d := state.Database(name); d != nil {
+		return d, nil
+	}
+	return nil, fmt.Errorf("unknown database '%s'", name)
+}
+
 func findTable(state *catalog.State, database, name string) (*catalog.Table, error) {
-	d := state.Database(database)
-	if d == nil {
-		return nil, fmt.Errorf("unknown database '%s'", database)
+	d, err := findDatabase(state, database)
+	if err != nil {
+		return nil, err
 	}
 	switch t := d.Table(name); {
 	case t == nil:
@@ -139,7 +167,7 @@ func findTable(state *catalog.State, database, name string) (*catalog.Table, err
 
 func replyTo(name string, result api.LoadResult, err error) loadReply {
 	reply := loadReply{
-		TxnID: cmp.Or(result.TxnID, -1), Label: name, TwoPhaseCommit: "false", Status: "Fail",
+		TxnID: cmp.Or(result.TxnID, -1), Label: name, Status: "Fail",
 		NumberTotalRows: result.Total, NumberFilteredRows: result.Filtered, NumberUnselectedRows: result.Unselected,
 		LoadBytes: result.Bytes, FirstErrorMsg: result.FirstError,
 		WriteDataTimeMs: result.WriteTime.Milliseconds(), CommitAndPublishTimeMs: result.CommitTime.Milliseconds(),
@@ -149,6 +177,9 @@ func replyTo(name string, result api.LoadResult, err error) loadReply {
 		reply.Message = fmt.Sprintf("%v; send the load again with the same label, %s, and it will be there exactly once", err, name)
 	case err != nil:
 		reply.Message = err.Error()
+	case result.Duplicate && result.Prepared:
+		reply.Status, reply.ExistingJobStatus = "Label Already Exists", "PRECOMMITTED"
+		reply.Message = label.Prepared(name, result.TxnID)
 	case result.Duplicate:
 		reply.Status, reply.ExistingJobStatus = "Label Already Exists", "FINISHED"
 		reply.Message = label.Used(name, result.TxnID)

@@ -35,6 +35,10 @@ func Serve(ctx context.Context, l net.Listener, w *meta.Warehouse, router *route
 	mux := http.NewServeMux()
 	mux.HandleFunc("PUT /api/{db}/{table}/_stream_load", h.streamLoad)
 	mux.HandleFunc("POST /api/{db}/{table}/_stream_load", h.streamLoad)
+	mux.HandleFunc("PUT /api/{db}/_stream_load_2pc", h.secondPhase)
+	mux.HandleFunc("PUT /api/{db}/{table}/_stream_load_2pc", h.secondPhase)
+	mux.HandleFunc("GET /api/{db}/get_load_state", h.loadState)
+	mux.HandleFunc("GET "+errorLogPath, h.errorLog)
 	mux.HandleFunc("PUT /", func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "no such path: loads go to /api/{db}/{table}/_stream_load", http.StatusNotFound)
 	})
@@ -98,7 +102,7 @@ func (h *handlers) health(w http.ResponseWriter, r *http.Request) {
 }
 
 // writeJSON sends a whole reply at once, even if the request is still arriving.
-func writeJSON[T envelope | loadReply](w http.ResponseWriter, status int, reply T) {
+func writeJSON[T envelope | loadReply | phaseReply](w http.ResponseWriter, status int, reply T) {
 	text, _ := json.MarshalIndent(reply, "", "    ") // strings and integers cannot fail
 	text = append(text, '\n')
 	w.Header().Set("Content-Type", "application/json")

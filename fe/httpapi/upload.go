@@ -57,7 +57,7 @@ func (u *upload) trust(deadline time.Time) {
 }
 
 // answer sends the reply, and discards what is left of the body.
-func answer[T envelope | loadReply](w http.ResponseWriter, u *upload, status int, reply T) {
+func answer[T envelope | loadReply | phaseReply](w http.ResponseWriter, u *upload, status int, reply T) {
 	if u.ended.Load() {
 		writeJSON(w, status, reply)
 		return

@@ -17,6 +17,11 @@ func Check(name string) error {
 }
 
 // Used says that an earlier write has the label. Connectors match this text.
-func Used(name string, txn int64) string {
-	return fmt.Sprintf("errCode = 2, detailMessage = Label [%s] has already been used, relate to txn [%d], status [VISIBLE].", name, txn)
+func Used(name string, txn int64) string { return taken(name, txn, "VISIBLE") }
+
+// Prepared is Used for a two-phase load that is yet to be committed.
+func Prepared(name string, txn int64) string { return taken(name, txn, "PRECOMMITTED") }
+
+func taken(name string, txn int64, status string) string {
+	return fmt.Sprintf("errCode = 2, detailMessage = Label [%s] has already been used, relate to txn [%d], status [%s].", name, txn, status)
 }

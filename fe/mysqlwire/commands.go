@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"sync"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
@@ -45,10 +46,11 @@ func (c *client) UseDB(target string) error {
 }
 
 func (c *client) HandleMultiQuery(text string, more func(*mysql.Result) error) (*mysql.Result, error) {
-	defer c.socket.watch()()
+	unwatch := sync.OnceFunc(c.socket.watch())
+	defer unwatch()
 	for {
 		result, rest, err := c.answer(appendTextRow, func(rows session.Rows) (session.Result, error) {
-			return c.session.Execute(c.ctx, text, c.conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS), rows)
+			return c.session.Execute(c.ctx, text, c.conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS), uploader{rows, c, unwatch})
 		})
 		if err != nil || rest == "" {
 			return result, err

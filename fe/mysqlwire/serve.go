@@ -38,6 +38,7 @@ func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
 	if err := errors.Join(
 		protocol.SetCapability(mysql.CLIENT_MULTI_STATEMENTS),
 		protocol.SetCapability(mysql.CLIENT_FOUND_ROWS),
+		protocol.SetCapability(mysql.CLIENT_LOCAL_FILES),
 		protocol.SetInitialStatus(mysql.SERVER_STATUS_AUTOCOMMIT),
 	); err != nil {
 		return err

@@ -84,6 +84,8 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.showCreateTable(p)
 	case *ast.ShowCreateDatabase:
 		return st.showCreateDatabase(p)
+	case *ast.LoadData:
+		return st.loadData(p)
 	case *ast.Kill:
 		return st.kill(p)
 	case *ast.Prepare:

@@ -132,32 +132,31 @@ func (st *statement) survive(err error) error {
 	return err
 }
 
-// writeInTransaction sends a write to the transaction's node, which the first one chooses.
-func (st *statement) writeInTransaction(request *api.WriteRequest) (result api.LoadResult, err error) {
-	if st.transaction.draft != nil {
-		return st.send(request.Table, request)
+// writeOnNode is onNode for a write. The first one of a transaction chooses its node.
+func (st *statement) writeOnNode(table uint64, write func(api.Node, api.Txn) error) error {
+	if !st.inTransaction() || st.transaction.draft != nil {
+		return st.onNode(table, write)
 	}
 	id, err := st.host.warehouse.NewID(st.ctx)
 	if err != nil {
-		return result, err
+		return err
 	}
-	request.Txn = api.Txn{ID: id, Opens: true}
 	var reached api.Node
-	err = st.onNode(request.Table, func(node api.Node, _ api.Txn) (err error) {
-		if result, err = node.Write(st.ctx, request); !errors.Is(err, api.ErrUnreachable) {
+	err = st.onNode(table, func(node api.Node, _ api.Txn) (err error) {
+		if err = write(node, api.Txn{ID: id, Opens: true}); !errors.Is(err, api.ErrUnreachable) {
 			reached = node
 		}
 		return err
 	})
 	if reached == nil {
-		return result, err
+		return err
 	}
 	if d := openDraft(reached, id); err == nil {
 		st.transaction.draft = d
 	} else { // it holds nothing, and the node may not even know of it
 		d.discard()
 	}
-	return result, st.survive(err)
+	return st.survive(err)
 }
 
 // writable returns the database that a write names, if the session may change it.

@@ -61,12 +61,7 @@ func (st *statement) write(s ast.Statement, loadLabel string) error {
 		}
 		w.Rows = st.optimized(w.Rows)
 		request := &api.WriteRequest{Seq: st.state.Seq, Table: table.ID, Write: w, Label: loadLabel, User: st.User}
-		var result api.LoadResult
-		if st.inTransaction() {
-			result, err = st.writeInTransaction(request)
-		} else {
-			result, err = st.send(table.ID, request)
-		}
+		result, err := st.send(table.ID, request)
 		switch {
 		case err != nil:
 			return err
@@ -122,7 +117,11 @@ func (st *statement) createTableAs(name catalog.Name, c *ast.CreateTable) error 
 }
 
 func (st *statement) send(table uint64, request *api.WriteRequest) (result api.LoadResult, err error) {
-	err = st.onNode(table, func(node api.Node, txn api.Txn) (err error) {
+	on := st.onNode
+	if st.transactional {
+		on = st.writeOnNode
+	}
+	err = on(table, func(node api.Node, txn api.Txn) (err error) {
 		request.Txn = txn
 		result, err = node.Write(st.ctx, request)
 		return err

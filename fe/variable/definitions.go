@@ -85,7 +85,7 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		"connect_timeout":         {initial: Int(int64(LoginTimeout / time.Second))},
 		"init_connect":            {initial: Text("")},
 		"license":                 {initial: Text("")},
-		"local_infile":            {initial: Int(0)},
+		"local_infile":            {initial: Int(1)},
 		"log_bin":                 {initial: Int(0)},
 		"lower_case_table_names":  {initial: Int(0)},
 		"max_allowed_packet":      {initial: Int(MaxPacket)},

@@ -35,20 +35,18 @@ func (r *LoadRow) Condition(e ast.Expr) (*plan.Expr, error) {
 	return r.bind(func(q *block) *plan.Expr { return r.localised(q.binder, q.condition(e)) })
 }
 
-var errLoadSubquery = sqlerr.Unsupported("A subquery in a load")
+var errLoadSubquery = sqlerr.Unsupported("A subquery, RAND(), UUID() or SLEEP() in a load")
 
 func (r *LoadRow) bind(work func(*block) *plan.Expr) (*plan.Expr, error) {
 	b := &binder{scope: loadScope{r}}
 	for _, c := range r.Columns {
 		b.lastID = max(b.lastID, c.ID)
 	}
-	last := b.lastID
-	e := work(b.blockOver(b.relationOf(noTable().node, r.Columns, ast.TableName{})))
-	e.EachColumn(func(id plan.ColumnID) {
-		if id > last {
-			b.fail(errLoadSubquery)
-		}
-	})
+	q := b.blockOver(b.relationOf(noTable().node, r.Columns, ast.TableName{}))
+	e := work(q)
+	if len(q.subqueries) > 0 {
+		b.fail(errLoadSubquery)
+	}
 	return e, b.err
 }
 

@@ -81,6 +81,8 @@ func (p *parser) statement() ast.Statement {
 		return p.alter()
 	case p.accept("RENAME"):
 		return p.renameTables()
+	case p.accept("LOAD"):
+		return p.loadData()
 	case p.accept("KILL"):
 		return p.kill()
 	case p.accept("PREPARE"):

@@ -112,6 +112,8 @@ const (
 	BadWindowUse        Code = 3593
 	RecursionDepth      Code = 3636
 	BadRegex            Code = 3685
+	LocalFilesOff       Code = 3948
+	WrongTerminators    Code = 1083
 	RegexIndex          Code = 3686
 )
 
@@ -121,11 +123,12 @@ const (
 	BadColumnSpecifier   Code = 1063
 	TwoPrimaryKeys       Code = 1068
 	TooManyIndexes       Code = 1069
+	TooManyKeyParts      Code = 1070
 	BadAutoIncrement     Code = 1075
 	DropAllColumns       Code = 1090
 	CannotDrop           Code = 1091
-	NoColumns            Code = 1113
 	NullInPrimaryKey     Code = 1171
+	InvalidUseOfNull     Code = 1138
 	WrongUsage           Code = 1221
 	BadIndexName         Code = 1280
 	BadOnUpdate          Code = 1294
