@@ -43,19 +43,30 @@ func newPlaces(memoryBytes int64, pool *memory.Pool) *places {
 
 // take waits for a place, and holds it until ctx ends.
 func (p *places) take(ctx context.Context) error {
-	if !p.free.TryAcquire(1) {
-		p.waiting.Add(1)
-		defer p.waiting.Add(-1)
-		if err := p.free.Acquire(ctx, 1); err != nil {
-			return fmt.Errorf("waiting for other loads to free memory: %w", err)
-		}
+	if p.free.TryAcquire(1) {
+		p.hold(ctx)
+		return nil
 	}
+	p.waiting.Add(1)
+	defer p.waiting.Add(-1)
+	return p.queue(ctx)
+}
+
+// queue is take for work that can wait, so no stalled load is ended for its sake.
+func (p *places) queue(ctx context.Context) error {
+	if err := p.free.Acquire(ctx, 1); err != nil {
+		return fmt.Errorf("waiting for other loads to free memory: %w", err)
+	}
+	p.hold(ctx)
+	return nil
+}
+
+func (p *places) hold(ctx context.Context) {
 	p.pool.SetAside(p.aside)
 	context.AfterFunc(ctx, func() {
 		p.pool.SetAside(-p.aside)
 		p.free.Release(1)
 	})
-	return nil
 }
 
 // admit takes a place for a load, and returns the reader of the rest of its body.

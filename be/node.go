@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/be/maintain"
 	"github.com/cistern-db/cistern/be/rotate"
 	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/cache/disk"
@@ -52,8 +53,10 @@ type Node struct {
 	bigLoads  *places
 	writes    *write.Engine
 	// stopRotating ends the upkeep of dynamic partitions.
-	stopRotating func()
-	stopUpkeep   func()
+	stopRotating    func()
+	stopUpkeep      func()
+	maintainer      *maintain.Maintainer
+	stopMaintaining func()
 
 	queries, loads atomic.Int64
 }
@@ -86,6 +89,8 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 			return n.run(ctx, exec.Options{}, root, tables, emit)
 		},
 	})
+	n.maintainer = &maintain.Maintainer{Engine: n.writes, Queue: n.bigLoads.queue}
+	n.stopMaintaining = n.maintainer.Start(config.CacheDir)
 	n.stopRotating = rotate.Rotator{Warehouse: n.warehouse, Maintain: n.Maintain}.Start()
 	n.stopUpkeep = upkeep.Start(n.warehouse)
 	return n, nil
@@ -94,12 +99,18 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 // OpenCache replaces both tiers: memory with an empty one, and disk with the
 // one in dir. Calls must have ended.
 func (n *Node) OpenCache(dir string) (err error) {
+	if n.stopMaintaining != nil {
+		n.stopMaintaining()
+	}
 	n.closeCache()
 	n.config.CacheDir = dir
 	if n.storage.Disk, err = disk.Open(dir, n.config.CacheBytes, n.bucket); err != nil {
 		return fmt.Errorf("opening the cache in %s: %w", dir, err)
 	}
-	n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2)
+	if n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2); err == nil && n.writes != nil {
+		n.writes.Storage = n.storage
+		n.stopMaintaining = n.maintainer.Start(dir)
+	}
 	return err
 }
 
@@ -123,6 +134,7 @@ func (n *Node) Close() {
 		n.stopRotating()
 	}
 	if n.writes != nil {
+		n.stopMaintaining()
 		n.writes.Close()
 	}
 	if n.warehouse != nil {

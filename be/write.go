@@ -6,7 +6,6 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/ingest"
-	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
@@ -42,6 +41,6 @@ func (n *Node) CommitPrepared(ctx context.Context, req *api.PreparedRequest) err
 }
 
 // Maintain implements api.Node.
-func (n *Node) Maintain(context.Context, *api.MaintainRequest) error {
-	return sqlerr.Unsupported("Maintenance")
+func (n *Node) Maintain(ctx context.Context, req *api.MaintainRequest) error {
+	return n.maintainer.Maintain(ctx, req)
 }

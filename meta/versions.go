@@ -28,6 +28,11 @@ func (w *Warehouse) Edits(ctx context.Context, t *catalog.Table, after uint64) i
 	return w.history.Edits(ctx, t, after)
 }
 
+// Steps is Edits with the schema that each has left.
+func (w *Warehouse) Steps(ctx context.Context, t *catalog.Table, after uint64) iter.Seq2[*catalog.Step, error] {
+	return w.history.Steps(ctx, t, after)
+}
+
 // OldestVersion returns the first version of t that can still be read.
 func OldestVersion(_ *catalog.State, t *catalog.Table) uint64 { return t.OldestVersion() }
 

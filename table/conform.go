@@ -1,8 +1,12 @@
 package table
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 
+	"github.com/cistern-db/cistern/sql/bind"
+	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -33,8 +37,8 @@ func Compute(values []*plan.Expr, input []plan.Column, columns []*vector.Vector)
 	return Vectors(builders), nil
 }
 
-// origin returns where a column, under any of its ids, is in another version of its table's schema, or -1.
-func origin(c *types.Column, from *types.Schema) int {
+// Origin returns where a column, under any of its ids, is in another version of its table's schema, or -1.
+func Origin(c *types.Column, from *types.Schema) int {
 	return slices.IndexFunc(from.Columns, func(old types.Column) bool {
 		return old.ID == c.ID || slices.Contains(c.Former, old.ID) || slices.Contains(old.Former, c.ID)
 	})
@@ -43,7 +47,7 @@ func origin(c *types.Column, from *types.Schema) int {
 // Readable reports whether segments that were written under one version of a schema are valid under another.
 func Readable(from, to *types.Schema) bool {
 	return !slices.ContainsFunc(to.Columns, func(c types.Column) bool {
-		at := origin(&c, from)
+		at := Origin(&c, from)
 		if at < 0 {
 			return !c.Nullable && c.Initial == nil
 		}
@@ -63,7 +67,7 @@ func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
 		c := &to.Columns[i]
 		var v *vector.Vector
 		var omitted vector.Bitmap
-		switch at := origin(c, from); {
+		switch at := Origin(c, from); {
 		case at < 0:
 			v, omitted = initial(c, r.Len()), omitted.Assign(nil, r.Len())
 		case r.Omitted != nil:
@@ -71,7 +75,7 @@ func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
 			fallthrough
 		default:
 			var err error
-			if v, err = converted(r.Columns[at], from.Columns[at].Type, c); err != nil {
+			if v, err = Converted(r.Columns[at], from.Columns[at].Type, c); err != nil {
 				return nil, err
 			}
 		}
@@ -82,15 +86,24 @@ func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
 	return out, nil
 }
 
-func converted(v *vector.Vector, from types.Type, to *types.Column) (*vector.Vector, error) {
+// Converted returns the values of a column in its present type. An error names the first that does not convert.
+func Converted(v *vector.Vector, from types.Type, to *types.Column) (*vector.Vector, error) {
 	if define.Widens(from, to.Type) {
 		return retyped(v, to.Type), nil
 	}
 	input := plan.Column{ID: 1, Name: to.Name, Type: from}
-	assign := &plan.Expr{Op: plan.OpAssign, Type: to.Type, Args: []*plan.Expr{input.Ref()}, Name: to.Name}
-	out, err := Compute([]*plan.Expr{assign}, []plan.Column{input}, []*vector.Vector{v})
+	conversion, err := bind.Conversion(input, to)
 	if err != nil {
 		return nil, err
 	}
-	return out[0], nil
+	first := func(rows int) ([]*vector.Vector, error) {
+		return Compute([]*plan.Expr{conversion}, []plan.Column{input}, []*vector.Vector{new(vector.Window).Of(v, 0, rows)})
+	}
+	out, err := first(v.Len)
+	if err == nil {
+		return out[0], nil
+	}
+	row := sort.Search(v.Len-1, func(row int) bool { _, err := first(row + 1); return err != nil })
+	_, err = first(row + 1)
+	return nil, fmt.Errorf("%w (converting the value '%.64s' of column '%s' to %s)", err, convert.AppendText(nil, v, row), to.Name, to.Type)
 }

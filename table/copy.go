@@ -13,8 +13,18 @@ import (
 // Copy writes the live rows of some parts, in their order, encoding on every core.
 // It takes the place of Write and WriteGroup.
 func (w *Writer) Copy(ctx context.Context, st Storage, parts []Part) error {
+	return w.Fill(ctx, runtime.GOMAXPROCS(0), func(ctx context.Context, add func(*Group) error) (err error) {
+		for i := 0; i < len(parts) && err == nil; i++ {
+			err = st.Read(ctx, parts[i], w.columns, add)
+		}
+		return err
+	})
+}
+
+// Fill is Copy for the groups that read adds, on so many cores.
+func (w *Writer) Fill(ctx context.Context, cores int, read func(ctx context.Context, add func(*Group) error) error) error {
 	encoders, ctx := errgroup.WithContext(ctx)
-	encoders.SetLimit(runtime.GOMAXPROCS(0))
+	encoders.SetLimit(cores)
 	var (
 		waiting         []*Group
 		seq, rows, size int
@@ -34,10 +44,7 @@ func (w *Writer) Copy(ctx context.Context, st Storage, parts []Part) error {
 		waiting, rows, size = append(waiting, g), rows+live, size+bytes
 		return nil
 	}
-	var err error
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = st.Read(ctx, parts[i], w.columns, add)
-	}
+	err := read(ctx, add)
 	if err == nil && rows > 0 {
 		err = w.WriteGroup(ctx, seq, Join(w.columns, waiting))
 	}

@@ -114,7 +114,7 @@ type PreparedRequest struct {
 	ID  int64
 }
 
-// Task is what a MaintainRequest does. Each but Purge is at most one commit of the table.
+// Task is what a MaintainRequest does. Each but Compact and Purge is one commit of the table.
 type Task uint8
 
 // The tasks.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/source"
-	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/table"
+	"github.com/cistern-db/cistern/table/changes"
 	"github.com/cistern-db/cistern/table/draft"
 )
 
@@ -36,7 +36,8 @@ func (t *Tables) Scan(ctx context.Context, req source.Request) (_ source.Scan, e
 	case stored == nil:
 		return nil, fmt.Errorf("%w: the table has been dropped", catalog.ErrNoTable)
 	case req.Slice.Changes:
-		return nil, sqlerr.Unsupported("changes()")
+		versions := changes.Range{History: t.engine.Warehouse, State: t.state, Table: stored, Since: req.Slice.Since, Last: req.Slice.Version}
+		return versions.Scan(ctx, st, req.Columns)
 	case req.Slice.Version != 0:
 		if stored, err = t.engine.Warehouse.TableAt(ctx, t.state, stored, req.Slice.Version); err != nil {
 			return nil, err

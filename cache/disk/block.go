@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -48,7 +49,16 @@ type object struct {
 	hash xxh3.Uint128
 }
 
-func identify(o Object) object { return object{o, xxh3.HashString128Seed(o.Name, uint64(o.Size))} }
+// identify begins the hash with that of the object's folder, so that Evict needs no names.
+func identify(o Object) object {
+	hash := xxh3.HashString128Seed(o.Name, uint64(o.Size))
+	hash.Hi = folderHash(o.Name[:max(0, strings.LastIndexByte(o.Name, '/'))])<<32 | hash.Hi>>32
+	return object{o, hash}
+}
+
+func folderHash(folder string) uint64 { return xxh3.HashString(folder) >> 32 }
+
+func (k key) isIn(folder string) bool { return k.object.Hi>>32 == folderHash(folder) }
 
 func (o object) key(index int64) key { return key{o.hash, index} }
 

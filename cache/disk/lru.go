@@ -2,6 +2,8 @@ package disk
 
 import (
 	"container/list"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -100,4 +102,11 @@ func (l *lru) unsaved() []entry {
 	}
 	l.saved = l.clock
 	return used
+}
+
+// all returns the entries in no order.
+func (l *lru) all() []*entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Values(l.entries))
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -202,6 +203,33 @@ func (c *Cache) Has(k Key) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.outside[k] != nil
+}
+
+// Evict removes every part of the objects that doomed chooses.
+func (c *Cache) Evict(doomed func(object string) bool) {
+	c.mu.Lock()
+	c.window = slices.DeleteFunc(c.window, func(e *entry) bool {
+		if !doomed(e.key.Object) {
+			return false
+		}
+		c.windowBytes -= e.cost
+		delete(c.outside, e.key)
+		return true
+	})
+	c.mu.Unlock()
+	c.open.RLock()
+	defer c.open.RUnlock()
+	var keys []Key
+	c.main.IterValues(func(e *entry) (stop bool) {
+		if doomed(e.key.Object) {
+			keys = append(keys, e.key)
+		}
+		return false
+	})
+	for _, k := range keys {
+		c.main.Del(c.hash(k))
+	}
+	c.main.Wait()
 }
 
 // Stats returns the current state.

@@ -41,6 +41,9 @@ func (t *Table) Chapters() []Chapter { return t.history.chapters }
 // OldestVersion returns the first version that can be read.
 func (t *Table) OldestVersion() uint64 { return max(t.FirstKept(), t.history.forgotten) }
 
+// Forgotten returns the version that the table had at its last Forget, or 0.
+func (t *Table) Forgotten() uint64 { return t.history.forgotten }
+
 // FirstKept returns the first version whose edit is kept. It is below OldestVersion
 // from a Forget until upkeep has caught up with it.
 func (t *Table) FirstKept() uint64 {

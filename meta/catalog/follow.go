@@ -1,6 +1,10 @@
 package catalog
 
-import "github.com/RoaringBitmap/roaring/v2"
+import (
+	"cmp"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
 
 // Follow replaces those of rows that m moves by where they are afterwards. Rows that
 // it skips go. It changes the map, but none of its bitmaps.
@@ -30,5 +34,35 @@ func (m *Move) Follow(rows Rows) {
 			}
 		}
 		before += from.Rows - int64(skipped.GetCardinality())
+	}
+}
+
+// Retrace is the inverse of Follow. The bitmaps of rows must be the caller's own.
+func (m *Move) Retrace(rows Rows) {
+	next, start, end := 0, int64(0), int64(0) // among the moved rows, those from start to end are From[next-1]'s
+	var gaps roaring.IntPeekable
+	var before, passed int64 // the rows of earlier targets, and the gaps so far in this source
+	for _, to := range m.To {
+		moved := rows[to.Name]
+		if delete(rows, to.Name); moved == nil {
+			moved = roaring.New()
+		}
+		for row := range roaring.Values(moved) {
+			at := before + int64(row)
+			for ; at >= end; next++ {
+				skipped := cmp.Or(m.From[next].Skipped, roaring.New())
+				gaps, passed = skipped.Iterator(), 0
+				start, end = end, end+m.From[next].Rows-int64(skipped.GetCardinality())
+			}
+			for ; gaps.HasNext() && int64(gaps.PeekNext()) <= at-start+passed; passed++ {
+				gaps.Next()
+			}
+			name := m.From[next-1].Name
+			if rows[name] == nil {
+				rows[name] = roaring.New()
+			}
+			rows[name].Add(uint32(at - start + passed))
+		}
+		before += to.Rows
 	}
 }

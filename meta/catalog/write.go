@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -65,6 +66,8 @@ type Write struct {
 	Numbered int64 `json:"numbered,omitempty"`
 	// Alter, if set, is the table's schema from now on.
 	Alter *types.Schema `json:"alter,omitempty"`
+	// Converts says that rows of the old schema may not fit Alter, so a prepared load overtakes it.
+	Converts bool `json:"converts,omitempty"`
 }
 
 // Object names an immutable object of the store that is read whole.
@@ -83,10 +86,13 @@ func NewObject(name string, data []byte) Object {
 }
 
 func (a *Writes) kind() Kind {
-	if a.Compaction {
-		return KindCompaction
+	switch {
+	case !a.Compaction:
+		return KindData
+	case len(a.Tables) > 0 && a.Tables[0].Alter != nil:
+		return KindSchema
 	}
-	return KindData
+	return KindCompaction
 }
 
 // A Delta keeps any bytes.
@@ -117,6 +123,9 @@ func (a *Writes) apply(s *State, c *Commit) error {
 		}
 		if w.Schema != t.Schema.Version || w.Base != 0 && w.Base < t.edited || w.Whole && w.Base != t.Version {
 			return fmt.Errorf("%w: %s", ErrStale, t.Name)
+		}
+		if w.Converts && slices.ContainsFunc(s.AllPrepared(), func(p *Prepared) bool { return p.Table == t.ID }) {
+			return fmt.Errorf("%w: %s has a prepared load", ErrStale, t.Name)
 		}
 		if w.Restores != 0 && w.Restores < t.OldestVersion() {
 			return fmt.Errorf("%w: version %d of %s", ErrExpired, w.Restores, t.Name)

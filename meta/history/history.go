@@ -55,6 +55,21 @@ func expired(t *catalog.Table) error {
 // Edits yields the edits of t after a version, up to t.Version.
 func (r *Reader) Edits(ctx context.Context, t *catalog.Table, after uint64) iter.Seq2[*catalog.Edit, error] {
 	return func(yield func(*catalog.Edit, error) bool) {
+		for s, err := range r.Steps(ctx, t, after) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(&s.Edit, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Steps is Edits with the schema that each has left.
+func (r *Reader) Steps(ctx context.Context, t *catalog.Table, after uint64) iter.Seq2[*catalog.Step, error] {
+	return func(yield func(*catalog.Step, error) bool) {
 		if after >= t.Version {
 			return
 		}
@@ -70,13 +85,13 @@ func (r *Reader) Edits(ctx context.Context, t *catalog.Table, after uint64) iter
 				return
 			}
 			for ; next <= folded && next-b.first() < uint64(len(b.steps)); next++ {
-				if !yield(&b.steps[next-b.first()].Edit, nil) {
+				if !yield(b.steps[next-b.first()], nil) {
 					return
 				}
 			}
 		}
 		for _, s := range t.RecentSteps(after) {
-			if !yield(&s.Edit, nil) {
+			if !yield(s, nil) {
 				return
 			}
 		}

@@ -15,8 +15,11 @@ const (
 
 // Name returns the name of a transaction's nth object. It shows who can still commit it.
 func Name(folder string, table uint64, writer string, txn, n int64, extension string) string {
-	return fmt.Sprintf("%s/%d/%s-%d-%d.%s", folder, table, writer, txn, n, extension)
+	return fmt.Sprintf("%s/%s-%d-%d.%s", Folder(folder, table), writer, txn, n, extension)
 }
+
+// Folder returns where within a folder the objects of a table are.
+func Folder(folder string, table uint64) string { return fmt.Sprintf("%s/%d", folder, table) }
 
 var (
 	written  = regexp.MustCompile(`^(?:` + Tables + `|` + History + `|` + Labels + `)/\d+/([a-z2-7]{16})-(\d+)-\d+\.[a-z]+$`)

@@ -21,13 +21,6 @@ type History interface {
 	VersionAt(time.Time) (uint64, error)
 }
 
-// changeColumns come first in changes().
-var changeColumns = []types.Column{
-	{ID: types.OpField, Name: "_op", Type: types.Type{Kind: types.Varchar, Length: 6}},
-	{ID: types.VersionField, Name: "_version", Type: bigIntType},
-	{ID: types.TimeField, Name: "_time", Type: types.Type{Kind: types.DateTime, Scale: types.MaxTimeScale, Zoned: true}},
-}
-
 // Version returns the number of a version of t that can be read.
 func Version(scope Scope, t *Table, asOf *ast.AsOf) (uint64, error) {
 	b := &binder{scope: scope}
@@ -191,6 +184,6 @@ func (b *binder) changes(c *ast.Changes) *relation {
 	if slice.Since > slice.Version {
 		b.failf(sqlerr.WrongArguments, "changes() lists the versions after %d up to %d, so the first cannot be the greater", slice.Since, slice.Version)
 	}
-	columns := slices.Concat(changeColumns, b.atVersion(t, slice.Version).Schema.Columns)
+	columns := slices.Concat(types.ChangeColumns, b.atVersion(t, slice.Version).Schema.Columns)
 	return b.scanned(b.scan(t, columns, slice), columns, aliased(ast.TableName{Name: "changes"}, c.Alias))
 }

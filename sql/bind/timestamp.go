@@ -1,8 +1,11 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
+	"github.com/cistern-db/cistern/sql/convert"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -40,4 +43,17 @@ func (b *binder) store(e *plan.Expr, c *types.Column) *plan.Expr {
 	local := *c
 	local.Type.Zoned = false
 	return apply("convert_tz", c.Type, b.inZone(assign(e, &local)), textOf(b.zoneName()), textOf("UTC"))
+}
+
+// Conversion returns what a column holds once a session in its Zone has changed its type from that of stored.
+func Conversion(stored plan.Column, to *types.Column) (*plan.Expr, error) {
+	zone, err := convert.Zone(cmp.Or(to.Zone, "UTC"))
+	if err != nil {
+		return nil, err
+	}
+	b := &binder{scope: noSession{time.Unix(0, 0).In(zone)}}
+	if stored.Type.Zoned && to.Type.Zoned { // the way through a clock would lose the hour that it repeats
+		return assign(stored.Ref(), to), nil
+	}
+	return b.store(b.local(stored.Ref()), to), b.err
 }

@@ -29,6 +29,8 @@ type Column struct {
 	Initial *Value `json:"initial,omitempty"`
 	// Former holds the ids that the column had before its type was changed by a rewrite.
 	Former []int32 `json:"former,omitempty"`
+	// Zone is the time zone in which the last such rewrite converted it.
+	Zone string `json:"zone,omitempty"`
 }
 
 // Default is what a column takes when a write leaves it out.

@@ -11,3 +11,10 @@ type Slice struct {
 	// Partitions, if set, are the only ones to read.
 	Partitions []string
 }
+
+// ChangeColumns come first in changes().
+var ChangeColumns = []Column{
+	{ID: OpField, Name: "_op", Type: Type{Kind: Varchar, Length: 6}},
+	{ID: VersionField, Name: "_version", Type: Of(BigInt)},
+	{ID: TimeField, Name: "_time", Type: Type{Kind: DateTime, Scale: MaxTimeScale, Zoned: true}},
+}

@@ -54,11 +54,12 @@ func (d *Draft) takeHeld(from int, chosen func(*part) bool) (heaps []*heap, rest
 	return heaps, rest
 }
 
-func (d *Draft) columnsOf(h *heap) []types.Column {
-	if !h.tombstones {
-		return d.schema.Columns
+// Stored returns the columns of a table's segments of rows, or of tombstones.
+func Stored(schema *types.Schema, tombstones bool) []types.Column {
+	if !tombstones {
+		return schema.Columns
 	}
-	return Nullable(table.Columns(d.schema, merge.Remains(d.schema)...))
+	return Nullable(table.Columns(schema, merge.Remains(schema)...))
 }
 
 // Nullable returns a copy of some columns that all allow NULL.
@@ -92,7 +93,7 @@ func (o Output) copy(ctx context.Context, parts []table.Part, columns []types.Co
 func (d *Draft) flush(ctx context.Context, from int, chosen func(*part) bool) error {
 	heaps, rest := d.takeHeld(from, chosen)
 	err := Each(ctx, heaps, partitionWriters, func(ctx context.Context, h *heap) (err error) {
-		h.segments, h.stats, err = d.copy(ctx, h.parts, d.columnsOf(h), IndexedBy(d.schema))
+		h.segments, h.stats, err = d.copy(ctx, h.parts, Stored(d.schema, h.tombstones), IndexedBy(d.schema))
 		return err
 	})
 	if err != nil {
@@ -144,7 +145,7 @@ func (d *Draft) Relieve(ctx context.Context) error {
 	heaps, rest := d.takeHeld(d.fixed, isSmall)
 	for _, h := range heaps {
 		var groups []*table.Group
-		columns := d.columnsOf(h)
+		columns := Stored(d.schema, h.tombstones)
 		for _, p := range h.parts {
 			if err := d.Read(ctx, p, columns, func(g *table.Group) error { groups = append(groups, g); return nil }); err != nil {
 				return err

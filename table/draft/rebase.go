@@ -69,7 +69,7 @@ func (d *Draft) Missed(ctx context.Context, t *catalog.Table, list func() ([]*ca
 		for s := range delta.Segments {
 			segments[s.Name] = s
 		}
-		if edits[i].Kind == catalog.KindCompaction {
+		if len(delta.Moves) > 0 {
 			continue
 		}
 		for _, name := range delta.Drop {

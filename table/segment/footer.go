@@ -137,6 +137,9 @@ func (f *Footer) Groups() int { return len(f.chunks) / len(f.ids) }
 // Rows returns the rows of a group.
 func (f *Footer) Rows(group int) int { return int(f.Chunk(group, 0).rows) }
 
+// IDs returns those of the columns, which the caller must not change.
+func (f *Footer) IDs() []int32 { return f.ids }
+
 // Position returns where the column with an id is among the file's, or -1.
 func (f *Footer) Position(id int32) int {
 	if i := int(id) - 1; i >= 0 && i < len(f.ids) && f.ids[i] == id {
