@@ -27,7 +27,7 @@ func (c client) verdict(statement string) (string, error) {
 const (
 	dumped = "CREATE TABLE `m` (`name` varchar(20) DEFAULT NULL COMMENT 'who', `id` int NOT NULL AUTO_INCREMENT, `n` smallint NOT NULL DEFAULT '7'," +
 		"`twice` int GENERATED ALWAYS AS ((`n` * 2)) STORED, `at` datetime(3) NULL DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3)," +
-		"PRIMARY KEY (`id`), KEY `by_name` (`name`, `n`)) ENGINE=InnoDB AUTO_INCREMENT=5 DEFAULT CHARSET=utf8mb4"
+		"PRIMARY KEY (`id`), KEY `by_name` (`name`, `n`)) ENGINE=InnoDB AUTO_INCREMENT=5 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci"
 	keysOfM = `SELECT constraint_name, column_name, ordinal_position FROM information_schema.key_column_usage WHERE table_name = 'm'
 		SELECT constraint_name, constraint_type FROM information_schema.table_constraints WHERE table_name = 'm'
 		SELECT index_name, non_unique, seq_in_index, column_name, nullable FROM information_schema.statistics WHERE table_name = 'm' ORDER BY 2, 1, 3
@@ -74,7 +74,13 @@ var ddlScripts = map[string]string{
 		DROP INDEX at ON m
 		` + keysOfM + `
 		CREATE TABLE copy LIKE m
-		DESCRIBE copy`,
+		DESCRIBE copy
+		ALTER TABLE copy ADD s varchar(9), ADD e enum('a','A') COLLATE utf8mb4_0900_bin
+		ALTER TABLE copy ALTER e SET DEFAULT 'A'
+		INSERT INTO copy (n, s) VALUES (4, 'É')
+		SELECT id, twice, e FROM copy WHERE s = 'e'
+		INSERT INTO m (n) VALUES (2)
+		SELECT id, twice FROM m`,
 	"columns": `CREATE TABLE c (k int primary key, i tinyint, f float, d decimal(5,2), s varchar(2) not null, at datetime, e enum('b','a'))
 		INSERT INTO c VALUES (1, -128, 0.5, -999.99, 'ab', '2024-01-02 03:04:05', 'a'), (2, NULL, NULL, NULL, '', NULL, NULL)
 		SELECT * FROM c ORDER BY k
@@ -106,7 +112,7 @@ var ddlScripts = map[string]string{
 		DESCRIBE r`,
 	"renames": `CREATE TABLE a (x int)
 		CREATE TABLE b (y int)
-		CREATE DATABASE other
+		CREATE DATABASE /*!32312 IF NOT EXISTS*/ other /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci */ /*!80016 DEFAULT ENCRYPTION='N' */
 		INSERT INTO a VALUES (1)
 		RENAME TABLE a TO tmp, b TO a, tmp TO b
 		RENAME TABLE a TO z, b TO z
@@ -119,8 +125,8 @@ var ddlScripts = map[string]string{
 		SELECT y FROM z
 		SELECT * FROM b`,
 	"partitions": `CREATE TABLE p (k int) PARTITION BY RANGE (k) (PARTITION p0 VALUES LESS THAN (0), PARTITION p1 VALUES LESS THAN (10))
-		ALTER TABLE p ADD PARTITION (PARTITION p2 VALUES LESS THAN MAXVALUE)
 		ALTER TABLE p ADD PARTITION (PARTITION p3 VALUES LESS THAN (5))
+		ALTER TABLE p ADD PARTITION (PARTITION p2 VALUES LESS THAN MAXVALUE)
 		INSERT INTO p VALUES (NULL), (-1), (0), (9), (10)
 		SELECT k FROM p PARTITION (p0, p2) ORDER BY k
 		SELECT partition_name, partition_ordinal_position, partition_method, partition_expression FROM information_schema.partitions WHERE table_name = 'p' ORDER BY 2
@@ -163,6 +169,9 @@ func TestDorisDefinitions(t *testing.T) {
 	s.want("DESCRIBE a", "k|int|NO|PRI|NULL|;n|bigint|YES||NULL|SUM;hi|int|YES||NULL|MAX")
 	s.run(`ALTER DATABASE d SET PROPERTIES ("history_retention_seconds" = "60")`, `ALTER DATABASE d SET PROPERTIES ("replication_num" = "1")`)
 	s.want("SHOW CREATE DATABASE d", "d|CREATE DATABASE `d`\nPROPERTIES (\n  \"history_retention_seconds\" = \"60\",\n  \"replication_num\" = \"1\"\n)")
+	s.run("CREATE DATABASE ci COLLATE utf8mb4_0900_ai_ci", `ALTER DATABASE ci SET PROPERTIES ("history_retention_seconds" = "0")`,
+		"CREATE TABLE ci.t (s TEXT)", "INSERT INTO ci.t VALUES ('A')")
+	s.want("SELECT s FROM ci.t WHERE s = 'a'", "A")
 	s.fails(`ALTER DATABASE d SET PROPERTIES ("history_retention_seconds" = "-1")`, 1210, "whole number")
 }
 
@@ -211,6 +220,24 @@ func TestAltersBesideAutomaticPartitions(t *testing.T) {
 	s.want("SELECT sum(c0), sum(c19) FROM p", "20|20")
 	if got := s.partitions("p WHERE PartitionName LIKE 'p_1' ORDER BY PartitionName DESC LIMIT 2"); got != "p91:1 p81:1" {
 		t.Error(got)
+	}
+}
+
+func TestPartitionsArePruned(t *testing.T) {
+	s := start(t, "main").connect("d")
+	s.run(`CREATE TABLE l (v INT, c VARCHAR(9)) PARTITION BY LIST (c) (PARTITION x VALUES IN ("a", "y"), PARTITION y VALUES IN ("b", "z", NULL))`,
+		`INSERT INTO l VALUES (1, "a"), (2, "y"), (3, "b"), (4, "z"), (5, NULL)`,
+		`CREATE TABLE r (v INT, d DATE NOT NULL) AUTO PARTITION BY RANGE (date_trunc(d, 'month')) ()`,
+		`INSERT INTO r VALUES (1, "2026-01-01"), (2, "2026-02-28"), (3, "2026-01-31")`)
+	for from, want := range map[string][2]string{ // the sum, and the chunks that are read
+		"l WHERE c = 'b'": {"3", "2 of 2"}, "l WHERE c IS NULL": {"5", "2 of 2"}, "l WHERE c = 'm'": {"NULL", ""},
+		"l WHERE c = 'b' OR v = 2": {"5", "4 of 4"}, "r WHERE d >= '2026-02-01'": {"2", "2 of 2"},
+	} {
+		s.want("SELECT sum(v) FROM "+from, want[0])
+		_, after, _ := strings.Cut(must(s.text("EXPLAIN ANALYZE SELECT sum(v) FROM "+from)), "cache hits ")
+		if got, _, _ := strings.Cut(after, ")"); got != want[1] {
+			t.Errorf("%s read %q, want %q", from, got, want[1])
+		}
 	}
 }
 

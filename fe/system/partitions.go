@@ -73,6 +73,6 @@ func (c Catalog) Partitions(database, table string) (*bind.Table, error) {
 	return listing(slices.Concat(
 		integers("PartitionId"), texts("PartitionName"), integers("VisibleVersion"),
 		[]types.Column{column("VisibleVersionTime", types.DateTimeOf(0))}, texts("State", "PartitionKey"),
-		[]types.Column{column("Range", types.Of(types.String))}, texts("DistributionKey"), integers("Buckets"), integers("DataSize"), integers("RowCount"),
+		[]types.Column{column("Range", types.Of(types.String))}, texts("DistributionKey"), integers("Buckets", "DataSize", "RowCount"),
 	), rows), nil
 }

@@ -50,7 +50,11 @@ func (g *generator) formula(column int) *plan.Expr {
 	}
 	q := g.blockOver(g.from)
 	q.clause = "generated column function"
-	return q.expr(e)
+	bound := q.expr(e)
+	if len(q.subqueries) > 0 { // RAND, UUID or SLEEP
+		return g.fail(errSessionValue)
+	}
+	return bound
 }
 
 // expanded writes out the generated columns that e reads.

@@ -7,6 +7,7 @@ package convert
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/cistern-db/cistern/sql/types"
@@ -93,6 +94,9 @@ func parseExact(t types.Type, text []byte, zone *time.Location) (types.Int128, e
 // clock of now. ok is false if the column is NOT NULL with no default.
 func DefaultOf(c types.Column, now time.Time) (v types.Value, ok bool) {
 	switch {
+	case c.Default == nil && !c.Nullable && c.Type.Kind == types.Enum: // as in MySQL
+		v.Text, _, _ = strings.Cut(c.Type.List, "\x00")
+		return v, true
 	case c.Default == nil:
 		return types.NullValue(), c.Nullable
 	case !c.Default.Now:

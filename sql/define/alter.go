@@ -35,6 +35,8 @@ type alterer struct {
 	definer
 	old Subject
 	out Altered
+	// partitions are added all at once, since that costs as much as adding one.
+	partitions []ast.PartitionDef
 }
 
 // Alter returns a table's schema after some actions. It does not change the subject.
@@ -47,6 +49,9 @@ func Alter(subject Subject, actions []ast.Alteration) (*Altered, error) {
 		if a.err == nil {
 			a.apply(action)
 		}
+	}
+	if a.partitions != nil {
+		a.addPartitions(a.partitions)
 	}
 	for _, step := range []func(){a.checkNames, a.checkReaders, a.followColumns, a.settleColumns, a.check} {
 		if a.err == nil {
@@ -125,20 +130,23 @@ func (a *alterer) addMorePartitions(x ast.AddPartitions) {
 		a.fail(ErrNotPartitioned)
 		return
 	}
-	a.addPartitions(slices.DeleteFunc(slices.Clone(x.Partitions), func(def ast.PartitionDef) bool {
-		exists := x.IfNotExists && a.Partitioning.Find(def.Name) >= 0
-		if exists {
+	for _, def := range x.Partitions {
+		if x.IfNotExists && a.Partitioning.Find(def.Name) >= 0 {
 			a.unless(true, sqlerr.New(sqlerr.DuplicatePartition, "Duplicate partition name %s", def.Name))
+		} else {
+			a.partitions = append(a.partitions, def)
 		}
-		return exists
-	}))
+	}
 }
 
 // Like returns the schema of a new table that is like another.
 func Like(s types.Schema) types.Schema {
 	s.Version, s.Columns = 0, slices.Clone(s.Columns)
 	for i := range s.Columns {
-		s.Columns[i].Initial, s.Columns[i].Former = nil, nil
+		c := &s.Columns[i]
+		if c.Initial, c.Former = nil, nil; s.Primary { // to MySQL, the start is a count of the other table's rows
+			c.AutoIncrement = min(c.AutoIncrement, 1)
+		}
 	}
 	return s
 }

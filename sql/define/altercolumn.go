@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/ast"
+	"github.com/cistern-db/cistern/sql/collate"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -138,7 +139,9 @@ func (a *alterer) changeColumn(x ast.ChangeColumn) {
 func (a *alterer) setDefault(x ast.SetDefault) {
 	if c := a.named(x.Column); a.err == nil {
 		def := ast.ColumnDef{Name: c.Name, Type: c.Type, NotNull: !c.Nullable, Default: x.Default}
-		def.Generated = c.Generated
+		if def.Generated = c.Generated; c.Type.IsPlainText() || c.Type.IsList() {
+			def.Type.Collation = collate.Of(c.Type) // and not the table's
+		}
 		c.Default = a.bound(def).Default
 	}
 }

@@ -13,7 +13,8 @@ import (
 // Widens reports whether what is stored for one type can be read as another, and compares as before.
 func Widens(from, to types.Type) bool {
 	switch {
-	case from.Zoned != to.Zoned || from.Binary != to.Binary || from.Collation != to.Collation:
+	case from.Zoned != to.Zoned || from.Binary != to.Binary || from.Collation != to.Collation ||
+		from.Year != to.Year || (from.Bits > 0) != (to.Bits > 0):
 		return false
 	case to.IsList():
 		return from.Kind == to.Kind && strings.HasPrefix(to.List+"\x00", from.List+"\x00")
@@ -44,9 +45,6 @@ func (a *alterer) setInitial(c *types.Column) {
 			a.failf(sqlerr.BadTime, "Column '%s' is NOT NULL, so it needs a DEFAULT for the rows that the table has", c.Name)
 		}
 		v.Null = false
-	case t.Kind == types.Enum:
-		first, _, _ := strings.Cut(t.List, "\x00")
-		v = types.Value{Text: first}
 	case t.Kind == types.JSON:
 		v = types.Value{Text: "null"}
 	case t.Class() == types.Text:

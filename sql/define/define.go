@@ -13,6 +13,9 @@ import (
 	"github.com/cistern-db/cistern/sql/types"
 )
 
+// MaxKeyColumns bounds the columns of a key or an index.
+const MaxKeyColumns = 256
+
 // definer works on a schema of its own. The first error sticks.
 type definer struct {
 	*types.Schema
@@ -34,9 +37,6 @@ func (d *definer) refuse(format string, args ...any) { d.failf(sqlerr.WrongArgum
 // Table completes a schema that has the columns of s.
 func Table(schema *types.Schema, s *ast.CreateTable) error {
 	d := &definer{Schema: schema}
-	if len(d.Columns) == 0 {
-		d.failf(sqlerr.NoColumns, "A table must have at least 1 column")
-	}
 	d.defineKey(s)
 	for _, i := range d.positions(s.HashColumns) {
 		d.HashColumns = append(d.HashColumns, d.Columns[i].Name)
@@ -56,6 +56,9 @@ func Table(schema *types.Schema, s *ast.CreateTable) error {
 
 // positions finds the named columns, up to the first bad name.
 func (d *definer) positions(names []string) []int {
+	if len(names) > MaxKeyColumns {
+		d.failf(sqlerr.TooManyKeyParts, "Too many key parts specified; max %d parts allowed", MaxKeyColumns)
+	}
 	var positions []int
 	for _, name := range names {
 		i := d.Find(name)
@@ -125,7 +128,7 @@ func (d *definer) checkFold(c *types.Column) {
 		d.refuse("Column '%s' of an AGGREGATE KEY table must be a key, or have SUM, MIN, MAX, REPLACE or REPLACE_IF_NOT_NULL", c.Name)
 	case !folded && c.Fold != types.NoFold:
 		d.refuse("Column '%s' cannot have %s: that is for the columns of an AGGREGATE KEY table that are not keys", c.Name, c.Fold)
-	case c.Fold == types.Sum && (!c.Type.IsNumeric() || c.Type.Kind == types.Boolean),
+	case c.Fold == types.Sum && !counts(c.Type),
 		(c.Fold == types.Min || c.Fold == types.Max) && c.Type.Kind == types.JSON:
 		d.refuse("Column '%s' is a %s, which has no %s", c.Name, c.Type, c.Fold)
 	case folded && c.Fold < types.Replace && (c.Generated != "" || c.Touched):
@@ -133,11 +136,16 @@ func (d *definer) checkFold(c *types.Column) {
 	}
 }
 
+// counts reports whether values of t are numbers that can be added to.
+func counts(t types.Type) bool {
+	return t.IsNumeric() && t.Kind != types.Boolean && !t.Year && t.Bits == 0
+}
+
 func (d *definer) checkNumbered(c *types.Column, first bool) {
 	switch _, most := c.Type.Range(); {
 	case !first:
 		d.failf(sqlerr.BadAutoIncrement, "Incorrect table definition; there can be only one auto column")
-	case !c.Type.IsInteger() || c.Type.Kind == types.Boolean:
+	case !c.Type.IsInteger() || !counts(c.Type):
 		d.failf(sqlerr.BadColumnSpecifier, "Incorrect column specifier for column '%s': AUTO_INCREMENT needs an integer", c.Name)
 	case c.Default != nil:
 		d.failf(sqlerr.InvalidDefault, "Invalid default value for '%s': it is AUTO_INCREMENT", c.Name)

@@ -62,6 +62,7 @@ func leadingIDs(columns []types.Column, n int) (ids []int32) {
 var errNullPrimary = sqlerr.New(sqlerr.NullInPrimaryKey, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE KEY instead")
 
 func (d *definer) checkKey() {
+	d.positions(d.Names(d.Key)) // for their number
 	if d.Keyed() && len(d.Key) == 0 {
 		d.refuse("The first column of an %s KEY table must be a key", d.Model)
 	}

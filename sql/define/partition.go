@@ -45,7 +45,9 @@ func (d *definer) checkPartitioning() {
 	for _, id := range p.Columns {
 		c := d.Column(id)
 		switch t := c.Type; {
-		case t.Zoned || !t.IsInteger() && !t.IsTemporal() && (!p.List || !t.IsPlainText() && t.Kind != types.Enum):
+		case t.Collation != 0:
+			d.failf(sqlerr.BadPartitionType, "Column '%s' has a collation, but partitions compare bytes: give it COLLATE utf8mb4_0900_bin", c.Name)
+		case t.Zoned || t.Bits > 0 || !t.IsInteger() && !t.IsTemporal() && (!p.List || !t.IsPlainText() && t.Kind != types.Enum):
 			d.failf(sqlerr.BadPartitionType, "Column '%s' is a %s: partitions take integers, DATE, DATETIME and, in lists, text", c.Name, t)
 		case d.Keyed() && !d.isKey(c):
 			d.failf(sqlerr.PartitionNotKey, "Column '%s' is in PARTITION BY, so in this table it must be a key", c.Name)

@@ -70,7 +70,7 @@ func (p *parser) ifNotExists() bool {
 func (p *parser) createDatabase() ast.Statement {
 	s := &ast.CreateDatabase{IfNotExists: p.ifNotExists(), Name: p.databaseName()}
 	var text textOptions
-	for p.defaultTextOption(&text) {
+	for p.noEncryption() || p.defaultTextOption(&text) {
 		s.Collation = text.collation()
 	}
 	if p.accept("PROPERTIES") {

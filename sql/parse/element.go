@@ -185,8 +185,20 @@ func (p *parser) tableRule(s *ast.CreateTable) bool {
 	return true
 }
 
+// noEncryption parses the clause that mysqldump writes for every database.
+func (p *parser) noEncryption() bool {
+	if !p.acceptPair("DEFAULT", "ENCRYPTION") && !p.accept("ENCRYPTION") {
+		return false
+	}
+	if p.accept("="); !strings.EqualFold(p.string(), "N") {
+		p.unsupported("ENCRYPTION")
+	}
+	return true
+}
+
 func (p *parser) storageOption() bool {
 	switch {
+	case p.noEncryption():
 	case p.accept("ENGINE"):
 		p.accept("=")
 		if engine := p.nameOrString(); !engines[strings.ToUpper(engine)] {

@@ -10,6 +10,9 @@ import (
 // Due returns the partitions that a table's properties ask for at a time but that it
 // lacks, and those that it has but that they no longer keep.
 func Due(schema *types.Schema, now time.Time) (add []types.Partition, drop []string) {
+	if schema.Partitioning == nil {
+		return nil, nil
+	}
 	r, err := rulesOf(schema)
 	if err != nil || !r.dynamic && r.retained == 0 {
 		return nil, nil

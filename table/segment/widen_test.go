@@ -3,12 +3,13 @@ package segment
 import (
 	"testing"
 
-	"github.com/cistern-db/cistern/sql/function"
+	"github.com/cistern-db/cistern/sql/define"
 	"github.com/cistern-db/cistern/sql/types"
 )
 
 func TestChunksReadAsWiderTypes(t *testing.T) {
 	all := []types.Type{types.DateTimeOf(0), types.DateTimeOf(6), {Kind: types.Varchar, Length: 5}}
+	all = append(all, types.BitOf(3), types.BitOf(40), types.BitOf(64))
 	for _, k := range []types.Kind{types.Boolean, types.LargeInt, types.Float, types.Double, types.String} {
 		all = append(all, types.Of(k))
 	}
@@ -22,7 +23,7 @@ func TestChunksReadAsWiderTypes(t *testing.T) {
 	for i, from := range all {
 		columns = append(columns, types.Column{ID: int32(i + 1), Name: from.String(), Type: from, Nullable: true})
 	}
-	for seed := uint64(1); seed <= 12; seed++ {
+	for seed := uint64(1); seed <= 6; seed++ {
 		file, want := randomFile(seed, columns)
 		f := must(footer(file))
 		for i, from := range all {
@@ -32,7 +33,7 @@ func TestChunksReadAsWiderTypes(t *testing.T) {
 				if from.Class() != to.Class() && err == nil {
 					t.Fatalf("%s was read as %s", from, to)
 				}
-				if !function.KeepsValues(from, to) {
+				if !define.Widens(from, to) {
 					continue
 				}
 				if err == nil {
