@@ -11,8 +11,8 @@ const (
 	logTurn = "log"
 	// hungryAfter is how long a node may keep losing before it asks the others to wait.
 	hungryAfter = 500 * time.Millisecond
-	// turnPatience bounds what a stalled node's turn costs each attempt of another.
-	turnPatience = time.Second
+	// turnPatience is as long as a lease, which ends the turn of a node that has stalled.
+	turnPatience = 5 * time.Second
 )
 
 // fairness keeps a busy node from starving the others. The winner of one record has a head

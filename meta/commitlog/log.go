@@ -38,8 +38,7 @@ const (
 	// pageRecords bounds one read. Pages are key ranges rather than limits,
 	// because etcd walks its index to the end of a range whatever the limit.
 	pageRecords = 128
-	// recentStates are kept as they pass, and rebuiltStates once they have been read from the store.
-	recentStates      = 1024
+	// rebuiltStates are kept once they have been read from the store.
 	rebuiltStates     = 8
 	checkpointTimeout = time.Minute
 	retryEvery        = 50 * time.Millisecond
@@ -58,7 +57,7 @@ type Log struct {
 
 	advancing sync.Mutex // held to change state
 	state     atomic.Pointer[catalog.State]
-	recent    [recentStates]atomic.Pointer[catalog.State] // by Seq, in a ring
+	recent    recent
 	bytes     atomic.Int64
 
 	archive   archive.Archive
@@ -81,7 +80,7 @@ func Open(conn *etcd.Conn, warehouse string, a archive.Archive, turns *turn.Queu
 	l := &Log{conn: conn, warehouse: warehouse, archive: a, fair: fairness{turns: turns}, queue: queue{ready: make(chan struct{}, 1)}}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	l.rebuilt.Limit = rebuiltStates
-	l.publish(new(catalog.State))
+	l.publish(new(catalog.State), 0)
 	l.workers.Go(l.watch)
 	l.workers.Go(l.write)
 	return l
@@ -99,8 +98,9 @@ func (l *Log) State() *catalog.State { return l.state.Load() }
 // Bytes returns the size of all the records that this node has applied. It only grows.
 func (l *Log) Bytes() int64 { return l.bytes.Load() }
 
-func (l *Log) publish(s *catalog.State) {
-	l.recent[s.Seq%recentStates].Store(s)
+func (l *Log) publish(s *catalog.State, size int) {
+	l.bytes.Add(int64(size))
+	l.recent.add(s, size)
 	l.state.Store(s)
 }
 
@@ -177,8 +177,7 @@ func (l *Log) advance(records []*mvccpb.KeyValue) error {
 			if s, err = replay(s, kv.Value); err != nil {
 				return err
 			}
-			l.bytes.Add(int64(len(kv.Value)))
-			l.publish(s)
+			l.publish(s, len(kv.Value))
 		}
 	}
 	return nil
@@ -189,8 +188,7 @@ func (l *Log) install(s *catalog.State, size int) {
 	l.advancing.Lock()
 	defer l.advancing.Unlock()
 	if s.Seq == l.State().Seq+1 {
-		l.bytes.Add(int64(size))
-		l.publish(s)
+		l.publish(s, size)
 	}
 }
 

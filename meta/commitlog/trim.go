@@ -143,7 +143,7 @@ func (l *Log) Commits(ctx context.Context, after, last uint64, visit func(*catal
 
 // StateAt returns the state after a record up to State's, or catalog.ErrExpired.
 func (l *Log) StateAt(ctx context.Context, seq uint64) (*catalog.State, error) {
-	if s := l.recent[seq%recentStates].Load(); s != nil && s.Seq == seq {
+	if s := l.recent.get(seq); s != nil {
 		return s, nil
 	}
 	return l.rebuilt.Get(ctx, seq, func() (s *catalog.State, _ error) {
@@ -184,7 +184,7 @@ func (l *Log) restore(ctx context.Context, seq uint64) error {
 		if tried, failure = last, err; err == nil {
 			l.advancing.Lock()
 			if s.Seq > l.State().Seq {
-				l.publish(s)
+				l.publish(s, 0)
 			}
 			l.advancing.Unlock()
 		}

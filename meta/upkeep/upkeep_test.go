@@ -191,5 +191,8 @@ func manyLabels(t *testing.T, loads, perCommit int64) {
 	var memory runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&memory)
+	if memory.HeapAlloc >= 400<<20 { // for three nodes and etcd
+		t.Errorf("the heap has %d bytes", memory.HeapAlloc)
+	}
 	t.Logf("%v; etcd's file has %d MB, the heap %d MB, %d runs", took, status.DbSize>>20, memory.HeapAlloc>>20, len(s.nodes[0].Latest().Labels().Runs))
 }
