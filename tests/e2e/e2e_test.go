@@ -90,7 +90,7 @@ func countingProxy(t *testing.T, storeURL string, warehouse int64) (string, *ato
 	requests := new(atomic.Int64)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The log reaches the store some seconds after a commit, whatever else is running by then.
-		if !strings.HasPrefix(r.URL.Path, path.Join(location.Path, "log")+"/") || r.Method != http.MethodPut {
+		if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/log/") {
 			requests.Add(1)
 		}
 		forward.ServeHTTP(w, r)
