@@ -191,3 +191,17 @@ func TestIdleOverhead(t *testing.T) {
 		}
 	}
 }
+
+func TestEvictEmptiesTheWindowToo(t *testing.T) {
+	const size = 100 << 10
+	c := newCache(t, 100*size)
+	for part := range uint64(3000) {
+		lookup(t, c, max(part%90, part/2900*part), size)
+	}
+	if c.Evict(func(string) bool { return false }); !c.Has(Key{"object", 2999}) {
+		t.Error("a part that was not chosen has gone")
+	}
+	if c.Evict(func(object string) bool { return object == "object" }); c.Stats().Used != 0 || c.Has(Key{"object", 2999}) {
+		t.Errorf("%d bytes are left", c.Stats().Used)
+	}
+}
