@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -29,18 +30,18 @@ func (st Storage) Scan(ctx context.Context, schema *types.Schema, parts []Part, 
 			return nil, fmt.Errorf("the table has no column with id %d", id)
 		}
 	}
-	if err := s.plan(parts, req.Slice.Partitions, req.Keep); err != nil {
+	if err := s.plan(parts, req.Slice.Partitions, partition.Excluded(schema, req.Columns, req.Keep), req.Keep); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 // plan lists the row groups that keep does not exclude, of some partitions or of all.
-func (s *scan) plan(parts []Part, partitions []string, keep func([]types.Stats) bool) error {
+func (s *scan) plan(parts []Part, partitions []string, excluded map[string]bool, keep func([]types.Stats) bool) error {
 	stats := make([]types.Stats, len(s.columns))
 	files := make([]file, 0, len(parts))
 	for i, p := range parts {
-		if !p.Tombstones && (len(partitions) == 0 || slices.Contains(partitions, p.Partition)) && (keep == nil || keep(s.segmentStats(stats, p.Segment))) {
+		if !p.Tombstones && !excluded[p.Partition] && (len(partitions) == 0 || slices.Contains(partitions, p.Partition)) && (keep == nil || keep(s.segmentStats(stats, p.Segment))) {
 			files = append(files, file{Part: p, place: i})
 		}
 	}
