@@ -21,12 +21,20 @@ type loadBody struct {
 	err    error
 }
 
-func (b *loadBody) Read(p []byte) (int, error) {
-	if b.err == nil && b.places != nil && b.read > smallLoad {
-		b.source, b.err = b.places.admit(b.ctx, b.source)
-		b.places = nil
+// Admit implements ingest.Admitter.
+func (b *loadBody) Admit() error {
+	if b.places == nil {
+		return nil
 	}
-	if b.err != nil {
+	source, err := b.places.admit(b.ctx, b.source)
+	if b.source, b.places = source, nil; err != nil {
+		b.err = err
+	}
+	return err
+}
+
+func (b *loadBody) Read(p []byte) (int, error) {
+	if b.err != nil || b.read > smallLoad && b.Admit() != nil {
 		return 0, b.err
 	}
 	n, err := b.source.Read(p)

@@ -64,7 +64,7 @@ func TestLoadData(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "rows.tsv")
 	check(t, os.WriteFile(file, []byte(strings.Repeat("3\té\n", 100000)), 0o600))
 	host, port, _ := net.SplitHostPort(c.mysql)
-	for allowed, want := range []string{"Loading local data is disabled", "100001\n"} {
+	for allowed, want := range []string{"file request rejected", "100001\n"} {
 		out, _ := exec.CommandContext(t.Context(), servers.Program(t, "mysql"), "--no-defaults", "-h", host, "-P", port, "-uadmin", "-p"+password,
 			fmt.Sprint("--local-infile=", allowed), "-Ne", "LOAD DATA LOCAL INFILE '"+file+"' INTO TABLE d.t; SELECT count(*) FROM d.t").CombinedOutput()
 		if !strings.Contains(string(out), want) {

@@ -7,6 +7,7 @@ import (
 	"compress/zlib"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -173,6 +174,19 @@ func TestEveryFormatGivesTheSameRowsWhereverItIsCut(t *testing.T) {
 				strings.Count(counts.ErrorLog, "\n") != 100 || !strings.Contains(counts.ErrorLog, " 697, column `id`") {
 				t.Fatalf("%s, %v: %d rows of %d, %.300v, %v", headers, b, len(rows), len(want), counts, err)
 			}
+		}
+	}
+}
+
+type refusing struct{ io.Reader }
+
+func (refusing) Admit() error { return io.ErrNoProgress }
+
+func TestSmallBodyOfManyChunksMustBeAdmitted(t *testing.T) {
+	body := compressed(strings.Repeat("1\ta\n", 10000))["Content-Encoding: zstd"]
+	for b, want := range map[budget]error{budgets[0]: nil, budgets[1]: io.ErrNoProgress} {
+		if _, _, err := load(t, short, "compress_type: zstd", refusing{strings.NewReader(body)}, b); !errors.Is(err, want) {
+			t.Errorf("%v: got %v, want %v", b, err, want)
 		}
 	}
 }

@@ -105,6 +105,9 @@ func headerHint(d *csv.Dialect, line []byte, names []string) string {
 	if hint != "" {
 		return hint
 	}
+	if names[len(names)-1] == "" {
+		return "the line ends with a separator, so list the fields in the columns header, with a scratch name for the empty one"
+	}
 	return "correct the names, or list the fields in the columns header"
 }
 

@@ -29,6 +29,13 @@ type Writer interface {
 	WriteRows(ctx context.Context, seq int, rows *table.Rows) error
 }
 
+// Admitter is a body that limits how many big loads run at once. A compressed
+// or columnar one may be big with few bytes, which only its reader can tell.
+type Admitter interface {
+	// Admit is called before a second chunk is read.
+	Admit() error
+}
+
 // Counts describe a load. Total, Loaded, Filtered and Unselected count rows.
 // A load that failed has loaded none, and counts only what it had reached.
 type Counts struct {
@@ -65,6 +72,7 @@ func run(ctx context.Context, body io.Reader, opts Options, schema *types.Schema
 	}
 	if err == nil {
 		p := pipeline{writer: w, lanes: b.lanes, newLane: newLane, stopAtBadRow: opts.MaxFilterRatio == 0}
+		p.admitter, _ = body.(Admitter)
 		counts, err = p.run(ctx)
 	}
 	counts.Bytes = j.received.bytes

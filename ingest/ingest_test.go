@@ -79,6 +79,7 @@ func TestHeaderLine(t *testing.T) {
 	loads(t, texts, named, "id,a,b")
 	fails(t, texts, named, "id,b,note\n1,x,y\n", `"note", is not a column`, `name 2, "b", is column 3`)
 	fails(t, texts, named, "id,a,b,c\n", `"c", is not a column`, "4 names")
+	fails(t, texts, named, "id,a,b,\n", "ends with a separator")
 	fails(t, texts, named, "id,a,A\n", "`a` is named twice")
 	fails(t, typed, named, "price\n1\n", "`id` is NOT NULL")
 	fails(t, texts, named, "1,x,y\n2,x,y\n", "values, not names")

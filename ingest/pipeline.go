@@ -53,6 +53,7 @@ type pipeline struct {
 	lanes        int
 	newLane      func() lane
 	stopAtBadRow bool
+	admitter     Admitter // may be nil
 	// described counts the bad rows that tallies hold, and lastDescribed is the last chunk with some.
 	described, lastDescribed atomic.Int64
 }
@@ -73,6 +74,11 @@ func (p *pipeline) run(ctx context.Context) (Counts, error) {
 	// Lanes are made only when none is idle, so that a small load has one.
 	idle, made := make(chan lane, p.lanes), 0
 	for seq := 0; ; seq++ {
+		if seq == 1 && p.admitter != nil {
+			if readErr = p.admitter.Admit(); readErr != nil {
+				break
+			}
+		}
 		if len(idle) == 0 && made < p.lanes {
 			idle <- p.newLane()
 			made++
