@@ -76,8 +76,9 @@ func (s Stats) With(added Stats) Stats {
 		merged.Widen(c.Min, c.Max)
 		merged.Nulls += c.Nulls
 		if c.Sketch != nil && (merged.Sketch == nil || len(merged.Sketch) == len(c.Sketch)) {
-			both := slices.Clone(c.Sketch)
-			both.Merge(merged.Sketch)
+			both := make(sketch.Sketch, len(c.Sketch))
+			copy(both, merged.Sketch)
+			both.Merge(c.Sketch)
 			merged.Sketch, merged.Distinct = both, both.Count()
 		}
 		all[id] = merged

@@ -2,6 +2,7 @@
 package sketch
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -46,8 +47,14 @@ func mix(x uint64) uint64 {
 
 // Merge adds the values of a sketch that is as long as s, or empty.
 func (s Sketch) Merge(t Sketch) {
-	for i, rank := range t {
-		s[i] = max(s[i], rank)
+	for at := 0; at < len(t); at += 8 {
+		// What a small write adds is nearly all zeros, and every node merges it.
+		if at+8 <= len(t) && binary.LittleEndian.Uint64(t[at:]) == 0 {
+			continue
+		}
+		for i := at; i < min(at+8, len(t)); i++ {
+			s[i] = max(s[i], t[i])
+		}
 	}
 }
 
@@ -71,8 +78,12 @@ func (s Sketch) Beyond(known Sketch) (news Sketch) {
 // between small counts and large ones.
 func (s Sketch) Count() int64 {
 	var ranks [1 << RankBits]int
-	for _, rank := range s {
-		ranks[rank]++
+	var lanes [4][1 << RankBits]int32 // neighbours often have one rank, and would wait for each other
+	for i, rank := range s {
+		lanes[i%4][rank%(1<<RankBits)]++
+	}
+	for rank := range ranks {
+		ranks[rank] = int(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
 	}
 	if ranks[0] == len(s) {
 		return 0
