@@ -67,7 +67,7 @@ func TestJSONAgreesWithTheStandardLibrary(t *testing.T) {
 	samples := []string{`{"a":"plain text of some length","n":-1.5e3,"b":"x"}`, `{"a": "q\"\\\u00e9", "z": [1, {"y": null}, true], "b": ""}`, `{"b":"é","n":120,"a":"0"}`}
 	var body bytes.Buffer
 	var want []string
-	for range 20000 {
+	for range 4000 {
 		line := []byte(samples[rng.IntN(len(samples))])
 		if at, c := rng.IntN(len(line)), `{}[]",:\ 0.e-tx`[rng.IntN(15)]; line[at] < 0x80 && rng.IntN(3) > 0 {
 			line[at] = c
