@@ -56,6 +56,13 @@ func Readable(from, to *types.Schema) bool {
 	})
 }
 
+// Serves reports whether rows that were worked out under one schema are good under a later one.
+// They lack a column that was dropped then, and that a flashback has brought back.
+func Serves(then, now *types.Schema) bool {
+	return then.Version == now.Version || Readable(then, now) &&
+		!slices.ContainsFunc(now.Columns, func(c types.Column) bool { return c.ID <= then.LastID && then.Position(c.ID) < 0 })
+}
+
 // Conform carries rows over from one version of a schema to another. A value that
 // its column no longer holds is an error. The result may share r's memory.
 func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
@@ -69,7 +76,9 @@ func Conform(r *Rows, from, to *types.Schema) (*Rows, error) {
 		var omitted vector.Bitmap
 		switch at := Origin(c, from); {
 		case at < 0:
-			v, omitted = initial(c, r.Len()), omitted.Assign(nil, r.Len())
+			if v, omitted = initial(c, r.Len()), omitted.Assign(nil, r.Len()); c.Initial == nil && c.ID <= from.LastID && c.Default != nil && !c.Default.Now {
+				v = vector.Constant(c.Type, c.Default.Value, r.Len()) // it is as old as the table, and a flashback has brought it back
+			}
 		case r.Omitted != nil:
 			omitted = r.Omitted[at]
 			fallthrough

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/meta/catalog"
-	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/compact"
 )
@@ -61,7 +60,7 @@ func (c compaction) run(ctx context.Context, merges []compact.Merge) (complete b
 		if err != nil {
 			return change, err
 		}
-		if !serves(&base.Schema, &t.Schema) {
+		if !table.Serves(&base.Schema, &t.Schema) {
 			complete = false
 			return change, errGivenUp
 		}
@@ -109,13 +108,6 @@ func within(merges []compact.Merge, files map[string]catalog.File) (left []compa
 		}
 	}
 	return left
-}
-
-// serves reports whether copies that were made under one schema are good under a later one.
-// They lack a column that was dropped then, and that a flashback has brought back.
-func serves(then, now *types.Schema) bool {
-	return then.Version == now.Version || table.Readable(then, now) &&
-		!slices.ContainsFunc(now.Columns, func(c types.Column) bool { return c.ID <= then.LastID && then.Position(c.ID) < 0 })
 }
 
 // moved returns the segments that others have moved since a version, if that may matter.

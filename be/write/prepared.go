@@ -90,7 +90,7 @@ func (j *Job) resume(ctx context.Context, p *catalog.Prepared, t *catalog.Table)
 	w := &work{Draft: draft.New(out, t), rule: &merge.Rule{Partial: p.Partial}, numbered: p.Rows.Numbered}
 	w.DropHomeless = true
 	_, changed := t.Schema.Partitioning.Holding(p.Rows.Partitions)
-	if !t.Schema.Keyed() && changed == nil && table.Readable(&p.Schema, &t.Schema) {
+	if !t.Schema.Keyed() && changed == nil && table.Serves(&p.Schema, &t.Schema) {
 		w.Adopt(slices.Clone(delta.Add), p.Rows.Stats, p.Rows.Partitions)
 		return w, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/draft"
@@ -169,6 +170,10 @@ func applyBatch(ctx context.Context, d *draft.Draft, batch []*small) (*work, []c
 	w, schema := &work{Draft: d, lenient: true}, &d.Table().Schema
 	loads := make([]catalog.Load, 0, len(batch))
 	for _, s := range batch {
+		if s.rule.Kind == plan.InsertOrUpdate && schema.Keyed() && s.schema.Version != schema.Version {
+			s.err = draft.ErrAltered // its assignments are bound to the old columns
+			continue
+		}
 		var rows *table.Rows
 		if rows, s.err = table.Conform(s.rows, s.schema, schema); s.err != nil {
 			continue

@@ -10,6 +10,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/table"
 )
 
@@ -32,7 +33,7 @@ type Missed struct {
 // Missed returns the edits that lead from d's base to t, which list gives, ready for one of the rebases.
 // The error is ErrAltered if d's segments do not fit t.
 func (d *Draft) Missed(ctx context.Context, t *catalog.Table, list func() ([]*catalog.Edit, error)) (*Missed, error) {
-	if t.Schema.Version != d.schema.Version && !table.Readable(d.schema, &t.Schema) {
+	if !d.suits(&t.Schema) {
 		return nil, ErrAltered
 	}
 	if len(d.partitions) > 0 {
@@ -85,6 +86,18 @@ func (d *Draft) Missed(ctx context.Context, t *catalog.Table, list func() ([]*ca
 		m.changed = m.changed || len(delta.Add)+len(delta.Drop)+len(delta.Delete) > 0
 	}
 	return m, nil
+}
+
+// suits reports whether d's rows are what they would have been under a later schema, and
+// whether its key's types can read the segments of that schema.
+func (d *Draft) suits(later *types.Schema) bool {
+	return table.Serves(d.schema, later) && !slices.ContainsFunc(later.Columns, func(c types.Column) bool {
+		at := d.schema.Position(c.ID)
+		if at < 0 {
+			return c.Fold == types.Sum && c.Initial != nil // each row of the write adds its default
+		}
+		return later.Keyed() && slices.Contains(later.Key, c.ID) && c.Type != d.schema.Columns[at].Type
+	})
 }
 
 // advance puts d on the newer version, and reports whether rows that it deletes were deleted

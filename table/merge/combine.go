@@ -35,6 +35,9 @@ func (m *merger) combine(living, old []int32) (rows []*vector.Vector, err error)
 // choose returns, for each key, the row whose value a column ends up with.
 func (m *merger) choose(column int, old []int32) []int32 {
 	c, v, omitted := &m.schema.Columns[column], m.all[column].Vector(), m.omitted(column)
+	if c.ID == m.schema.Sequence {
+		return m.stamp
+	}
 	isKey, chosen := slices.Contains(m.schema.Key, c.ID), slices.Clone(old)
 	if c.Fold == types.Min || c.Fold == types.Max {
 		v = keys.Of(v)[0]

@@ -168,7 +168,7 @@ func (m *merger) decide() error {
 				m.affected++
 			}
 		}
-		if stamped || m.effects[i] == whole || m.stamp[key] == None {
+		if stamped || m.stamp[key] == None { // otherwise the key keeps its value, even from a tombstone
 			m.stamp[key] = at
 		}
 		m.row[key], m.alive[key], m.changed[key] = at, !deletes, true
