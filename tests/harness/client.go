@@ -1,20 +1,25 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 
 	"github.com/go-sql-driver/mysql"
 )
 
-// Client speaks to a front end as admin.
+// Client speaks to a front end.
 type Client struct {
 	MySQL, HTTP string // host:port
+	User        string // empty for admin; its password is Password
 }
+
+func (c Client) user() string { return cmp.Or(c.User, "admin") }
 
 // Client returns a client of a running front end, good until it is restarted.
 func (p *Process) Client() Client { return Client{MySQL: p.MySQL, HTTP: p.HTTP} }
@@ -23,7 +28,7 @@ func (p *Process) Client() Client { return Client{MySQL: p.MySQL, HTTP: p.HTTP} 
 // "db@group". The caller closes it.
 func (c Client) DB(use string) (*sql.DB, error) {
 	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User, config.Passwd, config.DBName = "tcp", c.MySQL, "admin", Password, use
+	config.Net, config.Addr, config.User, config.Passwd, config.DBName = "tcp", c.MySQL, c.user(), Password, use
 	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -59,19 +64,38 @@ var transport = &http.Transport{MaxIdleConnsPerHost: 64, WriteBufferSize: 256 <<
 // Load sends a Stream Load. It fails only if there is no reply: see Reply.Err.
 func (c Client) Load(ctx context.Context, database, table string, headers map[string]string, body io.Reader) (Reply, error) {
 	var reply Reply
-	req, err := http.NewRequestWithContext(ctx, http.MethodPut, c.LoadURL(database, table), body)
-	if err != nil {
-		return reply, err
-	}
-	req.SetBasicAuth("admin", Password)
-	for name, value := range headers {
-		req.Header.Set(name, value)
-	}
-	text, err := fetch(req)
+	text, err := c.put(ctx, c.LoadURL(database, table), headers, body)
 	if err != nil {
 		return reply, err
 	}
 	return reply, json.Unmarshal(text, &reply)
+}
+
+// EndLoad sends the second phase of a load: "commit" or "abort".
+func (c Client) EndLoad(ctx context.Context, database, operation string, headers map[string]string) error {
+	all := map[string]string{"txn_operation": operation}
+	maps.Copy(all, headers)
+	text, err := c.put(ctx, fmt.Sprintf("http://%s/api/%s/_stream_load_2pc", c.HTTP, database), all, nil)
+	var reply struct{ Status, Msg string }
+	if err == nil {
+		err = json.Unmarshal(text, &reply)
+	}
+	if err == nil && reply.Status != "Success" {
+		err = fmt.Errorf("%s: %s: %s", operation, reply.Status, reply.Msg)
+	}
+	return err
+}
+
+func (c Client) put(ctx context.Context, url string, headers map[string]string, body io.Reader) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPut, url, body)
+	if err != nil {
+		return nil, err
+	}
+	req.SetBasicAuth(c.user(), Password)
+	for name, value := range headers {
+		req.Header.Set(name, value)
+	}
+	return fetch(req)
 }
 
 // Get returns a page of the HTTP port, such as /metrics.
