@@ -165,7 +165,7 @@ func (r *Reader) OpenArrow(body io.Reader) (err error) {
 	in := bufio.NewReader(body)
 	options := []ipc.Option{ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(MaxBatchBytes)}
 	switch head, err := in.Peek(len(ipc.Magic)); {
-	case len(head) == 0 && err == io.EOF: //nolint:errorlint // a failure that wraps io.EOF is not the end
+	case len(head) == 0 && err == io.EOF:
 		return nil
 	case bytes.Equal(head, ipc.Magic):
 		return r.openArrowFile(in, options)

@@ -102,7 +102,7 @@ func (l *lz4Input) Read(p []byte) (int, error) {
 	for _, c := range p[max(0, n-8):n] {
 		l.last = l.last<<8 | uint64(c)
 	}
-	if err == io.EOF && uint32(l.last) != 0 && l.last>>32 != 0 { //nolint:errorlint // only the end itself
+	if err == io.EOF && uint32(l.last) != 0 && l.last>>32 != 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

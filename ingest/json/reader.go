@@ -71,7 +71,7 @@ func (r *Reader) fill(text []byte, n int) ([]byte, error) {
 	}
 	for end := len(text) + n; len(text) < end && !r.ended; {
 		got, err := r.in.Read(text[len(text):end])
-		text, r.bytes, r.ended = text[:len(text)+got], r.bytes+int64(got), err == io.EOF //nolint:errorlint // a failure that wraps io.EOF is not the end
+		text, r.bytes, r.ended = text[:len(text)+got], r.bytes+int64(got), err == io.EOF
 		if err != nil && !r.ended {
 			return nil, fmt.Errorf("reading the body failed after %d bytes: %w", r.bytes, err)
 		}
