@@ -82,7 +82,8 @@ func (w *Warehouse) fold(ctx context.Context, all bool) error {
 	gone := expiry.Dropped()
 	tables := slices.DeleteFunc(s.AllTables(), func(t *catalog.Table) bool {
 		folded, _ := t.Folded()
-		return gone[t.ID] != 0 || !(all && folded < t.Version || history.Heavy(t) || expiry.Due(t))
+		wanted := all && folded < t.Version || history.Heavy(t) || expiry.Due(t)
+		return !wanted || gone[t.ID] != 0
 	})
 	recent := labels.Recent(s)
 	moveLabels := all && len(recent) > 0 || len(recent) >= foldLabels || labels.FirstStale(s) >= 0

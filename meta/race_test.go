@@ -201,8 +201,13 @@ func TestSlowNodeIsNotStarved(t *testing.T) {
 		if call != commitCall {
 			return pass
 		}
-		done := make(chan error, 1)
-		rivals.Go(func() { done <- busy.Commit(t.Context(), oneSegment(table, "busy")) })
+		done := make(chan struct{})
+		rivals.Go(func() {
+			defer close(done)
+			if err := busy.Commit(t.Context(), oneSegment(table, "busy")); err != nil {
+				t.Error(err)
+			}
+		})
 		select {
 		case <-done:
 		case <-time.After(time.Second / 2):
