@@ -3,6 +3,7 @@ package fair
 import (
 	"context"
 	"errors"
+	"math"
 	"syscall"
 	"testing"
 	"time"
@@ -152,4 +153,23 @@ func TestPollingLeavesNothingInThePipe(t *testing.T) {
 			t.Error("a byte is left")
 		}
 	})
+}
+
+// A query has more workers than there are cores once GOMAXPROCS has fallen. One may wait for another.
+func TestAQueryNeverWaitsForItself(t *testing.T) {
+	l := load{cores: 1, running: 1, runnable: 1}
+	c := &scheduler{now: clock, load: func() load { return l }}
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	defer cancel()
+	ctx, end := c.begin(ctx)
+	defer end()
+	Of(ctx).used = time.Second
+	Of(ctx).AddWorkers(1)
+	Of(ctx).paused.Store(true)
+	c.review()
+	c.due.Store(math.MaxInt64) // only the watchdog reviews from here on, and it is what runs
+	l.runnable = 0             // the other worker blocks
+	if err := Pause(ctx); err != nil {
+		t.Error(err)
+	}
 }

@@ -107,7 +107,7 @@ func (c *scheduler) review() load {
 	free, sleepers := l.cores+max(awake-l.running-l.runnable, 0), false
 	for _, s := range c.line {
 		if now-s.active < absence {
-			free -= s.grant(free)
+			free -= s.grant(free, l.cores)
 		}
 		sleepers = sleepers || s.asleep > 0
 	}
@@ -124,11 +124,12 @@ func (s *Share) charge(now, spent time.Duration) {
 }
 
 // grant returns how many of the free cores s takes.
-func (s *Share) grant(free int32) int32 {
+func (s *Share) grant(free, cores int32) int32 {
 	awake := s.awake.Load()
 	wanted, granted := awake+s.asleep, free
 	// A query is never held back in its first turn, which is all that most need.
-	if wanted <= free || s.used < turn {
+	// Nor is one that has every core: its awake workers might all wait for a sleeper.
+	if min(wanted, cores) <= free || s.used < turn {
 		granted = math.MaxInt32
 	}
 	if s.granted.Store(granted); granted > awake && s.wake != nil {
