@@ -37,7 +37,7 @@ func asJSON(e *plan.Expr) *plan.Expr {
 	case types.JSON, types.Null:
 		return cast(e, jsonType)
 	default:
-		return apply("to_json", jsonType, e)
+		return apply("to_json", jsonType, respelled(e, jsonType))
 	}
 }
 
