@@ -20,5 +20,8 @@ func Show(scope Scope, s *ast.Show, rows *Table) (plan.Node, error) {
 		}
 		node = filter(node, []*plan.Expr{b.collatedLike(name, pattern, `\`)})
 	}
+	if columns := q.from.node.Output(); len(node.Output()) > len(columns) { // subqueries and draws add theirs
+		node = &plan.Project{Input: node, Columns: columns, Exprs: refs(columns)}
+	}
 	return b.result(limit(node, s.Limit))
 }
