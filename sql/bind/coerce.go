@@ -53,6 +53,14 @@ func held(e *plan.Expr, c types.Coercibility) *plan.Expr {
 	return e
 }
 
+// variableValue holds a variable's collation as firmly as a column's. Text with none yields like a literal.
+func variableValue(e *plan.Expr) *plan.Expr {
+	if isCollated(e) {
+		return held(e, types.Implicit)
+	}
+	return held(e, types.Coercible)
+}
+
 // columnOf returns a new column for the values of e.
 func (b *binder) columnOf(name string, e *plan.Expr) plan.Column {
 	c := b.newColumn(name, e.Type)
@@ -130,6 +138,9 @@ func (b *binder) collateAs(e *plan.Expr, c types.Collation) *plan.Expr {
 		if err := collate.CheckCharset(c, collate.Of(e.Type)); err != nil {
 			return b.fail(err)
 		}
+	}
+	if e.Type.IsList() { // it now sorts as text, even under its own collation
+		e = cast(e, stringType)
 	}
 	return claimed(asText(e), collate.Claim{Collation: c, Coercibility: types.Explicit})
 }

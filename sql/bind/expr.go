@@ -29,7 +29,7 @@ func (q *block) expr(e ast.Expr) *plan.Expr {
 	case *ast.Column:
 		return q.column(e)
 	case *ast.Variable:
-		return q.checked(q.scope.Variable(e))
+		return variableValue(q.checked(q.scope.Variable(e)))
 	case *ast.Binary:
 		return q.binary(e)
 	case *ast.Logic:
