@@ -116,6 +116,8 @@ func literal(t types.Type, v types.Value) string {
 		return "TRUE"
 	case t.IsNumeric():
 		return convert.Format(t, v)
+	case t.Binary:
+		return "X" + quote(fmt.Sprintf("%.*X", maxText, v.Text))
 	default:
 		return quote(convert.Format(t, v))
 	}
