@@ -62,13 +62,13 @@ func integerDigits(t types.Type) int {
 
 // describe fills in a column's type under MySQL's names, which are the ones that drivers know.
 func (c cells) describe(t types.Type) {
-	name, length := t.Lower(), int64(t.Length)
+	name, length := bind.TypeName(t), int64(t.Length)
 	octets := 4 * length
 	switch t.Kind {
 	case types.Boolean:
 		name = "tinyint(1)"
 	case types.String:
-		name, length, octets = strings.Replace(name, "string", "text", 1), types.MaxTextBytes, types.MaxTextBytes
+		length, octets = types.MaxTextBytes, types.MaxTextBytes
 	case types.Enum, types.Set:
 		length = int64(t.LongestList())
 		octets = 4 * length

@@ -12,10 +12,10 @@ func TestShowCreate(t *testing.T) {
 		k3 CHAR(10) COMMENT "string column", k4 INT NOT NULL DEFAULT "1" COMMENT "int column")
 		COMMENT "my first table" DISTRIBUTED BY HASH(K1) BUCKETS 16 PROPERTIES ("replication_num" = "1")`)
 	const want = "CREATE TABLE `test_table` (\n" +
-		"  `k1` TINYINT NULL,\n" +
-		"  `k2` DECIMAL(10,2) NULL DEFAULT \"10.05\",\n" +
-		"  `k3` CHAR(10) NULL COMMENT \"string column\",\n" +
-		"  `k4` INT NOT NULL DEFAULT \"1\" COMMENT \"int column\"\n" +
+		"  `k1` tinyint NULL,\n" +
+		"  `k2` decimal(10,2) NULL DEFAULT '10.05',\n" +
+		"  `k3` char(10) NULL COMMENT 'string column',\n" +
+		"  `k4` int NOT NULL DEFAULT '1' COMMENT 'int column'\n" +
 		") ENGINE=OLAP\nDUPLICATE KEY(`k1`, `k2`, `k3`)\nCOMMENT \"my first table\"\n" +
 		"DISTRIBUTED BY HASH(`k1`) BUCKETS 16\nPROPERTIES (\n  \"replication_num\" = \"1\"\n)"
 	if got := bind.ShowCreate("test_table", &schema); got != want {

@@ -54,8 +54,17 @@ func ShowCreateDatabase(name string, properties map[string]string) string {
 	return head + spellProperties(properties)
 }
 
+// TypeName spells a type as MySQL does, where MySQL has it. Some tools know no other spelling.
+func TypeName(t types.Type) string {
+	if t.Kind == types.String && !t.Binary {
+		return "text"
+	}
+	return t.Lower()
+}
+
+// spellColumn keeps to MySQL's spelling, because SQLAlchemy reflects a table by parsing it.
 func spellColumn(c types.Column, table types.Collation) string {
-	s := quoteName(c.Name) + " " + c.Type.String()
+	s := quoteName(c.Name) + " " + TypeName(c.Type)
 	if takesCollation(c.Type) && c.Type.Collation != table {
 		s += " " + spellCollation(c.Type.Collation)
 	}
@@ -75,7 +84,7 @@ func spellColumn(c types.Column, table types.Collation) string {
 	if c.Default != nil {
 		text := DefaultText(c)
 		if !c.Default.Now && c.Type.Bits == 0 {
-			text = quoteText(text)
+			text = define.QuoteAsMySQL(text)
 		}
 		s += " DEFAULT " + text
 	}
@@ -89,7 +98,7 @@ func spellComment(comment string) string {
 	if comment == "" {
 		return ""
 	}
-	return " COMMENT " + quoteText(comment)
+	return " COMMENT " + define.QuoteAsMySQL(comment)
 }
 
 func spellIndexes(s *types.Schema) (all []string) {

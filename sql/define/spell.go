@@ -20,6 +20,11 @@ var textEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\
 // QuoteText spells a string.
 func QuoteText(text string) string { return `"` + textEscaper.Replace(text) + `"` }
 
+var singleEscaper = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\n", `\n`, "\r", `\r`, "\x00", `\0`, "\x1a", `\Z`)
+
+// QuoteAsMySQL spells a string in single quotes.
+func QuoteAsMySQL(text string) string { return "'" + singleEscaper.Replace(text) + "'" }
+
 func joined[T any](items []T, separator string, spell func(T) string) string {
 	spelled := make([]string, len(items))
 	for i, item := range items {
