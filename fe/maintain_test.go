@@ -385,3 +385,34 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 		t.Errorf("the statistics are %+v", table.Stats())
 	}
 }
+
+func TestLargeSegmentShedsDeletedRowsByItself(t *testing.T) {
+	y := newYard(t, "CREATE TABLE u (k INT, n BIGINT) UNIQUE KEY(k)")
+	var body bytes.Buffer
+	r := rand.New(rand.NewPCG(1, 2))
+	for k := range 150_000 {
+		fmt.Fprintf(&body, "%d\t%d\n", k, r.Int64())
+	}
+	y.load("d/u", &body, "cloud_cluster", "g1").has(t, "Status", "Success")
+	y.duringUpload(0, storetest.FailBefore, func() {}) // it is tried again
+	y.on[0].run("DELETE FROM u WHERE k % 2 = 0")
+	y.eventually("the deleted rows have gone", func() bool { _, contents := y.table(); return contents[0].Deleted == nil })
+	y.on[1].run("INSERT INTO u VALUES (1, 0), (2, 0)")
+	y.on[0].want("SELECT count(*), sum(k) FROM u", "75001|5625000002")
+}
+
+func TestRewriteKeepsUpWithCompactionsAndNewPartitions(t *testing.T) {
+	y := newYard(t, "CREATE TABLE u (k INT NOT NULL, v VARCHAR(9)) DUPLICATE KEY(k) AUTO PARTITION BY LIST (k) ()",
+		"INSERT INTO u VALUES (1, '01'), (2, '02')")
+	y.duringUpload(0, storetest.Pass, func() {
+		for range 20 {
+			y.load("d/u", strings.NewReader("1\t01\n3\t03\n"), "cloud_cluster", "g2").has(t, "Status", "Success")
+		}
+		y.eventually("a compaction has run", func() bool { return y.sinceCompaction() < 20 })
+	})
+	y.on[0].run("ALTER TABLE u MODIFY COLUMN v INT")
+	y.on[0].want("SELECT k, count(*), max(v) FROM u GROUP BY k ORDER BY k", "1|21|1;2|1|2;3|20|3")
+	if table, _ := y.table(); len(table.Schema.Partitioning.Partitions) != 3 {
+		t.Errorf("the partitions are %v", table.Schema.Partitioning.Partitions)
+	}
+}

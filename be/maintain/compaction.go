@@ -170,13 +170,28 @@ func (m *Maintainer) compactAll(ctx context.Context, req *api.MaintainRequest, p
 		return err
 	}
 	defer releaseLarge()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	state, err := m.Warehouse.SnapshotAt(ctx, req.Seq)
+	if err != nil {
+		return err
+	}
+	t, err := find(state, req.Table)
+	if err != nil {
+		return err
+	}
+	// It waits for memory before it holds up the merging of small segments.
+	admit := sync.OnceValue(func() error { return m.Admit(ctx) })
+	if t.Bytes > compact.LightBytes && admit() != nil {
+		return admit()
+	}
 	releaseSmall, err := m.awaitClaim(ctx, req.Table, compact.Small)
 	if err != nil {
 		return err
 	}
 	defer releaseSmall()
-	c := compaction{Maintainer: m, table: req.Table, user: req.User, encoders: runtime.GOMAXPROCS(0), admit: m.Admit}
-	if t := m.Warehouse.Latest().TableByID(req.Table); t == nil || t.Bytes <= briefBytes {
+	c := compaction{Maintainer: m, table: req.Table, user: req.User, encoders: runtime.GOMAXPROCS(0), admit: func(context.Context) error { return admit() }}
+	if t.Bytes <= briefBytes {
 		return c.finish(ctx, slices.Clone, pick)
 	}
 	if err := c.finish(ctx, compact.Small.Of, pick); err != nil {

@@ -26,8 +26,9 @@ const (
 	// rowsPerCommit is how many rows a commit pays to have copied. It costs about as much itself.
 	rowsPerCommit = 256
 
-	// LightBytes bounds a batch of small segments, and HeavyBytes any other.
-	LightBytes  = 16 << 20
+	// LightBytes bounds a batch of small segments.
+	LightBytes = 16 << 20
+	// HeavyBytes bounds any other.
 	HeavyBytes  = 256 << 20
 	maxSegments = 4096
 )
