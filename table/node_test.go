@@ -88,7 +88,7 @@ func (n *node) scan(ctx context.Context, columns []types.Column, segments []cata
 	for i := range columns {
 		s.columns = append(s.columns, &columns[i])
 	}
-	return s, s.plan(partsOf(segments), nil, keep)
+	return s, s.plan(partsOf(segments), nil, nil, keep)
 }
 
 func partsOf(segments []catalog.Segment) []Part {
