@@ -39,9 +39,15 @@ func Compute(values []*plan.Expr, input []plan.Column, columns []*vector.Vector)
 
 // Origin returns where a column, under any of its ids, is in another version of its table's schema, or -1.
 func Origin(c *types.Column, from *types.Schema) int {
-	return slices.IndexFunc(from.Columns, func(old types.Column) bool {
-		return old.ID == c.ID || slices.Contains(c.Former, old.ID) || slices.Contains(old.Former, c.ID)
-	})
+	return slices.IndexFunc(from.Columns, func(old types.Column) bool { return firstID(&old) == firstID(c) })
+}
+
+// firstID is all that two versions of a column share if a flashback lies between their rewrites.
+func firstID(c *types.Column) int32 {
+	if len(c.Former) > 0 {
+		return c.Former[0]
+	}
+	return c.ID
 }
 
 // Readable reports whether segments that were written under one version of a schema are valid under another.
