@@ -45,6 +45,25 @@ func (c *client) look(s *subject) (v view, err error) {
 	return v, err
 }
 
+// In each round, a client sends so many writes to one table, and then so many of all kinds.
+const crowdedActs, otherActs = 2, 10
+
+func (c *client) work(tables []*subject) {
+	for i := 0; i < crowdedActs+otherActs && !c.t.Failed(); i++ {
+		var err error
+		if i < crowdedActs {
+			err = c.crowd(tables[0])
+		} else {
+			err = c.act(tables)
+		}
+		if err != nil && excuse(err) == "" {
+			c.t.Errorf("%s: %v", c.http.User, err)
+		} else if err != nil {
+			c.count(excuse(err))
+		}
+	}
+}
+
 // act does one thing to one of two tables, or to both.
 func (c *client) act(tables []*subject) error {
 	at := c.IntN(2)
@@ -78,6 +97,18 @@ func (c *client) act(tables []*subject) error {
 	return c.sql.exec("ADMIN COMPACT TABLE " + v.name)
 }
 
+// crowd sends a write at the same time as all other clients, so that some share a commit.
+func (c *client) crowd(s *subject) error {
+	v, err := c.look(s)
+	if err != nil {
+		return err
+	}
+	if c.oneIn(2) {
+		return c.do(v, c.load(v))
+	}
+	return c.do(v, c.insert(v))
+}
+
 // excuse returns the kind of an error that a client has to expect, or "". What failed must leave no trace.
 func excuse(err error) string {
 	refusal, _ := errors.AsType[*mysql.MySQLError](err)
@@ -89,6 +120,8 @@ func excuse(err error) string {
 		return "conflicts"
 	case strings.Contains(refusal.Message, "while it has a prepared load"):
 		return "refused conversions"
+	case refusal.Number == 1062 && strings.HasPrefix(err.Error(), newKeys):
+		return "taken keys"
 	case refusal.Number == 1054 || refusal.Number == 1091:
 		return "lost columns"
 	}
@@ -98,7 +131,7 @@ func excuse(err error) string {
 func (c *client) send(v view, r request) error {
 	if r.headers == nil {
 		if err := c.sql.exec(r.body); err != nil {
-			return fmt.Errorf("%.300s: %w", r.text, err)
+			return fmt.Errorf("%s: %.300s: %w", r.kind, r.text, err)
 		}
 		return nil
 	}

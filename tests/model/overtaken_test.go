@@ -26,6 +26,10 @@ func TestWriteOvertakenByAlter(t *testing.T) {
 			"FLASHBACK TABLE @ TO VERSION 2", "1 10 100\n2 7 200\n",
 		},
 		{
+			"a column is known after a flashback and a second rewrite", create + "ALTER TABLE @ MODIFY COLUMN b VARCHAR(9)", "INSERT INTO @ VALUES (2, 20, 200)",
+			"FLASHBACK TABLE @ TO VERSION 2; ALTER TABLE @ MODIFY COLUMN b SMALLINT", "1 10 100\n2 20 200\n",
+		},
+		{
 			"a wider key is searched", create, "INSERT INTO @ VALUES (2, 20, 200)",
 			"ALTER TABLE @ MODIFY COLUMN k BIGINT; INSERT INTO @ VALUES (2, 0, 0), (5000000000, 5, 5)", "1 10 100\n2 20 200\n5000000000 5 5\n",
 		},

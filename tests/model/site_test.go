@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"regexp"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -25,7 +28,39 @@ import (
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // the nodes warn of every injected fault
-	os.Exit(m.Run())
+	code := m.Run()
+	if err := patiently(noGoroutineIsLeft); code == 0 && err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+var productFrame = regexp.MustCompile(`cistern/(be|fe|table|meta|ingest|cache)[./]`)
+
+func noGoroutineIsLeft() error {
+	var stacks strings.Builder
+	err := pprof.Lookup("goroutine").WriteTo(&stacks, 1)
+	for stack := range strings.SplitSeq(stacks.String(), "\n\n") {
+		if productFrame.MatchString(stack) {
+			return fmt.Errorf("a goroutine has outlived its node:\n%s", stack)
+		}
+	}
+	return err
+}
+
+// patiently repeats try until it succeeds, for at most half a minute.
+func patiently(try func() error) error {
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		if err := try(); err == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func eventually(t *testing.T, try func() error) {
+	t.Helper()
+	check(t, patiently(try))
 }
 
 func check(t testing.TB, err error) {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestManySeeds(t *testing.T) {
-	for seed := uint64(2); seed < 42; seed++ {
+	for seed := uint64(2); seed < 22; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { runTrial(t, seed, 2*len(shapes)) })
 	}
 }

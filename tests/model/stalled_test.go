@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
 
 // A load is held up after it has found the rows that it replaces, while another load or a
@@ -88,7 +87,13 @@ func (c stalled) run(t *testing.T, columns, want string) {
 		t.Errorf("with its lease lapsed, A ended with %v", err)
 	}
 
-	c.awaitNodes(t, 2)
+	eventually(t, func() error { // A's node is listed again
+		listed, err := g2.text("SHOW BACKENDS")
+		if err == nil && !strings.Contains(listed, "g1") {
+			return fmt.Errorf("the nodes are %s", listed)
+		}
+		return err
+	})
 	for _, g := range []conn{g2, c.connect(c.Client, "d@g1")} {
 		if got, err := g.text("SELECT id, a, n FROM %s ORDER BY id", c.table); err != nil || got != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)
@@ -114,16 +119,4 @@ func (s *site) hold(t *testing.T, table string, write func() error) (resume func
 		t.Fatalf("the write ended before it had uploaded anything: %v", err)
 	}
 	return func() error { release(); return <-verdict }
-}
-
-// awaitNodes waits until a node whose lease has lapsed is listed again.
-func (s *site) awaitNodes(t *testing.T, n int) {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		_, err := s.Meta.Snapshot(t.Context())
-		check(t, err)
-		if nodes, err := s.Meta.Nodes(t.Context()); err == nil && len(nodes) == n {
-			return
-		}
-	}
-	t.Fatalf("there are never %d nodes", n)
 }

@@ -29,7 +29,7 @@ var shapes = []shape{
 	{name: "s", model: "UNIQUE", sequenced: true, partitions: byRange},
 	{name: "g", model: "AGGREGATE"},
 	{name: "d", model: "DUPLICATE"},
-	{name: "ur", model: "UNIQUE", partitions: byRange},
+	{name: "p", model: "PRIMARY", partitions: byRange},
 	{name: "gr", model: "AGGREGATE", partitions: byRange},
 	{name: "dr", model: "DUPLICATE", partitions: byRange},
 	{name: "sa", model: "UNIQUE", sequenced: true, partitions: "AUTO PARTITION BY LIST (k) ()"},
@@ -61,8 +61,12 @@ func (s shape) define(name, kind string) string {
 }
 
 func (s shape) create() string {
-	text := fmt.Sprintf("CREATE TABLE %s (k INT NOT NULL, %s, %s, %s, %s) %s KEY (k) %s", s.name,
-		s.define("a", "BIGINT"), s.define("b", "INT"), s.define("s", "INT"), s.define("pad", "VARCHAR(60000)"), s.model, s.partitions)
+	key := ") " + s.model + " KEY (k)"
+	if s.model == "PRIMARY" {
+		key = ", PRIMARY KEY (k))"
+	}
+	text := fmt.Sprintf("CREATE TABLE %s (k INT NOT NULL, %s, %s, %s, %s%s %s", s.name,
+		s.define("a", "BIGINT"), s.define("b", "INT"), s.define("s", "INT"), s.define("pad", "VARCHAR(60000)"), key, s.partitions)
 	if s.sequenced {
 		text += ` PROPERTIES ("function_column.sequence_col" = "s")`
 	}

@@ -9,16 +9,16 @@ import (
 	"testing"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/store/storetest"
 )
 
 var groups = []string{"g1", "g2", "g3"}
 
-const (
-	clientsPerGroup = 3
-	actsPerRound    = 20 // of each client
-)
+const clientsPerGroup = 4
 
 func TestEveryVersionMatchesTheModel(t *testing.T) {
 	t.Parallel()
@@ -79,7 +79,8 @@ func runTrial(t *testing.T, seed uint64, rounds int) {
 	for _, kind := range []string{
 		"load", "large load", "deleting load", "fixed update", "flexible update", "two-phase load", "loads that outlived their node",
 		"INSERT", "REPLACE", "INSERT IGNORE", "ON DUPLICATE KEY", "UPDATE", "DELETE", "transaction", "TRUNCATE", "OVERWRITE", "FLASHBACK",
-		"ADD", "DROP", "RENAME", "MODIFY", "compactions", "purges", "shared commits", "overtaken writes", "conflicts", "store faults", "clean-ups that deleted",
+		"ADD", "DROP", "RENAME", "MODIFY to BIGINT", "MODIFY to VARCHAR(20)",
+		"compactions", "purges", "shared commits", "overtaken writes", "conflicts", "store faults", "clean-ups that deleted",
 	} {
 		if r.of[kind] == 0 {
 			t.Errorf("nothing was counted as %q", kind)
@@ -99,15 +100,7 @@ func (r *trial) round(n int) {
 	}
 	var clients, upkeep sync.WaitGroup
 	for _, c := range r.clients {
-		clients.Go(func() {
-			for i := 0; i < actsPerRound && !r.t.Failed(); i++ {
-				if err := c.act(busy); err != nil && excuse(err) == "" {
-					r.t.Errorf("%s: %v", c.http.User, err)
-				} else if err != nil {
-					r.count(excuse(err))
-				}
-			}
-		})
+		clients.Go(func() { c.work(busy) })
 	}
 	running, stop := context.WithCancel(r.t.Context())
 	upkeep.Go(func() { r.keepTidying(running) })
@@ -126,6 +119,9 @@ func (r *trial) round(n int) {
 		r.t.FailNow()
 	}
 	r.verify(busy)
+	if n%4 == 3 {
+		r.awaitRelease()
+	}
 	r.replace(groups[n%len(groups)])
 }
 
@@ -135,6 +131,26 @@ func (r *trial) verify(tables []*subject) {
 		check(r.t, s.catchUp(r.reader[groups[r.roll(len(groups))]], &r.tally))
 		check(r.t, s.replay(r.reader[groups[r.roll(len(groups))]], last))
 	}
+}
+
+// awaitRelease checks that the writes, however they ended, have given back their pins, turns and memory.
+func (r *trial) awaitRelease() {
+	ctx, seq := r.t.Context(), r.Meta.Latest().Seq
+	eventually(r.t, func() error {
+		survey, err := r.Meta.Survey(ctx)
+		check(r.t, err)
+		turns, err := r.Etcd.Get(ctx, etcd.Prefix+"turns/0", clientv3.WithRange(etcd.Prefix+"turns/:")) // those of tables
+		check(r.t, err)
+		if survey.Floor() < seq || turns.Count > 0 {
+			return fmt.Errorf("record %d of %d is pinned, and %d turns are taken", survey.Floor(), seq, turns.Count)
+		}
+		for group, node := range r.nodes {
+			if status, err := node.Status(ctx); err != nil || status.Loads+status.Queries+status.ReservedBytes != 0 {
+				return fmt.Errorf("%s is not idle: %+v", group, status)
+			}
+		}
+		return nil
+	})
 }
 
 // stall holds up some writers until another has committed to their table.

@@ -95,7 +95,7 @@ func cells(in input, names []string, nullAs, quote string) string {
 func (c *client) load(v view) request {
 	r := request{kind: "load", headers: map[string]string{"compute_group": c.group, "label": fmt.Sprint("l", c.serial.Add(1))}}
 	large, how, always := c.oneIn(7), upsert, []string{"k", "a", "s", "pad"}
-	if v.model == "UNIQUE" {
+	if v.model == "UNIQUE" || v.model == "PRIMARY" {
 		r.kind = pick(c, "load", "deleting load", "fixed update", "flexible update")
 	}
 	if strings.HasSuffix(r.kind, "update") {
@@ -156,15 +156,23 @@ func (c *client) dml(v view) request {
 	if c.oneIn(2) {
 		return c.change(v)
 	}
+	return c.insert(v)
+}
+
+const newKeys = "INSERT of a new key"
+
+func (c *client) insert(v view) request {
 	large, names := c.oneIn(12), c.someNames(v, "k", "a", "s", "pad")
 	inputs := c.inputs(v, names, large, -1)
 	var r request
-	switch c.IntN(4) {
-	case 0:
+	switch choice := c.IntN(4); {
+	case choice == 0 && v.model == "PRIMARY": // if it succeeds, it has replaced nothing
+		r = insert(newKeys, "INSERT INTO", v.name, "", names, inputs[:1], ignore)
+	case choice == 0:
 		r = insert("INSERT", "INSERT INTO", v.name, "", names, inputs, upsert)
-	case 1:
+	case choice == 1:
 		r = insert("REPLACE", "REPLACE INTO", v.name, "", names, inputs, replace)
-	case 2:
+	case choice == 2:
 		r = insert("INSERT IGNORE", "INSERT IGNORE INTO", v.name, "", names, inputs, ignore)
 		r.reads = large
 	default:
@@ -219,7 +227,8 @@ func (c *client) alter(v view) request {
 			kinds = kinds[:2]
 		}
 		name := pick(c, append([]string{"b"}, v.added()...)...)
-		return statement("MODIFY", head+" MODIFY COLUMN "+v.define(name, pick(c, kinds...)), func(*table) {})
+		kind := pick(c, kinds...)
+		return statement("MODIFY to "+kind, head+" MODIFY COLUMN "+v.define(name, kind), func(*table) {})
 	case len(v.added()) == 0 || choice == 2 && len(v.added()) < 3:
 		name := fmt.Sprint("x", serial)
 		return statement("ADD", head+" ADD COLUMN "+v.define(name, "INT"), func(t *table) { t.add(v.column(name)) })
