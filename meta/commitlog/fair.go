@@ -2,6 +2,7 @@ package commitlog
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/cistern-db/cistern/meta/turn"
@@ -13,6 +14,10 @@ const (
 	hungryAfter = 500 * time.Millisecond
 	// turnPatience is as long as a lease, which ends the turn of a node that has stalled.
 	turnPatience = 5 * time.Second
+	// Of a crowd that tries at once all but one lose, and each costs etcd a write. So from its second loss
+	// in a row a node pauses for a random time, up to a limit that doubles from leastPause to mostPause.
+	leastPause = 2 * time.Millisecond
+	mostPause  = 64 * time.Millisecond
 )
 
 // fairness keeps a busy node from starving the others. The winner of one record has a head
@@ -20,12 +25,16 @@ const (
 type fairness struct {
 	turns       *turn.Queues
 	losingSince time.Time
-	release     func() // set while it has the turn
+	pause       time.Duration // the limit
+	release     func()        // set while it has the turn
 }
 
 // wait comes before an attempt. It does no I/O unless this node is hungry, and a failure only ends the wait.
 func (f *fairness) wait(ctx context.Context) {
 	hungry := !f.losingSince.IsZero() && time.Since(f.losingSince) >= hungryAfter
+	if f.release == nil && !hungry && f.pause > 0 {
+		time.Sleep(rand.N(f.pause))
+	}
 	if f.release != nil || !hungry && !f.turns.Taken(logTurn) {
 		return
 	}
@@ -43,11 +52,13 @@ func (f *fairness) note(overtaken bool) {
 	if overtaken {
 		if f.losingSince.IsZero() {
 			f.losingSince = time.Now()
+		} else {
+			f.pause = min(max(2*f.pause, leastPause), mostPause)
 		}
 		return
 	}
 	if f.release != nil {
 		f.release()
 	}
-	f.losingSince, f.release = time.Time{}, nil
+	f.losingSince, f.release, f.pause = time.Time{}, nil, 0
 }
