@@ -139,7 +139,7 @@ func TestTrimmedRecordIsNotTakenForALostOne(t *testing.T) {
 			}
 			return pass
 		})
-		if err := txn.Commit(t.Context(), oneSegment(table, "a")); (err != nil) != c.unsure || errors.Is(err, ErrRejected) {
+		if err := txn.Commit(t.Context(), oneSegment(table, "a")); (err != nil) != c.unsure || errors.Is(err, ErrRejected) || errors.Is(err, ErrExpired) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 		wantSegments(t, other, table, "a")

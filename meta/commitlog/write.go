@@ -192,8 +192,12 @@ func (l *Log) settle(writer *lease.Registration, d *draft) (written bool, err er
 	}
 	// That etcd lacks the record means nothing once it has been trimmed.
 	trimmed, err := parseMark(answers[2])
-	if err == nil && trimmed >= d.next.Seq {
-		err = l.archive.Records(ctx, d.base.Seq, d.next.Seq, judge)
+	if err != nil || trimmed < d.next.Seq {
+		return false, err
 	}
-	return written, err
+	if err := l.archive.Records(ctx, d.base.Seq, d.next.Seq, judge); err != nil {
+		// Not wrapped: callers must not take catalog.ErrExpired for a verdict on their own change.
+		return false, errors.New(err.Error())
+	}
+	return written, nil
 }
