@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -68,7 +69,9 @@ func (w *Warehouse) ExpiryDue(ctx context.Context) (bool, error) {
 	return err == nil && slices.ContainsFunc(due, e.Due), err
 }
 
-func (w *Warehouse) fold(ctx context.Context, all bool) error {
+// fold commits all that it could write, so that one damaged object does not keep the
+// history of every table, and all labels, in memory for ever.
+func (w *Warehouse) fold(ctx context.Context, all bool) (failure error) {
 	defer w.Pin()()
 	survey, err := w.Survey(ctx)
 	if err != nil {
@@ -96,50 +99,53 @@ func (w *Warehouse) fold(ctx context.Context, all bool) error {
 				delete(gone, id)
 			}
 		}
-		err := w.commitFold(ctx, f, func(t *Txn) error {
+		err := w.commitFold(ctx, f, func(t *Txn) {
 			if moveLabels {
 				moved, err := labels.Move(ctx, w.bucket, func() string { return t.name(sweep.Labels, 0, "run") }, s, recent)
-				if err != nil {
-					return err
+				if failure = err; err == nil {
+					f.Labels = &moved
 				}
-				f.Labels = &moved
 			}
-			return t.foldTables(ctx, f, expiry, tables[:n])
+			failure = cmp.Or(failure, t.foldTables(ctx, f, expiry, tables[:n]))
 		})
 		if err != nil {
 			return err
 		}
 		tables, moveLabels = tables[n:], false
 	}
-	return nil
+	return failure
 }
 
 // commitFold commits f once write has filled it in.
-func (w *Warehouse) commitFold(ctx context.Context, f *catalog.Fold, write func(*Txn) error) error {
+func (w *Warehouse) commitFold(ctx context.Context, f *catalog.Fold, write func(*Txn)) error {
 	t, err := w.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	if err := write(t); err != nil {
-		return err
-	}
+	write(t)
 	return t.Commit(ctx, catalog.Change{Fold: f})
 }
 
+// foldTables leaves out of f the tables that fail, and returns the first error.
 func (t *Txn) foldTables(ctx context.Context, f *catalog.Fold, expiry history.Expiry, tables []*catalog.Table) error {
 	folder := history.Folder{
 		Reader: t.w.history, Expiry: expiry, FullBytes: t.w.chapterBytes,
 		NewName: func(table uint64, extension string) string { return t.name(sweep.History, table, extension) },
 	}
 	f.Tables = make([]catalog.Folded, len(tables))
-	g, ctx := errgroup.WithContext(ctx)
+	var g errgroup.Group
 	g.SetLimit(parallelPuts)
 	for i, table := range tables {
-		g.Go(func() (err error) {
-			f.Tables[i], err = folder.Fold(ctx, table)
+		g.Go(func() error {
+			folded, err := folder.Fold(ctx, table)
+			if err == nil {
+				f.Tables[i] = folded
+			}
 			return err
 		})
 	}
-	return g.Wait()
+	err := g.Wait()
+	f.Tables = slices.DeleteFunc(f.Tables, func(done catalog.Folded) bool { return done.Table == 0 })
+	return err
 }

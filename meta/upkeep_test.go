@@ -431,3 +431,25 @@ func TestCommitOf500Tables(t *testing.T) {
 		t.Errorf("the spilled deltas stay: %q", got)
 	}
 }
+
+func TestDamagedHistoryHoldsBackOnlyItsTable(t *testing.T) {
+	t.Parallel()
+	c := embedded(t)
+	w := c.open()
+	damaged := c.table(w)
+	ok(t, w.Commit(t.Context(), catalog.Change{CreateTable: &catalog.CreateTable{Database: "d", Name: "u"}}))
+	sound := w.Latest().Database("d").Table("u")
+	ok(t, w.Checkpoint(t.Context()))
+	ok(t, c.bucket.Put(t.Context(), w.Latest().TableByID(damaged.ID).Chapters()[0].Name, nil))
+	ok(t, begin(t, w, "").Commit(t.Context(), oneSegment(damaged, "a")))
+	ok(t, begin(t, w, "l").Commit(t.Context(), oneSegment(sound, "b")))
+
+	wantText(t, w.Checkpoint(t.Context()), "damaged")
+	reader := c.open()
+	s := snapshot(t, reader)
+	if steps, runs := s.TableByID(sound.ID).RecentSteps(0), s.Labels().Runs; len(steps) > 0 || len(runs) != 1 {
+		t.Errorf("%d steps are still in memory, and the labels are in %d runs", len(steps), len(runs))
+	}
+	wantSegments(t, reader, damaged, "a")
+	wantSegments(t, reader, sound, "b")
+}
