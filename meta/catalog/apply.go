@@ -49,6 +49,7 @@ func (a *DropDatabase) apply(s *State, _ *Commit) error {
 	for _, t := range db.Tables() {
 		s.drop(t)
 	}
+	s.bequeath(db)
 	s.databaseIDs = s.databaseIDs.without(db.Name)
 	s.databases = s.databases.without(db.ID)
 	return nil

@@ -33,7 +33,7 @@ type Dropped struct {
 	Database string
 	At       time.Time
 	Seq      uint64
-	// Retention holds if the database has gone too.
+	// Retention is set once the database has gone too.
 	Retention time.Duration
 }
 
@@ -60,7 +60,18 @@ func (s *State) drop(t *Table) {
 	s.databases = s.databases.with(db.ID, &db)
 	s.tables = s.tables.without(t.ID)
 	if t.View == nil {
-		s.dropped = s.dropped.with(t.ID, &Dropped{Table: t, Database: db.Name, At: s.Time, Seq: s.Seq, Retention: db.Retention()})
+		s.dropped = s.dropped.with(t.ID, &Dropped{Table: t, Database: db.Name, At: s.Time, Seq: s.Seq})
+	}
+}
+
+// bequeath gives the dropped tables of a database that is going the retention that it has now.
+func (s *State) bequeath(db *Database) {
+	for id, old := range s.dropped.all {
+		if old.Table.DatabaseID == db.ID {
+			d := *old
+			d.Retention = db.Retention()
+			s.dropped = s.dropped.with(id, &d)
+		}
 	}
 }
 
