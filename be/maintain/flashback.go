@@ -23,8 +23,8 @@ func (k *task) flashback(ctx context.Context) error {
 		w := &catalog.Write{Restores: k.Version}
 		if past.Schema.Version != t.Schema.Version || past.Schema.Partitioning != nil &&
 			len(past.Schema.Partitioning.Partitions) != len(t.Schema.Partitioning.Partitions) {
-			w.Alter = new(past.Schema)
-			w.Alter.LastID = max(past.Schema.LastID, t.Schema.LastID)
+			w.Alter = t.Reshape(past.Schema)
+			w.Alter.Schema.LastID = max(past.Schema.LastID, t.Schema.LastID)
 		}
 		if w.Converts = !table.Readable(&t.Schema, &past.Schema); w.Converts {
 			if err := refusePrepared(state, t); err != nil {

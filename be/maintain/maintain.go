@@ -123,8 +123,8 @@ func (k *task) clear(ctx context.Context) error {
 		}
 		w := d.Write()
 		if k.Task == api.DropPartitions {
-			w.Alter = new(t.Schema)
-			w.Alter.Partitioning = t.Schema.Partitioning.Without(k.Partitions)
+			w.Alter = t.Reshape(t.Schema)
+			w.Alter.Drop = k.Partitions
 		}
 		return w, nil
 	})

@@ -43,7 +43,7 @@ func (k *task) rewrite(ctx context.Context) error {
 			return err
 		}
 	}
-	added := k.state.Alter(k.planned, to).Add
+	reshape := k.planned.Reshape(to)
 	return k.commit(ctx, func(state *catalog.State, t *catalog.Table) (*catalog.Write, error) {
 		files, _, err := k.catchUp(ctx, m, state)
 		if err != nil {
@@ -51,9 +51,8 @@ func (k *task) rewrite(ctx context.Context) error {
 		}
 		w := m.write(files)
 		m.refresh(w)
-		w.Alter, w.Converts = new(to), true
-		if w.Alter.Partitioning = t.Schema.Partitioning; len(added) > 0 {
-			if w.Alter.Partitioning, err = t.Schema.Partitioning.With(added); err != nil {
+		if w.Alter, w.Converts = reshape, true; len(reshape.Add) > 0 {
+			if _, err := t.Schema.Partitioning.With(reshape.Add); err != nil {
 				return nil, api.ErrReplan // binding again gives the user's error
 			}
 		}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 
@@ -13,23 +14,13 @@ type AlterTable struct {
 	Name    Name   `json:"name"`
 	Table   uint64 `json:"table"`
 	Version uint32 `json:"version,omitempty"`
-	// Schema has no Partitioning: loads add partitions without raising the version, so the table keeps its own.
-	Schema types.Schema      `json:"schema"`
-	Add    []types.Partition `json:"add,omitempty"`
-	Rename *Name             `json:"rename,omitempty"`
+	Rename  *Name  `json:"rename,omitempty"`
+	Reshape
 }
 
 // Alter returns the action that takes t, which is in s, to a schema that has all of its partitions.
 func (s *State) Alter(t *Table, to types.Schema) *AlterTable {
-	a := &AlterTable{Name: s.NameOf(t), Table: t.ID, Version: t.Schema.Version, Schema: to}
-	if a.Schema.Partitioning = nil; to.Partitioning != nil {
-		var had []string
-		for _, p := range t.Schema.Partitioning.Partitions {
-			had = append(had, p.Name)
-		}
-		a.Add = to.Partitioning.Without(had).Partitions
-	}
-	return a
+	return &AlterTable{Name: s.NameOf(t), Table: t.ID, Version: t.Schema.Version, Reshape: *t.Reshape(to)}
 }
 
 // NameOf returns the name of a table that is in s.
@@ -46,8 +37,7 @@ func (*AlterDatabase) kind() Kind { return KindSchema }
 
 func (a *AlterTable) text(visit func(...string)) {
 	visit(a.Name.Database, a.Name.Name)
-	schemaText(&a.Schema, visit)
-	partitionText(a.Add, visit)
+	a.Reshape.text(visit)
 	if a.Rename != nil {
 		visit(a.Rename.Database, a.Rename.Name)
 	}
@@ -71,13 +61,12 @@ func (a *AlterTable) apply(s *State, c *Commit) (err error) {
 	if old == nil || old.ID != a.Table || old.Schema.Version != a.Version {
 		return fmt.Errorf("%w: %s", ErrStale, a.Name)
 	}
+	if len(a.Drop) > 0 {
+		return errors.New("a partition can be dropped only with its segments")
+	}
 	t := *old
-	t.Schema = a.Schema
-	t.Schema.Version, t.Schema.Partitioning = a.Version+1, old.Schema.Partitioning
-	if len(a.Add) > 0 {
-		if t.Schema.Partitioning, err = old.Schema.Partitioning.With(a.Add); err != nil {
-			return fmt.Errorf("%w: %v", ErrStale, err) //nolint:errorlint // binding again gives the user's error
-		}
+	if t.Schema, err = a.of(&old.Schema); err != nil {
+		return err
 	}
 	if a.Rename != nil && *a.Rename != a.Name {
 		moved, err := s.move(a.Name, *a.Rename)

@@ -64,8 +64,8 @@ type Write struct {
 	Partitions []types.Partition `json:"partitions,omitempty"`
 	// Numbered is the largest value that the rows brought for an AUTO_INCREMENT column.
 	Numbered int64 `json:"numbered,omitempty"`
-	// Alter, if set, is the table's schema from now on.
-	Alter *types.Schema `json:"alter,omitempty"`
+	// Alter, if set, gives the table another schema.
+	Alter *Reshape `json:"alter,omitempty"`
 	// Converts says that rows of the old schema may not fit Alter, so a prepared load overtakes it.
 	Converts bool `json:"converts,omitempty"`
 }
@@ -102,7 +102,7 @@ func (a *Writes) text(visit func(...string)) {
 	}
 	for _, w := range a.Tables {
 		if w.Alter != nil {
-			schemaText(w.Alter, visit)
+			w.Alter.text(visit)
 		}
 	}
 }
@@ -142,9 +142,9 @@ func (w *Write) addTo(s *State, c *Commit, t Table) (err error) {
 		return fmt.Errorf("%w: %w", ErrStale, err)
 	}
 	if w.Alter != nil {
-		version := t.Schema.Version
-		t.Schema = *w.Alter
-		t.Schema.Version = version + 1
+		if t.Schema, err = w.Alter.of(&t.Schema); err != nil {
+			return err
+		}
 	}
 	if w.Base != 0 {
 		t.edited = t.Version + 1
