@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/cistern-db/cistern/meta/catalog"
@@ -62,7 +63,7 @@ func (w *watch) see(t *catalog.Table, group string, now time.Time) {
 	if commits > 0 {
 		w.commits, w.written = w.commits+commits, now
 	}
-	if ours && w.untidy.IsZero() {
+	if ours && w.untidy.IsZero() && slices.Contains(t.Writers, group) {
 		w.untidy = now
 	}
 	w.version, w.changed = t.Version, true

@@ -85,6 +85,8 @@ type Table struct {
 	// Of an AUTO_INCREMENT column's values, those up to Reserved belong to some
 	// node, and Numbered is the largest that a row has brought with it.
 	Reserved, Numbered int64
+	// Writers are the compute groups that have written its rows, as many as maxWriters.
+	Writers []string `json:",omitempty"`
 
 	edited  uint64 // the last version that was more than an append
 	history history

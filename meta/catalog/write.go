@@ -13,6 +13,9 @@ import (
 // has overtaken. Its writer may check it against the newer one and try again.
 var ErrStale = errors.New("another commit has changed the table")
 
+// maxWriters is how many groups a table remembers. The one that came first makes room.
+const maxWriters = 64
+
 // Writes changes the rows of any number of tables, each named once.
 type Writes struct {
 	Tables []*Write `json:"tables"`
@@ -148,6 +151,9 @@ func (w *Write) addTo(s *State, c *Commit, t Table) (err error) {
 	}
 	if w.Base != 0 {
 		t.edited = t.Version + 1
+	}
+	if c.Group != "" && c.Kind != KindCompaction && w.Alter == nil && !slices.Contains(t.Writers, c.Group) {
+		t.Writers = slices.Concat(t.Writers[max(0, len(t.Writers)+1-maxWriters):], []string{c.Group})
 	}
 	if w.Fresh {
 		t.stats = nil
