@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/sql/types"
 )
 
 // Expiry decides what is no longer retained.
@@ -41,12 +42,19 @@ func (e Expiry) Dropped() map[uint64]uint64 {
 const heavyFrom = 32
 
 // Heavy reports whether t has so much history in memory that it should be folded.
-func Heavy(t *catalog.Table) bool {
-	weight := 0
+func Heavy(t *catalog.Table) bool { return Weight(t) >= heavyFrom }
+
+// Weight is about the size of t's history in memory, in units of the smallest commit.
+func Weight(t *catalog.Table) (weight int) {
+	var schema *types.Schema
 	for _, s := range t.RecentSteps(0) {
 		weight += 1 + len(s.Loads)/4
+		if s.Schema != schema && s.Schema.Partitioning != nil {
+			weight += len(s.Schema.Partitioning.Partitions) / 8
+		}
+		schema = s.Schema
 		if s.Stored != nil {
-			return true
+			weight += heavyFrom
 		}
 		if d := s.Delta; d != nil {
 			weight += len(d.Add) + len(d.Moves) + len(d.Drop)/4
@@ -55,5 +63,5 @@ func Heavy(t *catalog.Table) bool {
 			}
 		}
 	}
-	return weight >= heavyFrom
+	return weight
 }

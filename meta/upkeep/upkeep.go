@@ -7,11 +7,13 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/history"
 	"github.com/cistern-db/cistern/meta/hold"
 )
 
@@ -22,6 +24,8 @@ const (
 	// A checkpoint is made at once when the records since the last one come to either of these.
 	tailBytes   = 4 << 20
 	tailRecords = 8192
+	// So it is for a table with history of this weight: a short record may leave a long list of partitions.
+	tailWeight = 2 * tailRecords
 	// The longest intervals, which a short retention scales down to as little as shortest.
 	checkpointEvery = 5 * time.Minute
 	cleanEvery      = time.Hour
@@ -152,10 +156,16 @@ func (c *checkpointer) due(ctx context.Context) (bool, error) {
 	if c.w.LogBytes()-c.bytes >= tailBytes || s.Seq >= c.seq+tailRecords {
 		return true, nil
 	}
-	if !c.rested(shortest) || time.Since(c.looked) < shortest {
+	if time.Since(c.looked) < shortest {
 		return false, nil
 	}
 	c.looked = time.Now()
+	if slices.ContainsFunc(s.AllTables(), func(t *catalog.Table) bool { return history.Weight(t) >= tailWeight }) {
+		return true, nil
+	}
+	if !c.rested(shortest) {
+		return false, nil
+	}
 	if s.Seq > c.seq && c.rested(interval(s, checkpointEvery)) {
 		return true, nil
 	}

@@ -3,6 +3,7 @@ package upkeep
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/store/storetest"
 )
@@ -143,6 +145,25 @@ func TestEitherNodeArchivesAndAborts(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Each version keeps a whole list of partitions, though its record names only one.
+func TestListsOfPartitionsDoNotPileUp(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, storetest.NewMemory(), "")
+	list := &types.Partitioning{Auto: true}
+	partition := func(n int64) types.Partition {
+		return types.Partition{Name: fmt.Sprint(n), From: []types.Value{types.IntValue(n)}, To: []types.Value{types.IntValue(n + 1)}}
+	}
+	for n := range int64(3000) {
+		list.Partitions = append(list.Partitions, partition(n))
+	}
+	s.commit(catalog.Change{CreateTable: &catalog.CreateTable{Database: "d", Name: "u", Schema: types.Schema{Partitioning: list}}})
+	table := func() *catalog.Table { return s.nodes[0].Latest().Database("d").Table("u") }
+	for n := range int64(50) {
+		s.commit(catalog.Change{Writes: &catalog.Writes{Tables: []*catalog.Write{{Table: table().ID, Partitions: []types.Partition{partition(3000 + n)}}}}})
+	}
+	within(t, time.Minute, "the lists have left memory", func() bool { return len(table().Chapters()) > 0 })
 }
 
 func TestManyLabels(t *testing.T) { manyLabels(t, 100_000, 64) }
