@@ -72,7 +72,7 @@ func TestUpkeepNeverTakesWhatIsNeeded(t *testing.T) {
 		}
 		dawdle()
 		now = s.TableByID(table.ID)
-		if past, err = w.TableAt(ctx, s, now, now.Version-uint64(random(int(now.Version-now.OldestVersion()+1)))); err == nil {
+		if past, err = w.TableAt(ctx, now, now.Version-uint64(random(int(now.Version-now.OldestVersion()+1)))); err == nil {
 			names, err = namesOf(ctx, w, past)
 		}
 		return now, past, names, err

@@ -84,7 +84,7 @@ func TestNodesGoOnFromTheCheckpoint(t *testing.T) {
 			}
 		}
 		resp, err := c.conn.Get(t.Context(), etcd.Prefix+"log/", clientv3.WithPrefix())
-		if err != nil || resp.Count != 60 || len(w.Latest().TableByID(table.ID).RecentEdits(0)) != 60 || w.Latest().Database("d").CheckLabel("0") != nil {
+		if err != nil || resp.Count != 60 || len(w.Latest().TableByID(table.ID).RecentEdits(0)) != 60 || w.Latest().Database("d").RecentLabel("0").State != LoadUnknown {
 			t.Errorf("etcd or memory holds more than the tail: %d records, %v", resp.Count, err)
 		}
 		// It found the label free, in a state from before the label left memory.
@@ -173,7 +173,7 @@ func TestEveryVersionCanBeRead(t *testing.T) {
 	next := uint64(1)
 	for e, err := range reader.Edits(t.Context(), table, 0) {
 		ok(t, err)
-		past, err := reader.TableAt(t.Context(), s, table, e.Version)
+		past, err := reader.TableAt(t.Context(), table, e.Version)
 		ok(t, err)
 		got, err := namesOf(t.Context(), reader, past)
 		ok(t, err)
@@ -181,7 +181,7 @@ func TestEveryVersionCanBeRead(t *testing.T) {
 			t.Fatalf("edit %d is version %d, with %q", next, e.Version, got)
 		}
 		for at, want := range map[time.Time]uint64{e.Time: next, e.Time.Add(-1): next - 1} {
-			if got, err := reader.VersionAt(t.Context(), s, table, at); got != want || err != nil {
+			if got, err := reader.VersionAt(t.Context(), table, at); got != want || err != nil {
 				t.Fatalf("got version %d, want %d: %v", got, want, err)
 			}
 		}
@@ -208,14 +208,14 @@ func TestExpiryWaitsForPins(t *testing.T) {
 		tidy(t, w, reader)
 	}
 	now := snapshot(t, reader).TableByID(table.ID)
-	if _, err := reader.TableAt(t.Context(), nil, now, 2); !errors.Is(err, ErrExpired) || now.OldestVersion() != 3 {
+	if _, err := reader.TableAt(t.Context(), now, 2); !errors.Is(err, ErrExpired) || now.OldestVersion() != 3 {
 		t.Errorf("the oldest version is %d: %v", now.OldestVersion(), err)
 	}
 	// A node that has none of it in memory reads all that the pinned state could.
 	fresh := c.open()
 	s, err := fresh.StateAt(t.Context(), pinned.Seq)
 	ok(t, err)
-	past, err := fresh.TableAt(t.Context(), s, s.TableByID(table.ID), 2)
+	past, err := fresh.TableAt(t.Context(), s.TableByID(table.ID), 2)
 	ok(t, err)
 	if got, err := namesOf(t.Context(), fresh, past); err != nil || got[0] != first || len(c.objects("tables/")) != 3 {
 		t.Errorf("got %q, %v, of %q", got, err, c.objects("tables/"))
@@ -226,7 +226,7 @@ func TestExpiryWaitsForPins(t *testing.T) {
 		t.Errorf("the store holds %q", got)
 	}
 	now = w.Latest().TableByID(table.ID)
-	if _, err := w.VersionAt(t.Context(), nil, now, now.Created); !errors.Is(err, ErrExpired) {
+	if _, err := w.VersionAt(t.Context(), now, now.Created); !errors.Is(err, ErrExpired) {
 		t.Errorf("got %v", err)
 	}
 }

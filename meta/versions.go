@@ -33,16 +33,13 @@ func (w *Warehouse) Steps(ctx context.Context, t *catalog.Table, after uint64) i
 	return w.history.Steps(ctx, t, after)
 }
 
-// OldestVersion returns the first version of t that can still be read.
-func OldestVersion(_ *catalog.State, t *catalog.Table) uint64 { return t.OldestVersion() }
-
 // TableAt returns an earlier version of t, or ErrExpired. Its name and statistics are t's.
-func (w *Warehouse) TableAt(ctx context.Context, _ *catalog.State, t *catalog.Table, version uint64) (*catalog.Table, error) {
+func (w *Warehouse) TableAt(ctx context.Context, t *catalog.Table, version uint64) (*catalog.Table, error) {
 	return w.history.TableAt(ctx, t, version)
 }
 
 // VersionAt returns the version that t had at a time; 0 if it did not exist; or ErrExpired.
-func (w *Warehouse) VersionAt(ctx context.Context, _ *catalog.State, t *catalog.Table, at time.Time) (uint64, error) {
+func (w *Warehouse) VersionAt(ctx context.Context, t *catalog.Table, at time.Time) (uint64, error) {
 	return w.history.VersionAt(ctx, t, at)
 }
 

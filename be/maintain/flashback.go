@@ -16,7 +16,7 @@ import (
 func (k *task) flashback(ctx context.Context) error {
 	var stats catalog.Stats // of the first attempt, since later ones may keep writers waiting
 	err := k.commit(ctx, func(state *catalog.State, t *catalog.Table) (*catalog.Write, error) {
-		past, err := k.Warehouse.TableAt(ctx, state, t, k.Version)
+		past, err := k.Warehouse.TableAt(ctx, t, k.Version)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func (k *task) flashback(ctx context.Context) error {
 		wanted, err := past.Contents(ctx, k.Storage.Fetch)
 		// Under other columns a compaction's copy of a row may lack some of it.
 		if err == nil && past.Schema.Version == t.Schema.Version {
-			wanted, err = k.undo(ctx, changes.Range{History: k.Warehouse, State: state, Table: t, Since: k.Version, Last: t.Version}, now, wanted)
+			wanted, err = k.undo(ctx, changes.Range{History: k.Warehouse, Table: t, Since: k.Version, Last: t.Version}, now, wanted)
 		}
 		if err != nil {
 			return nil, err

@@ -36,10 +36,10 @@ func (t *Tables) Scan(ctx context.Context, req source.Request) (_ source.Scan, e
 	case stored == nil:
 		return nil, fmt.Errorf("%w: the table has been dropped", catalog.ErrNoTable)
 	case req.Slice.Changes:
-		versions := changes.Range{History: t.engine.Warehouse, State: t.state, Table: stored, Since: req.Slice.Since, Last: req.Slice.Version}
+		versions := changes.Range{History: t.engine.Warehouse, Table: stored, Since: req.Slice.Since, Last: req.Slice.Version}
 		return versions.Scan(ctx, st, req.Columns)
 	case req.Slice.Version != 0:
-		if stored, err = t.engine.Warehouse.TableAt(ctx, t.state, stored, req.Slice.Version); err != nil {
+		if stored, err = t.engine.Warehouse.TableAt(ctx, stored, req.Slice.Version); err != nil {
 			return nil, err
 		}
 		fallthrough

@@ -35,7 +35,7 @@ func (st *statement) withHistory(t *bind.Table, err error) (*bind.Table, error) 
 
 func (h history) Newest() uint64 { return h.table.Version }
 
-func (h history) oldest() uint64 { return meta.OldestVersion(h.st.state, h.table) }
+func (h history) oldest() uint64 { return h.table.OldestVersion() }
 
 func (h history) lacks(version uint64, why string) error {
 	return sqlerr.New(sqlerr.WrongArguments, "Version %d of table '%s' %s: its versions are %d to %d", version, h.table.Name, why, h.oldest(), h.Newest())
@@ -57,7 +57,7 @@ func (h history) Schema(version uint64) (types.Schema, error) {
 	if err := h.check(version); err != nil || version == h.Newest() {
 		return h.table.Schema, err
 	}
-	past, err := h.st.host.warehouse.TableAt(h.st.ctx, h.st.state, h.table, version)
+	past, err := h.st.host.warehouse.TableAt(h.st.ctx, h.table, version)
 	switch {
 	case errors.Is(err, meta.ErrExpired):
 		return types.Schema{}, h.lacks(version, "has expired")
@@ -73,7 +73,7 @@ func (h history) VersionAt(at time.Time) (uint64, error) {
 		return 0, sqlerr.New(sqlerr.WrongArguments, "The time %s is in the future", spelled)
 	}
 	// SHOW HISTORY cuts a version's time to microseconds, and that time must find it.
-	version, err := h.st.host.warehouse.VersionAt(h.st.ctx, h.st.state, h.table, at.Add(time.Microsecond-1))
+	version, err := h.st.host.warehouse.VersionAt(h.st.ctx, h.table, at.Add(time.Microsecond-1))
 	switch {
 	case errors.Is(err, meta.ErrExpired):
 		return 0, sqlerr.New(sqlerr.WrongArguments, "The history of table '%s' at %s has expired: its versions are %d to %d",

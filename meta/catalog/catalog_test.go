@@ -142,7 +142,7 @@ func TestEveryVersionKeepsItsOwnContents(t *testing.T) {
 			t.Fatalf("version %d has %q, want %q", i, got, want[i])
 		}
 		label := fmt.Sprint(rng.IntN(len(states)))
-		if used := states[i].Database("d").CheckLabel(label) != nil; used != slices.Contains(want[i], label) {
+		if used := states[i].Database("d").RecentLabel(label).State != LoadUnknown; used != slices.Contains(want[i], label) {
 			t.Fatalf("version %d: label %s used is %v", i, label, used)
 		}
 	}

@@ -104,34 +104,3 @@ func (h history) folded(f Folded) history {
 	slices.SortFunc(next.chapters, func(a, b Chapter) int { return cmp.Compare(a.Last, b.Last) })
 	return next
 }
-
-// Forget ends the retention of every version of a table but the newest.
-type Forget struct {
-	Table uint64 `json:"table"`
-}
-
-func (*Forget) kind() Kind           { return KindUpkeep }
-func (*Forget) text(func(...string)) {}
-
-func (a *Forget) apply(s *State, _ *Commit) error {
-	if s.TableByID(a.Table) == nil {
-		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
-	}
-	s.amend(a.Table, func(t *Table) { t.history.forgotten = t.Version })
-	return nil
-}
-
-// AddStats brings statistics, by table, that did not fit into the commit of their rows.
-type AddStats struct {
-	Tables map[uint64]Stats `json:"tables,omitempty"`
-}
-
-func (*AddStats) kind() Kind           { return KindUpkeep }
-func (*AddStats) text(func(...string)) {}
-
-func (a *AddStats) apply(s *State, _ *Commit) error {
-	for id, stats := range a.Tables {
-		s.amend(id, func(t *Table) { t.stats = t.stats.With(stats) })
-	}
-	return nil
-}

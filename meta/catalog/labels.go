@@ -81,10 +81,6 @@ type RunPart struct {
 // Labels returns where the older statuses are.
 func (s *State) Labels() Labels { return s.labels }
 
-// CheckLabel returns a *LabelUsedError if a recent or a prepared load holds the label.
-// It knows nothing of the runs: for those see the warehouse's LoadByLabel.
-func (d *Database) CheckLabel(label string) error { return d.RecentLabel(label).Refuse(label) }
-
 // RecentLabel returns the status of a label, if that is in memory.
 func (d *Database) RecentLabel(label string) LoadStatus { return d.labels.get(label).LoadStatus }
 

@@ -111,3 +111,19 @@ func (a *Undrop) apply(s *State, c *Commit) error {
 	s.touch(c, t, nil)
 	return nil
 }
+
+// Forget ends the retention of every version of a table but the newest.
+type Forget struct {
+	Table uint64 `json:"table"`
+}
+
+func (*Forget) kind() Kind           { return KindUpkeep }
+func (*Forget) text(func(...string)) {}
+
+func (a *Forget) apply(s *State, _ *Commit) error {
+	if s.TableByID(a.Table) == nil {
+		return fmt.Errorf("%w: the table has been dropped", ErrNoTable)
+	}
+	s.amend(a.Table, func(t *Table) { t.history.forgotten = t.Version })
+	return nil
+}

@@ -99,6 +99,21 @@ func (s Stats) shrunk(rows, deleted int64) Stats {
 	return after
 }
 
+// AddStats brings statistics, by table, that did not fit into the commit of their rows.
+type AddStats struct {
+	Tables map[uint64]Stats `json:"tables,omitempty"`
+}
+
+func (*AddStats) kind() Kind           { return KindUpkeep }
+func (*AddStats) text(func(...string)) {}
+
+func (a *AddStats) apply(s *State, _ *Commit) error {
+	for id, stats := range a.Tables {
+		s.amend(id, func(t *Table) { t.stats = t.stats.With(stats) })
+	}
+	return nil
+}
+
 const (
 	statsFormat  = 1
 	maxRegisters = 1 << 16

@@ -222,7 +222,7 @@ func TestLabelsMustBeCheckedWhereAndSinceTheyMoved(t *testing.T) {
 	s, table := oneTable(t)
 	db := s.Database("d").ID
 	s = must(t, s, load(table, "old", "a"), load(table, "new", "b"), Change{Fold: &Fold{Labels: &Labels{Through: 3}}})
-	if d := s.Database("d"); d.CheckLabel("old") != nil || d.CheckLabel("new") == nil {
+	if d := s.Database("d"); d.RecentLabel("old").State != LoadUnknown || d.RecentLabel("new").State == LoadUnknown {
 		t.Error("the wrong labels left memory")
 	}
 	for checked, want := range map[Checked]error{{}: ErrLabelsMoved, {2, db}: ErrLabelsMoved, {3, db + 1}: ErrLabelsMoved, {3, db}: nil} {

@@ -197,7 +197,9 @@ func manyLabels(t *testing.T, loads, perCommit int64) {
 	}
 	wg.Wait()
 	took := time.Since(began)
-	within(t, time.Minute, "the first label has left memory", func() bool { return s.nodes[1].Latest().Database("d").CheckLabel(first.Label) == nil })
+	within(t, time.Minute, "the first label has left memory", func() bool {
+		return s.nodes[1].Latest().Database("d").RecentLabel(first.Label).State == catalog.LoadUnknown
+	})
 	for _, w := range []*meta.Warehouse{s.nodes[1], s.open()} {
 		_, err := s.load(w, 0, "", catalog.Load{ID: 2, Label: first.Label})
 		if used, is := errors.AsType[*catalog.LabelUsedError](err); !is || used.TxnID != first.ID {

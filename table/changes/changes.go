@@ -46,14 +46,13 @@ type Change struct {
 
 // History is where the versions of tables are found. A *meta.Warehouse is one.
 type History interface {
-	TableAt(ctx context.Context, s *catalog.State, t *catalog.Table, version uint64) (*catalog.Table, error)
+	TableAt(ctx context.Context, t *catalog.Table, version uint64) (*catalog.Table, error)
 	Steps(ctx context.Context, t *catalog.Table, after uint64) iter.Seq2[*catalog.Step, error]
 }
 
 // Range is the versions of a table after Since, up to Last. Version 0 is before the table.
 type Range struct {
 	History     History
-	State       *catalog.State
 	Table       *catalog.Table
 	Since, Last uint64
 }
@@ -66,7 +65,7 @@ func (r Range) Read(ctx context.Context, fetch catalog.Fetch, visit func(Change)
 	var base catalog.Contents
 	var schema *types.Schema
 	if r.Since > 0 {
-		first, err := r.History.TableAt(ctx, r.State, r.Table, r.Since)
+		first, err := r.History.TableAt(ctx, r.Table, r.Since)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 
 // Scan opens changes() over r, in the columns of its last version.
 func (r Range) Scan(ctx context.Context, st table.Storage, ids []int32) (source.Scan, error) {
-	last, err := r.History.TableAt(ctx, r.State, r.Table, r.Last)
+	last, err := r.History.TableAt(ctx, r.Table, r.Last)
 	if err != nil {
 		return nil, err
 	}
