@@ -45,6 +45,11 @@ func TestLoadDataAgreesWithMySQL(t *testing.T) {
 		query := "SELECT id, hex(a), hex(b) FROM " + table + " ORDER BY id"
 		ours.want(query, must(theirs.text(query)))
 	}
+	for _, db := range []client{theirs, ours} {
+		db.run("CREATE TABLE numbered (id INT AUTO_INCREMENT PRIMARY KEY, a TEXT)", loadOf(t, "0\ta\n0\tb\n\\N\tc\n9\td\n")+"INTO TABLE numbered",
+			"SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO'", loadOf(t, "0\te\n")+"INTO TABLE numbered")
+		db.want("SELECT * FROM numbered ORDER BY id", "0|e;1|a;2|b;3|c;9|d")
+	}
 }
 
 func TestLoadData(t *testing.T) {

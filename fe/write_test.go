@@ -85,6 +85,8 @@ func TestHiddenColumnsAreReachedOnlyByName(t *testing.T) {
 	s.want("SELECT * FROM u NATURAL JOIN u x", "1|2")
 	s.want("SELECT u.*, __DORIS_SEQUENCE_COL__ FROM u", "1|2|5")
 	s.fails("INSERT INTO u VALUES (1, 1, 9)", 1136, "2 columns")
+	s.fails("INSERT INTO u VALUES (1, 3)", 1364, "sequence column")
+	s.fails("REPLACE INTO u (k, n) SELECT 1, 3", 1364, "sequence column")
 }
 
 func TestExplainOfWritesAndSlices(t *testing.T) {

@@ -79,7 +79,9 @@ func ParseOptions(header http.Header) (Options, error) {
 	}
 	switch named := len(o.Fields) > 0 || len(o.Paths) > 0; {
 	case o.Format != JSON && (h.get("jsonpaths") != "" || h.get("json_root") != ""):
-		h.invalid("format", "with jsonpaths or json_root, send format: json")
+		h.fail(sqlerr.New(sqlerr.WrongArguments, "the headers jsonpaths and json_root are for JSON; send format: json"))
+	case o.Format >= JSON && o.SkipLines > 0:
+		h.invalid("skip_lines", "only CSV has lines to skip")
 	case o.Update == mapping.Flexible && (o.Format != JSON || named || len(o.Derived) > 0):
 		h.invalid("unique_key_update_mode", "it takes JSON whose keys are columns, with no columns or jsonpaths header")
 	case o.Update == mapping.Fixed && o.Format == JSON && !named:
@@ -130,6 +132,9 @@ func (h *headers) json(o *Options) {
 		if o.Layout.Root, err = json.ParsePath(text); err != nil {
 			h.invalid("json_root", err.Error())
 		}
+	}
+	if len(o.Paths) == 0 {
+		o.NameDeleteSign()
 	}
 	o.Layout.ByLine = h.flag("read_json_by_line", false)
 	// An array can be a row only to a path that starts with an index or takes all of it.

@@ -86,3 +86,70 @@ func TestSequenceAndNumberedColumns(t *testing.T) {
 	loads(t, numbered, comma, ",1\n5,2\n", "NULL 1", "5 2")
 	loads(t, numbered, "columns: n", "1\n", "NULL 1")
 }
+
+func TestRowsWithoutASequenceValueAreNotLostUnnoticed(t *testing.T) {
+	const signed = asJSON + " & hidden_columns: __DORIS_DELETE_SIGN__"
+	for _, nullable := range []bool{true, false} {
+		s := unique(id, types.Column{Name: "at", Type: types.Of(types.Int), Nullable: nullable})
+		s.Sequence = 2
+		fails(t, s, "merge_type: DELETE & columns: id", "1\n", "sequence column `at`", "partial_columns")
+		fails(t, s, signed, `{"id":1}`, "line 1, column `at`", "sequence column")
+		fails(t, s, signed, `{"id":1,"__DORIS_DELETE_SIGN__":1}`, "line 1, column `at`", "sequence column")
+		loads(t, s, signed, `{"id":1,"at":5,"__DORIS_DELETE_SIGN__":1}`, "-1")
+		loads(t, s, "merge_type: DELETE & columns: id & partial_columns: true", "1\n", "-1")
+		if !nullable {
+			fails(t, s, comma+" & merge_type: DELETE", "1,\n", "line 1, column `at`", "NOT NULL")
+		}
+	}
+}
+
+func TestArithmeticOnAFieldThatIsNoNumberFiltersItsRow(t *testing.T) {
+	const cents = comma + " & columns: id,cents,price=cents/100"
+	loads(t, typed, cents, "1,1999\n2,\n3,\\N\n4, 5 \n", "1 19.99 NULL", "2 NULL NULL", "3 NULL NULL", "4 0.05 NULL")
+	fails(t, typed, cents, "1,1\n2,\"1,999\"\n", "line 2, column `price`", "1,999", "cents")
+	loads(t, typed, comma+" & columns: id,t,price=cast(t as double)/100", "1,n/a\n", "1 NULL NULL")
+}
+
+func TestPartialUpdateCannotReadWhatItLeavesAlone(t *testing.T) {
+	const partial = comma + " & partial_columns: true & columns: "
+	fails(t, keyed, partial+"id,d,n=n+d", "1,1\n", "in columns", "`n` is not in the load")
+	fails(t, keyed, partial+"id,n & where: a = 'x'", "1,1\n", "in where", "`a` is not in the load")
+	loads(t, keyed, partial+"id,n,n=n+id & where: n > 2", "1,1\n2,1\n", "2 _ 3")
+}
+
+func TestHiddenDeleteSignBesideNamedColumnsOfJSON(t *testing.T) {
+	loads(t, keyed, asJSON+" & columns: id,a & hidden_columns: __DORIS_DELETE_SIGN__",
+		`[{"id":1,"a":"x","__DORIS_DELETE_SIGN__":1},{"id":2,"a":"y"}]`, "-1", "2 [y] 7")
+}
+
+func TestHeadersOfAnotherFormat(t *testing.T) {
+	fails(t, keyed, asJSON+" & skip_lines: 1", "", "skip_lines", "only CSV")
+	fails(t, keyed, "json_root: $.a", "", "are for JSON")
+}
+
+func TestPartitionsWhoseNamesDifferInCase(t *testing.T) {
+	s := schemaOf(column("c", varchar(1)))
+	s.Partitioning = &types.Partitioning{List: true, Auto: true, Columns: []int32{1}}
+	for _, c := range []string{"a", "A", "b"} {
+		s.Partitioning.Partitions = append(s.Partitioning.Partitions, types.Partition{Name: "p" + c + "1", In: [][]types.Value{{{Text: c}}}})
+	}
+	loads(t, s, "partitions: pa1, PB1 & max_filter_ratio: 1", "a\nA\nb\nB\n", "[a]", "[b]")
+}
+
+func TestUnselectedRowsNeedNoAutomaticPartition(t *testing.T) {
+	s := schemaOf(id)
+	s.Partitioning = &types.Partitioning{List: true, Auto: true, Columns: []int32{1}}
+	var body strings.Builder
+	for i := range types.MaxPartitions + 1 {
+		fmt.Fprintln(&body, i)
+	}
+	loads(t, s, "where: id = 7", body.String(), "7")
+}
+
+func TestPartitionOfARowThatIsYetToBeNumbered(t *testing.T) {
+	s := unique(types.Column{Name: "id", Type: types.Of(types.BigInt), AutoIncrement: 1}, seven)
+	s.Partitioning = &types.Partitioning{Columns: []int32{1}, Partitions: []types.Partition{{Name: "p", From: []types.Value{types.IntValue(1)}}}}
+	loads(t, s, comma, ",1\n5,2\n", "NULL 1", "5 2")
+	fails(t, s, comma, "-1,1\n", "no partition")
+	fails(t, s, comma+" & partitions: p", ",1\n", "names partitions must give it")
+}

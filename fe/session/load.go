@@ -109,6 +109,7 @@ func (st *statement) loadOptions(s *ast.LoadData, table *bind.Table) (o ingest.O
 	if o.Dialect, err = loadDialect(s, o.Dialect); err != nil {
 		return o, err
 	}
+	o.NumberZeros = !bind.KeepsZero(st)
 	o.Variables = map[ast.Variable]*plan.Expr{}
 	for _, v := range s.Variables {
 		if o.Variables[*v], err = st.Variable(v); err != nil {

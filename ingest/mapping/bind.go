@@ -108,6 +108,18 @@ func (b *binder) step(slot int, e *plan.Expr, input []plan.Column) {
 	b.steps, b.slots[slot].computed = append(b.steps, s), true
 }
 
+// evaluate adds the step of a user's expression. It never sees the stored row, so
+// a column that a partial update leaves alone would be read as its default.
+func (b *binder) evaluate(header string, slot int, e *plan.Expr) {
+	e.EachColumn(func(id plan.ColumnID) {
+		i := plan.Position(b.row.Columns, id)
+		if s := b.slots[i]; b.spec.Update == Fixed && i < len(b.schema.Columns) && s.field == none && !s.computed {
+			b.failed(header, invalid("`%s` is not in the load, and a partial update cannot read its stored value; use UPDATE", s.Name))
+		}
+	})
+	b.step(slot, e, b.row.Columns)
+}
+
 func (b *binder) derive(header, name string, e ast.Expr) {
 	i := b.target(name)
 	var into *types.Column
@@ -129,7 +141,7 @@ func (b *binder) derive(header, name string, e ast.Expr) {
 	if i == none {
 		i = b.add(&types.Column{Name: name, Type: value.Type, Nullable: true}, none)
 	}
-	b.step(i, value, b.row.Columns)
+	b.evaluate(header, i, value)
 	b.name(i)
 }
 
@@ -175,7 +187,7 @@ func (b *binder) condition(header, text string) int {
 	}
 	i := b.add(&types.Column{Type: e.Type, Nullable: true, Comment: header}, none)
 	b.slots[i].vital = true
-	b.step(i, e, b.row.Columns)
+	b.evaluate(header, i, e)
 	b.name(i)
 	return i
 }

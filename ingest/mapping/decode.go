@@ -115,6 +115,7 @@ var (
 	errNull       = errors.New("NULL or empty, but the column is NOT NULL")
 	errMissing    = errors.New("the row has no value for it, but it is NOT NULL and has no default")
 	errMissingKey = errors.New("the row has no value for it, but a partial update needs every key column")
+	errUnordered  = errors.New("the row has no value for it, but it is the sequence column")
 )
 
 func (s *slot) takesNull() bool { return s.Nullable || s.AutoIncrement > 0 }
@@ -161,6 +162,8 @@ func (d *Decoder) missing(slot, row int) (types.Value, error) {
 		return v, errMissingKey
 	case flexible && !s.key && !d.touches(s.Column):
 		d.values[slot].omitted.Set(row)
+	case v.Null && s.sequence: // the row would lose to any other, unnoticed
+		return v, errUnordered
 	case v.Null && !s.takesNull():
 		return v, errMissing
 	}

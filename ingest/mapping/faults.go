@@ -80,7 +80,7 @@ func (d *Decoder) blame(row int, f fault) {
 		faults[0] = f
 	}
 	absent := errors.Is(f.reason, errNull) || errors.Is(f.reason, errMissing)
-	if faults[1].reason == nil && (f.slot == none || d.slots[f.slot].key || d.slots[f.slot].vital && !absent) {
+	if faults[1].reason == nil && (f.slot == none || d.slots[f.slot].key || d.slots[f.slot].sequence || d.slots[f.slot].vital && !absent) {
 		faults[1] = f
 	}
 }
@@ -126,7 +126,7 @@ func (d *Decoder) describe(f *fault, source Source, row []byte) string {
 	if s.Name == "" {
 		what = s.Comment
 	}
-	if !f.quoted || errors.Is(f.reason, errMissing) || errors.Is(f.reason, errMissingKey) {
+	if !f.quoted || errors.Is(f.reason, errMissing) || errors.Is(f.reason, errMissingKey) || errors.Is(f.reason, errUnordered) {
 		return fmt.Sprintf(", %s: %v", what, f.reason)
 	}
 	value := f.value.In(source.Text())

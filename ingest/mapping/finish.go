@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/types"
@@ -43,6 +42,9 @@ func (d *Decoder) Finish(source Source) (*table.Rows, Tally, error) {
 		}
 		d.vectors[d.steps[i].slot] = v
 	}
+	if d.spec.NumberZeros {
+		d.clearZeros()
+	}
 	d.result = table.Rows{Columns: d.vectors[:len(d.schema.Columns)], Deletes: d.deletions(), Omitted: d.omissions()}
 	d.requireValues()
 	if err := d.route(); err != nil {
@@ -54,6 +56,24 @@ func (d *Decoder) Finish(source Source) (*table.Rows, Tally, error) {
 	}
 	d.report(&tally, source)
 	return &d.result, tally, nil
+}
+
+// clearZeros leaves NULL for each AUTO_INCREMENT value of 0, so that the writer numbers it.
+func (d *Decoder) clearZeros() {
+	for i, s := range d.columns() {
+		if s.AutoIncrement == 0 {
+			continue
+		}
+		given, out := d.vectors[i], vector.NewBuilder(s.Type)
+		for row := range d.rows {
+			if given.IsNull(row) || given.Wide(row) == types.Wide(0) {
+				out.AppendNull()
+			} else {
+				out.AppendWide(given.Wide(row))
+			}
+		}
+		d.vectors[i] = out.Vector()
+	}
 }
 
 func (d *Decoder) holds(slot, row int) bool {
@@ -135,18 +155,22 @@ func (d *Decoder) requireValues() {
 			reason = errNull
 		}
 		for row := range d.rows {
-			if v.IsNull(row) && (d.result.Omitted == nil || !marks(d.result.Omitted[i], row)) && (s.key || !marks(d.result.Deletes, row)) {
+			if v.IsNull(row) && (d.result.Omitted == nil || !marks(d.result.Omitted[i], row)) && (s.key || s.sequence || !marks(d.result.Deletes, row)) {
 				d.blame(row, fault{slot: int32(i), reason: reason})
 			}
 		}
 	}
 }
 
-var errNoPartition = errors.New("no partition for this row")
+var (
+	errNoPartition = errors.New("no partition for this row")
+	errUnnumbered  = errors.New("it decides the row's partition, so a load that names partitions must give it")
+)
 
 // route filters the selected rows that have no partition among those of the load.
 func (d *Decoder) route() (err error) {
-	if d.schema.Partitioning == nil {
+	// Every row finds an automatic one. Only the writer may count those, since it sees just the rows that are kept.
+	if p := d.schema.Partitioning; p == nil || p.Auto && len(d.partitions) == 0 {
 		return nil
 	}
 	if d.router == nil {
@@ -156,13 +180,22 @@ func (d *Decoder) route() (err error) {
 		return err
 	}
 	var barred []error // by partition
-	if names := d.spec.Partitions; len(names) > 0 {
+	if len(d.partitions) > 0 {
 		for _, p := range d.router.Partitions() {
-			barred = append(barred, bar(p, names))
+			barred = append(barred, bar(p, d.partitions))
 		}
 	}
+	numbered := slices.IndexFunc(d.columns(), func(s slot) bool {
+		return s.AutoIncrement > 0 && slices.Contains(d.schema.Partitioning.Columns, s.ID)
+	})
 	for row, p := range d.routes {
 		reason := errNoPartition
+		if numbered != none && d.vectors[numbered].IsNull(row) { // the writer numbers it, and then finds its partition
+			if len(d.partitions) > 0 {
+				d.blame(row, fault{slot: int32(numbered), reason: errUnnumbered})
+			}
+			continue
+		}
 		if p != partition.None {
 			if barred == nil || barred[p] == nil {
 				continue
@@ -177,7 +210,7 @@ func (d *Decoder) route() (err error) {
 }
 
 func bar(p types.Partition, allowed []string) error {
-	if slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, p.Name) }) {
+	if _, ok := slices.BinarySearch(allowed, p.Name); ok {
 		return nil
 	}
 	return fmt.Errorf("the row belongs to partition `%s`, which the load does not name", p.Name)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/sql/convert"
+	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
 )
@@ -18,6 +19,7 @@ type slot struct {
 	field    int  // that feeds it, or none
 	computed bool // by a step
 	key      bool
+	sequence bool
 	// vital says that even a row which deletes needs it.
 	vital bool
 }
@@ -29,6 +31,8 @@ type Mapping struct {
 	spec   *Spec
 	schema *types.Schema
 	now    time.Time
+	// partitions are those of spec, in order and as the table spells them.
+	partitions []string
 	// slots starts with the table's columns. sign, deletes and selects are BOOLEAN ones, or none.
 	slots                  []slot
 	sign, deletes, selects int
@@ -43,12 +47,16 @@ func New(schema *types.Schema, spec *Spec, fields []string, now time.Time) (*Map
 	if err := spec.fits(schema); err != nil {
 		return nil, err
 	}
-	m := &Mapping{spec: spec, schema: schema, now: now, sign: none, deletes: none, selects: none}
+	partitions, unknown := partition.Named(schema.Partitioning, spec.Partitions)
+	if unknown != nil {
+		return nil, invalid("unknown partition %s", Excerpt(unknown[0]))
+	}
+	m := &Mapping{spec: spec, schema: schema, now: now, partitions: partitions, sign: none, deletes: none, selects: none}
 	m.slots = make([]slot, len(schema.Columns), len(schema.Columns)+1)
 	for i := range schema.Columns {
 		c := &schema.Columns[i]
 		key := schema.Keyed() && slices.Contains(schema.Key, c.ID)
-		m.slots[i] = slot{Column: c, field: none, key: key, vital: key || c.ID == schema.Sequence}
+		m.slots[i] = slot{Column: c, field: none, key: key, sequence: c.ID == schema.Sequence, vital: key || c.ID == schema.Sequence}
 	}
 	var scratch []int // fields that only expressions can read
 	for field, name := range fields {
@@ -112,10 +120,11 @@ func (m *Mapping) check() error {
 		case s.field != none || s.computed || s.AutoIncrement > 0 && !spec.DeleteAll:
 		case s.key && (spec.Update != Whole || spec.DeleteAll):
 			return invalid("the key column `%s` is not in the load, but a partial update or a delete needs every key column", s.Name)
-		case spec.Update != Whole || spec.DeleteAll:
-		case s.ID == m.schema.Sequence && s.Default == nil:
+		case spec.Update != Whole:
+		case s.sequence && s.Default == nil:
 			return invalid("the table has the sequence column `%s`, so the load must give it: name it in columns or hidden_columns, "+
-				"or send function_column.sequence_col", s.Name)
+				"or send function_column.sequence_col; with partial_columns: true, each key keeps the value that it has", s.Name)
+		case spec.DeleteAll:
 		case !s.Nullable && s.Default == nil && (s.key || !mayDelete):
 			return sqlerr.New(sqlerr.NoDefault, "column `%s` is NOT NULL and has no default, but no field has its name", s.Name)
 		}

@@ -51,6 +51,8 @@ type Spec struct {
 	Partitions []string
 	// Lenient stores NULL for a value that does not fit, and cuts long text.
 	Lenient bool
+	// NumberZeros takes an AUTO_INCREMENT value of 0 for NULL, as MySQL does.
+	NumberZeros bool
 	// Variables are the session's, for a load that has one.
 	Variables map[ast.Variable]*plan.Expr
 }
@@ -85,6 +87,15 @@ func (s *Spec) Names(schema *types.Schema) []string {
 	return names
 }
 
+// NameDeleteSign adds a Hidden delete sign to Fields that lack it, for a format that finds
+// fields by name. Otherwise a row that is meant to delete would be written.
+func (s *Spec) NameDeleteSign() {
+	isSign := func(name string) bool { return strings.EqualFold(name, DeleteSign) }
+	if len(s.Fields) > 0 && slices.ContainsFunc(s.Hidden, isSign) && !slices.ContainsFunc(s.Fields, isSign) && !s.derives(DeleteSign) {
+		s.Fields = append(s.Fields, DeleteSign)
+	}
+}
+
 // fits reports what the spec asks that the table cannot do.
 func (s *Spec) fits(schema *types.Schema) error {
 	switch unique := schema.Model == types.Unique; {
@@ -96,11 +107,6 @@ func (s *Spec) fits(schema *types.Schema) error {
 		return invalid("header function_column.sequence_col: the table has no sequence column")
 	case len(s.Partitions) > 0 && schema.Partitioning == nil:
 		return invalid("the load names partitions, but the table is not partitioned")
-	}
-	for _, name := range s.Partitions {
-		if !slices.ContainsFunc(schema.Partitioning.Partitions, func(p types.Partition) bool { return strings.EqualFold(p.Name, name) }) {
-			return invalid("unknown partition %s", Excerpt(name))
-		}
 	}
 	return nil
 }

@@ -89,6 +89,9 @@ func (b *binder) number(e *plan.Expr, what string) *plan.Expr {
 		b.failf(sqlerr.WrongArguments, "%s takes numbers, not a %s; for dates, use INTERVAL or DATEDIFF", what, e.Type.Kind)
 		return null(doubleType)
 	default:
+		if load, ok := b.scope.(loadScope); ok && e.Type.IsString() {
+			return load.number(e)
+		}
 		return cast(e, doubleType)
 	}
 }

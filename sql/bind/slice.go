@@ -6,6 +6,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/parse"
+	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -35,7 +36,7 @@ func Partitions(t *Table, names []string) ([]string, error) {
 	return names, b.err
 }
 
-func (b *binder) partitions(t *Table, names []string) (spelled []string) {
+func (b *binder) partitions(t *Table, names []string) []string {
 	if names == nil {
 		return nil
 	}
@@ -43,25 +44,11 @@ func (b *binder) partitions(t *Table, names []string) (spelled []string) {
 		b.failf(sqlerr.NoPartitions, "PARTITION () clause on non partitioned table '%s'", t.Name)
 		return nil
 	}
-	known := map[string]string{}
-	for _, p := range t.Schema.Partitioning.Partitions {
-		known[nameKey(p.Name)] = p.Name
+	spelled, unknown := partition.Named(t.Schema.Partitioning, names)
+	if unknown != nil {
+		b.failf(sqlerr.UnknownPartition, "Unknown partition '%.400s' in table '%s'", unknown[0], t.Name)
 	}
-	for _, p := range t.Schema.Partitioning.Partitions { // automatic names may differ only in case
-		known[p.Name+"\x00"] = p.Name
-	}
-	for _, name := range names {
-		found, ok := known[name+"\x00"]
-		if !ok {
-			found, ok = known[nameKey(name)]
-		}
-		if !ok {
-			b.failf(sqlerr.UnknownPartition, "Unknown partition '%.400s' in table '%s'", name, t.Name)
-		}
-		spelled = append(spelled, found)
-	}
-	slices.Sort(spelled)
-	return slices.Compact(spelled)
+	return spelled
 }
 
 // sliced reads as much of t as a FROM clause asks for.

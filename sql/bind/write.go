@@ -58,6 +58,7 @@ func (b *binder) insert(s *ast.Insert, w *plan.Write) *Table {
 		w.Rows = to.values(s.Rows, s.Columns == nil)
 	}
 	if b.err == nil {
+		b.requireSequence(&table.Schema, s.Columns)
 		w.Rows = b.computed(&table.Schema, w.Rows)
 	}
 	if b.err == nil && s.Upsert != nil {
@@ -77,6 +78,16 @@ func offered(schema *types.Schema, names []string) (positions []int) {
 		}
 	}
 	return positions
+}
+
+// requireSequence refuses rows that would lose to any other of their key, unnoticed.
+func (b *binder) requireSequence(schema *types.Schema, names []string) {
+	if schema.Sequence == 0 || slices.Contains(offered(schema, names), schema.Position(schema.Sequence)) {
+		return
+	}
+	if c := schema.Column(schema.Sequence); c.Default == nil && c.Generated == "" && c.AutoIncrement == 0 {
+		b.failf(sqlerr.NoDefault, "Field '%s' doesn't have a default value: it is the sequence column, so name it among the columns", c.Name)
+	}
 }
 
 // leftToFill returns columns in which those that are filled in later are NULL by default.
@@ -103,7 +114,7 @@ func (b *binder) computed(schema *types.Schema, rows plan.Node) plan.Node {
 	given := refs(rows.Output())
 	values := slices.Clone(given)
 	for i, c := range schema.Columns {
-		if c.AutoIncrement > 0 && !b.keepsZero() {
+		if c.AutoIncrement > 0 && !KeepsZero(b.scope) {
 			zero := plan.Predicate(plan.OpEq, given[i], plan.Const(c.Type, types.IntValue(0)))
 			values[i] = plan.Apply(plan.OpCase, c.Type, zero, null(c.Type), given[i])
 		}
@@ -114,8 +125,9 @@ func (b *binder) computed(schema *types.Schema, rows plan.Node) plan.Node {
 	return b.tableRows(rows, schema, values)
 }
 
-func (b *binder) keepsZero() bool {
-	modes, err := b.scope.Variable(&ast.Variable{Name: "sql_mode"})
+// KeepsZero reports whether a session stores an AUTO_INCREMENT value of 0 as it is.
+func KeepsZero(scope Scope) bool {
+	modes, err := scope.Variable(&ast.Variable{Name: "sql_mode"})
 	return err == nil && strings.Contains(modes.Value.Text, "NO_AUTO_VALUE_ON_ZERO")
 }
 

@@ -3,6 +3,7 @@ package partition
 import (
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -59,4 +60,28 @@ func (s nameSet) take(name string) string {
 	}
 	s[free] = true
 	return free
+}
+
+// Named returns the partitions that a user names, each once, in order and as the table spells them.
+// Case is ignored only if no name matches exactly, since automatic names may differ in nothing else.
+func Named(scheme *types.Partitioning, names []string) (spelled, unknown []string) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	exact, folded := namesOf(scheme.Partitions), map[string]string{}
+	for _, p := range scheme.Partitions {
+		folded[strings.ToLower(p.Name)] = p.Name
+	}
+	for _, name := range names {
+		switch found, ok := folded[strings.ToLower(name)]; {
+		case exact[name]:
+			spelled = append(spelled, name)
+		case ok:
+			spelled = append(spelled, found)
+		default:
+			unknown = append(unknown, name)
+		}
+	}
+	slices.Sort(spelled)
+	return slices.Compact(spelled), unknown
 }
