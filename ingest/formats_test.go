@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -189,4 +190,15 @@ func TestSmallBodyOfManyChunksMustBeAdmitted(t *testing.T) {
 			t.Errorf("%v: got %v, want %v", b, err, want)
 		}
 	}
+}
+
+// Parquet has no durations: pyarrow writes integers, and their type in the metadata.
+func TestParquetDurations(t *testing.T) {
+	var meant, body bytes.Buffer
+	must(t, ipc.NewWriter(&meant, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field("t", arrow.FixedWidthTypes.Duration_ms)}, nil))).Close())
+	stored := arrow.NewSchema([]arrow.Field{field("t", arrow.PrimitiveTypes.Int64)}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, stored, strings.NewReader(`[{"t":172803000},{"t":-1500}]`))
+	w := must(pqarrow.NewFileWriter(stored, &body, nil, pqarrow.DefaultWriterProps()))
+	must(w, errors.Join(w.Write(must(batch, err)), w.AppendKeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(meant.Bytes())), w.Close()))
+	loads(t, schemaOf(column("t", types.TimeOf(1))), "format: parquet", body.String(), "48:00:03.0", "-00:00:01.5")
 }

@@ -150,6 +150,9 @@ func (r *Reader) OpenParquet(ctx context.Context, body io.Reader) (err error) {
 
 func appendLeaves(leaves []int, f *pqarrow.SchemaField) []int {
 	if len(f.Children) == 0 {
+		if d, ok := f.Field.Type.(*arrow.DurationType); ok { // the library cannot read one, and a time is spelled alike
+			f.Field.Type = &arrow.Time64Type{Unit: d.Unit}
+		}
 		return append(leaves, f.ColIndex)
 	}
 	for i := range f.Children {
