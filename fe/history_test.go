@@ -113,6 +113,8 @@ func TestFlashback(t *testing.T) {
 func TestFlashbackToBeforeDrop(t *testing.T) {
 	s := versions(t)
 	s.fails("FLASHBACK TABLE nope TO BEFORE DROP", 1146, "No dropped table")
+	s.run("CREATE TABLE gone (a INT)", "DROP TABLE gone FORCE")
+	s.fails("FLASHBACK TABLE gone TO BEFORE DROP", 1146, "No dropped table")
 	s.run("DROP TABLE p", "FLASHBACK TABLE p TO BEFORE DROP", "DROP TABLE p", "CREATE TABLE p (other INT)")
 	s.fails("FLASHBACK TABLE p TO BEFORE DROP", 1050, "RENAME TO")
 	s.run("FLASHBACK TABLE p TO BEFORE DROP RENAME TO back")

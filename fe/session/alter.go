@@ -114,7 +114,7 @@ func (st *statement) replaceTable(s *ast.ReplaceTable) error {
 	if with == name {
 		return sqlerr.New(sqlerr.DuplicateAlias, "Not unique table/alias: '%s'", name.Name)
 	}
-	return wordNameError(st.commit(catalog.Change{ReplaceTable: &catalog.ReplaceTable{Name: name, With: with, Swap: s.Swap}}))
+	return wordNameError(st.commit(catalog.Change{ReplaceTable: &catalog.ReplaceTable{Name: name, With: with, Swap: s.Swap, Force: s.Force}}))
 }
 
 func wordNameError(err error) error {

@@ -35,7 +35,7 @@ func (st *statement) dropDatabase(d *ast.DropDatabase) error {
 	if _, err := st.writable(d.Name); err != nil {
 		return err
 	}
-	err := st.commit(catalog.Change{DropDatabase: &catalog.DropDatabase{Name: d.Name}})
+	err := st.commit(catalog.Change{DropDatabase: &catalog.DropDatabase{Name: d.Name, Force: d.Force}})
 	if errors.Is(err, catalog.ErrNoDatabase) {
 		return st.unless(d.IfExists, sqlerr.New(sqlerr.CannotDropDB, "Can't drop database '%s'; database doesn't exist", d.Name))
 	}
@@ -118,7 +118,7 @@ func (st *statement) dropTables(d *ast.DropTable) error {
 		names, listed[name] = append(names, name), true
 	}
 	for len(names) > 0 {
-		err := st.commit(catalog.Change{DropTables: &catalog.DropTables{Names: names, Views: d.Views}})
+		err := st.commit(catalog.Change{DropTables: &catalog.DropTables{Names: names, Views: d.Views, Force: d.Force}})
 		missing, ok := errors.AsType[*catalog.NoTablesError](err)
 		if !ok {
 			return err

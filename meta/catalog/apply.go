@@ -47,7 +47,7 @@ func (a *DropDatabase) apply(s *State, _ *Commit) error {
 		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Name)
 	}
 	for _, t := range db.Tables() {
-		s.drop(t)
+		s.drop(t, a.Force)
 	}
 	s.bequeath(db)
 	s.databaseIDs = s.databaseIDs.without(db.Name)

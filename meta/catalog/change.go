@@ -64,7 +64,8 @@ type CreateDatabase struct {
 
 // DropDatabase removes a database with its tables and labels.
 type DropDatabase struct {
-	Name string `json:"name"`
+	Name  string `json:"name"`
+	Force bool   `json:"force,omitempty"` // as in DropTables
 }
 
 // CreateTable adds a table.

@@ -17,6 +17,7 @@ func (n Name) String() string { return n.Database + "." + n.Name }
 type DropTables struct {
 	Names []Name `json:"names"`
 	Views bool   `json:"views,omitempty"` // they are views instead
+	Force bool   `json:"force,omitempty"` // Undrop cannot bring them back
 }
 
 // NoTablesError lists the names of a DropTables that are absent, or of the other kind.
@@ -53,7 +54,7 @@ func (a *DropTables) apply(s *State, _ *Commit) error {
 			missing = append(missing, n)
 			continue
 		}
-		s.drop(t)
+		s.drop(t, a.Force)
 	}
 	if missing != nil {
 		return &NoTablesError{missing}

@@ -13,9 +13,10 @@ type RenameTables struct {
 
 // ReplaceTable gives the table With the name Name. The table that had it takes the other name, or is dropped.
 type ReplaceTable struct {
-	Name Name `json:"name"`
-	With Name `json:"with"`
-	Swap bool `json:"swap,omitempty"`
+	Name  Name `json:"name"`
+	With  Name `json:"with"`
+	Swap  bool `json:"swap,omitempty"`
+	Force bool `json:"force,omitempty"` // as in DropTables
 }
 
 // NameError says which name made a renaming fail.
@@ -85,7 +86,7 @@ func (a *ReplaceTable) apply(s *State, c *Commit) error {
 		}
 	}
 	if !a.Swap {
-		s.drop(s.Table(a.Name))
+		s.drop(s.Table(a.Name), a.Force)
 		return (&RenameTables{[][2]Name{{a.With, a.Name}}}).apply(s, c)
 	}
 	aside := Name{Database: a.Name.Database} // no table's name is empty

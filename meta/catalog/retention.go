@@ -35,6 +35,8 @@ type Dropped struct {
 	Seq      uint64
 	// Retention is set once the database has gone too.
 	Retention time.Duration
+	// Forced says that it cannot be brought back, and is kept only until upkeep comes by.
+	Forced bool `json:",omitempty"`
 }
 
 // AllDropped returns the dropped tables that are still kept.
@@ -42,6 +44,9 @@ func (s *State) AllDropped() []*Dropped { return s.dropped.values() }
 
 // Retention returns how long the history of a table is kept, dropped or not.
 func (s *State) Retention(t *Table) time.Duration {
+	if d := s.dropped.get(t.ID); d != nil && d.Forced {
+		return 0
+	}
 	if db := s.DatabaseByID(t.DatabaseID); db != nil {
 		return db.Retention()
 	}
@@ -49,7 +54,7 @@ func (s *State) Retention(t *Table) time.Duration {
 }
 
 // drop is the one way by which a table or a view leaves its database.
-func (s *State) drop(t *Table) {
+func (s *State) drop(t *Table, forced bool) {
 	for _, p := range s.prepared.all {
 		if p.Table == t.ID {
 			s.end(p, LoadStatus{State: LoadAborted, ID: p.ID, Reason: "the table was dropped"})
@@ -60,7 +65,7 @@ func (s *State) drop(t *Table) {
 	s.databases = s.databases.with(db.ID, &db)
 	s.tables = s.tables.without(t.ID)
 	if t.View == nil {
-		s.dropped = s.dropped.with(t.ID, &Dropped{Table: t, Database: db.Name, At: s.Time, Seq: s.Seq})
+		s.dropped = s.dropped.with(t.ID, &Dropped{Table: t, Database: db.Name, At: s.Time, Seq: s.Seq, Forced: forced})
 	}
 }
 
@@ -97,7 +102,7 @@ func (a *Undrop) apply(s *State, c *Commit) error {
 	switch {
 	case db == nil:
 		return fmt.Errorf("%w: %s", ErrNoDatabase, a.Name.Database)
-	case last == nil:
+	case last == nil || last.Forced:
 		return fmt.Errorf("%w: there is no dropped table %s", ErrExpired, a.Name)
 	}
 	t := *last.Table

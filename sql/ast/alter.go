@@ -77,6 +77,7 @@ type RenameTables struct{ Pairs [][2]TableName }
 type ReplaceTable struct {
 	Table, With TableName
 	Swap        bool
+	Force       bool
 }
 
 // AlterDatabase is ALTER DATABASE ... SET PROPERTIES.

@@ -36,6 +36,7 @@ type CreateDatabase struct {
 type DropDatabase struct {
 	Name     string
 	IfExists bool
+	Force    bool
 }
 
 // CreateTable is CREATE TABLE. With Like it has no other clause. With Query its
@@ -72,6 +73,7 @@ type DropTable struct {
 	Tables   []TableName
 	Views    bool
 	IfExists bool
+	Force    bool
 }
 
 // Use is USE. An empty field keeps the session's choice.

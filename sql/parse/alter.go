@@ -64,7 +64,7 @@ func (p *parser) replaceTable(table ast.TableName) ast.Statement {
 			}
 		}
 	}
-	p.accept("FORCE") // as in DROP TABLE
+	s.Force = p.accept("FORCE")
 	return s
 }
 

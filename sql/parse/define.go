@@ -32,13 +32,14 @@ func (p *parser) create() ast.Statement {
 }
 
 func (p *parser) drop() ast.Statement {
-	var stmt ast.Statement
 	switch {
 	case p.accept("DATABASE", "SCHEMA"):
-		stmt = &ast.DropDatabase{IfExists: p.ifExists(), Name: p.databaseName()}
+		return &ast.DropDatabase{IfExists: p.ifExists(), Name: p.databaseName(), Force: p.accept("FORCE")}
 	case p.is("TABLE", "TABLES", "VIEW"):
-		stmt = &ast.DropTable{Views: p.advance().key == "VIEW", IfExists: p.ifExists(), Tables: list(p, p.tableName)}
+		s := &ast.DropTable{Views: p.advance().key == "VIEW", IfExists: p.ifExists(), Tables: list(p, p.tableName)}
 		p.accept("CASCADE", "RESTRICT") // MySQL too gives them no meaning
+		s.Force = p.accept("FORCE")
+		return s
 	case p.accept("INDEX"):
 		return p.dropIndex()
 	case p.accept("PREPARE"):
@@ -47,8 +48,7 @@ func (p *parser) drop() ast.Statement {
 		p.refuse("DROP ", unbuiltObjects)
 		p.expected("DATABASE, TABLE or VIEW")
 	}
-	p.accept("FORCE") // it skips Doris's recycle bin, and there is none to skip
-	return stmt
+	return nil
 }
 
 func (p *parser) ifExists() bool {
