@@ -132,7 +132,7 @@ func (j *Job) send(ctx context.Context, change catalog.Change) error {
 	if errors.Is(err, meta.ErrRejected) {
 		return err
 	}
-	for _, w := range writesOf(change) {
+	for _, w := range change.AllWrites() {
 		for s := range w.Delta.Segments {
 			delete(j.named, s.Name)
 		}
@@ -141,17 +141,6 @@ func (j *Job) send(ctx context.Context, change catalog.Change) error {
 		return fmt.Errorf("%w: %w", api.ErrOutcomeUnknown, err)
 	}
 	return nil
-}
-
-func writesOf(c catalog.Change) []*catalog.Write {
-	switch {
-	case c.CreateTable != nil:
-		return []*catalog.Write{c.CreateTable.Rows}
-	case c.Prepare != nil:
-		return []*catalog.Write{c.Prepare.Rows}
-	default:
-		return c.Writes.Tables
-	}
 }
 
 // Edits returns what has happened to a table since an earlier version.
