@@ -25,7 +25,7 @@ func (s *single) prepare(ctx context.Context, w *work, lasts time.Duration) erro
 		}
 		p := &catalog.Prepared{
 			ID: s.load.ID, Table: t.ID, Label: s.load.Label, User: s.load.User, Deadline: time.Now().Add(lasts).UTC(),
-			Schema: w.Table().Schema, Partial: w.rule.Partial,
+			Schema: w.Table().Schema, Partial: w.rule.Partial, MustExist: w.rule.MustExist,
 		}
 		if w.input == nil {
 			if err := s.engine.rebase(ctx, w, state); err != nil {
@@ -87,7 +87,7 @@ func (j *Job) resume(ctx context.Context, p *catalog.Prepared, t *catalog.Table)
 	if err != nil {
 		return nil, err
 	}
-	w := &work{Draft: draft.New(out, t), rule: &merge.Rule{Partial: p.Partial}, numbered: p.Rows.Numbered}
+	w := &work{Draft: draft.New(out, t), rule: &merge.Rule{Partial: p.Partial, MustExist: p.MustExist, Promised: true}, numbered: p.Rows.Numbered}
 	w.DropHomeless = true
 	_, changed := t.Schema.Partitioning.Holding(p.Rows.Partitions)
 	if !t.Schema.Keyed() && changed == nil && table.Serves(&p.Schema, &t.Schema) {

@@ -104,8 +104,28 @@ func (j *Job) commit(ctx context.Context, user string, loads []catalog.Load, wor
 			}
 			writes.Tables = append(writes.Tables, w.write())
 		}
+		if len(loads) > 1 {
+			balance(loads, writes.Tables[0])
+		}
 		return catalog.Change{Writes: writes, User: user}, nil
 	})
+}
+
+// balance makes the shares of some loads add up to their write, which a rebase may have given other
+// rows to replace. Whose keys those were is not known, so the earlier loads take the difference.
+func balance(loads []catalog.Load, w *catalog.Write) {
+	missing := w.Deleted - w.Added
+	for _, l := range loads {
+		missing += l.Added - l.Deleted
+	}
+	for i := range loads {
+		l := &loads[i]
+		n := max(missing, -l.Deleted)
+		if i < len(loads)-1 {
+			n = min(n, max(l.Added-l.Deleted, 0))
+		}
+		l.Deleted, missing = l.Deleted+n, missing-n
+	}
 }
 
 // parallelTables is how many tables of a transaction are uploaded at once.

@@ -25,6 +25,8 @@ type Prepared struct {
 	Schema  types.Schema `json:"schema"`
 	Rows    *Write       `json:"rows"`
 	Partial bool         `json:"partial,omitempty"` // its rows may omit columns
+	// MustExist says that a partial update makes no new key.
+	MustExist bool `json:"must_exist,omitempty"`
 }
 
 // AbortPrepared ends a prepared load without its rows, and frees its label.

@@ -285,12 +285,13 @@ func (d *Draft) read(ctx context.Context, found [][]keys.Match, n int, positions
 }
 
 // Delete deletes rows of the last View, and returns the places of those addresses that
-// it had not met before. With tombstones, the rows' keys keep their sequence values.
+// it had not met before. With tombstones, the rows' keys keep their sequence values,
+// and those that d itself wrote still count as written when it is rebased.
 func (d *Draft) Delete(ctx context.Context, addresses *vector.Vector, tombstones bool) (first []int32, err error) {
 	byPart := map[int][]uint32{}
 	for i := range addresses.Len {
 		if a := table.Address(addresses.Int(i)); !addresses.IsNull(i) && d.parts[a.Part()].delete(a.Row()) {
-			if first = append(first, int32(i)); tombstones && d.schema.Sequence != 0 {
+			if first = append(first, int32(i)); tombstones && (d.schema.Sequence != 0 || d.schema.Keyed() && a.Part() >= d.own) {
 				byPart[a.Part()] = append(byPart[a.Part()], a.Row())
 			}
 		}

@@ -19,6 +19,9 @@ type Rule struct {
 	plan.Write
 	Partial   bool // its rows may omit columns
 	MustExist bool // a new key is an error
+	// Promised rows have passed a trial and may not fail. One that needs its key and finds
+	// it gone is passed over, as if it had come before the delete.
+	Promised bool
 }
 
 // Overwrites reports whether each row simply takes its key, whatever was there.
@@ -161,6 +164,8 @@ func (m *merger) decide() error {
 		case deletes:
 		case alive && combines:
 			m.effects[i] = combined
+		case !alive && m.rule.Promised && (m.rule.MustExist || m.incomplete(i)):
+			continue
 		case !alive && m.rule.MustExist:
 			return sqlerr.New(sqlerr.BadValue, "the key '%.192s' is not in the table, and partial_update_new_key_behavior is ERROR", m.spellKey(i))
 		default:
@@ -174,6 +179,16 @@ func (m *merger) decide() error {
 		m.row[key], m.alive[key], m.changed[key] = at, !deletes, true
 	}
 	return m.flushUpdates()
+}
+
+// incomplete reports whether a row omits a column that a new key must be given.
+func (m *merger) incomplete(row int) bool {
+	for i, omitted := range m.in.Omitted {
+		if c := &m.schema.Columns[i]; !c.Nullable && c.Generated == "" && marked(omitted, row) && m.in.Columns[i].IsNull(row) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *merger) spellKey(row int) string { return table.Spell(m.schema, m.schema.Key, m.in, row) }

@@ -65,6 +65,35 @@ func TestPartialUpdateKeepsTheSequenceOfADelete(t *testing.T) {
 	}
 }
 
+func TestPreparedUpdateOfKeysThatAreDeletedMeanwhile(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "g1")
+	c := s.connect(s.Client, "d")
+	for newKeys, b := range map[string]string{"APPEND": "INT NOT NULL", "ERROR": "INT"} {
+		table := "t_" + newKeys
+		check(t, c.script(table, "CREATE TABLE @ (k INT, a INT, b "+b+") UNIQUE KEY (k); INSERT INTO @ VALUES (1, 10, 100), (2, 20, 200)"))
+		check(t, s.load(table, map[string]string{
+			"two_phase_commit": "true", "label": table, "partial_columns": "true", "columns": "k,a", "partial_update_new_key_behavior": newKeys,
+		}, "1,11\n2,21\n"))
+		check(t, c.script(table, "DELETE FROM @ WHERE k = 1"))
+		check(t, s.EndLoad(t.Context(), "d", "commit", map[string]string{"label": table}))
+		if got, err := c.text("SELECT * FROM %s", table); err != nil || got != "2 21 200\n" {
+			t.Errorf("%s: got %q, %v", newKeys, got, err)
+		}
+	}
+}
+
+func TestKeyThatATransactionInsertsAndDeletesConflicts(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "g1")
+	first, second := s.connect(s.Client, "d"), s.connect(s.Client, "d")
+	check(t, second.script("t", "CREATE TABLE @ (k INT, a INT) UNIQUE KEY (k); BEGIN; INSERT INTO @ VALUES (1, 1); DELETE FROM @ WHERE k = 1"))
+	check(t, first.exec("INSERT INTO t VALUES (1, 2)"))
+	if err := second.exec("COMMIT"); err == nil || excuse(err) != "conflicts" {
+		t.Errorf("the second to commit got %v", err)
+	}
+}
+
 // script runs statements between semicolons, in which @ stands for a table.
 func (c conn) script(table, text string) error {
 	for statement := range strings.SplitSeq(strings.ReplaceAll(text, "@", table), ";") {
