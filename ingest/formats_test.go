@@ -192,13 +192,51 @@ func TestSmallBodyOfManyChunksMustBeAdmitted(t *testing.T) {
 	}
 }
 
+// parquetWith returns a file of integers whose metadata has an Arrow stream for its schema.
+func parquetWith(stream, rows string) string {
+	var body bytes.Buffer
+	stored := arrow.NewSchema([]arrow.Field{field("t", arrow.PrimitiveTypes.Int64)}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, stored, strings.NewReader(rows))
+	w := must(pqarrow.NewFileWriter(stored, &body, nil, pqarrow.DefaultWriterProps()))
+	must(w, errors.Join(w.Write(must(batch, err)), w.AppendKeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString([]byte(stream))), w.Close()))
+	return body.String()
+}
+
+func emptyStream(t arrow.DataType) string {
+	var out bytes.Buffer
+	return must(&out, ipc.NewWriter(&out, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field("t", t)}, nil))).Close()).String()
+}
+
 // Parquet has no durations: pyarrow writes integers, and their type in the metadata.
 func TestParquetDurations(t *testing.T) {
-	var meant, body bytes.Buffer
-	must(t, ipc.NewWriter(&meant, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field("t", arrow.FixedWidthTypes.Duration_ms)}, nil))).Close())
-	stored := arrow.NewSchema([]arrow.Field{field("t", arrow.PrimitiveTypes.Int64)}, nil)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, stored, strings.NewReader(`[{"t":172803000},{"t":-1500}]`))
-	w := must(pqarrow.NewFileWriter(stored, &body, nil, pqarrow.DefaultWriterProps()))
-	must(w, errors.Join(w.Write(must(batch, err)), w.AppendKeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(meant.Bytes())), w.Close()))
-	loads(t, schemaOf(column("t", types.TimeOf(1))), "format: parquet", body.String(), "48:00:03.0", "-00:00:01.5")
+	loads(t, schemaOf(column("t", types.TimeOf(1))), "format: parquet",
+		parquetWith(emptyStream(arrow.FixedWidthTypes.Duration_ms), `[{"t":172803000},{"t":-1500}]`), "48:00:03.0", "-00:00:01.5")
+}
+
+// Unchecked, some of these counts make the library ask for more memory than there is, which ends the process.
+func TestDamagedArrowMetadata(t *testing.T) {
+	schema := schemaOf(column("t", varchar(99)))
+	damage := func(headers, whole string, wrap func(string) string) {
+		refused := 0
+		for at := 0; at+4 <= len(whole); at += 4 {
+			body := wrap(whole[:at] + "\xf0\xff\xff\x7f" + whole[at+4:])
+			if _, _, err := load(t, schema, headers, strings.NewReader(body), budgets[0]); err != nil && strings.Contains(err.Error(), "metadata is damaged") {
+				refused++
+			}
+		}
+		if refused == 0 {
+			t.Errorf("%s: no damage was found", headers)
+		}
+	}
+	damage("format: parquet", emptyStream(arrow.PrimitiveTypes.Int64), func(stream string) string { return parquetWith(stream, `[{"t":1}]`) })
+
+	views := arrow.NewSchema([]arrow.Field{field("t", arrow.ListOf(arrow.BinaryTypes.StringView))}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, views, strings.NewReader(`[{"t":["too long to be inline"]}]`))
+	var stream, file bytes.Buffer
+	s, f := ipc.NewWriter(&stream, ipc.WithSchema(views)), must(ipc.NewFileWriter(&file, ipc.WithSchema(views)))
+	must(s, errors.Join(err, s.Write(batch), s.Close(), f.Write(batch), f.Close()))
+	for _, body := range []string{stream.String(), file.String()} {
+		loads(t, schema, "format: arrow", body, `[["too long to be inline"]]`)
+		damage("format: arrow", body, strings.Clone)
+	}
 }

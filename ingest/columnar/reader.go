@@ -122,6 +122,9 @@ func (r *Reader) OpenParquet(ctx context.Context, body io.Reader) (err error) {
 	if err != nil {
 		return fmt.Errorf("it is cut short, or no such file: %w", err)
 	}
+	if err := verifyStoredSchema(f.MetaData().KeyValueMetadata().FindValue("ARROW:schema")); err != nil {
+		return err
+	}
 	rowBytes := int64(1)
 	for i := range f.NumRowGroups() {
 		group := f.MetaData().RowGroup(i)
@@ -176,7 +179,7 @@ func (r *Reader) OpenArrow(body io.Reader) (err error) {
 		return errors.New("it is a Parquet file; send format: parquet")
 	}
 	messages := &strictEnd{in: in}
-	stream, err := ipc.NewReader(messages, options...)
+	stream, err := newStream(messages, options)
 	if err != nil {
 		return fmt.Errorf("it is cut short, or no such stream: %w", err)
 	}
@@ -190,7 +193,7 @@ func (r *Reader) OpenArrow(body io.Reader) (err error) {
 				if _, err := in.Peek(1); err != nil {
 					return nil, err
 				}
-				if stream, err = ipc.NewReader(messages, options...); err != nil {
+				if stream, err = newStream(messages, options); err != nil {
 					return nil, fmt.Errorf("something else follows a stream: %w", err)
 				}
 			}
@@ -215,6 +218,9 @@ func (s *strictEnd) Read(p []byte) (int, error) {
 func (r *Reader) openArrowFile(body io.Reader, options []ipc.Option) error {
 	whole, err := r.spool(body)
 	if err != nil {
+		return err
+	}
+	if err := verifyFile(whole); err != nil {
 		return err
 	}
 	f, err := ipc.NewFileReader(whole, options...)
