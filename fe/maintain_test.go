@@ -62,10 +62,10 @@ func (y *yard) open(g int) {
 	check(y.t, node.Join(y.t.Context(), addr))
 }
 
-// duringUpload runs do once, while a group's next segment is on its way to the store.
-func (y *yard) duringUpload(g int, fault storetest.Fault, do func()) {
+// duringUpload runs do once, while the first group's next segment is on its way to the store.
+func (y *yard) duringUpload(fault storetest.Fault, do func()) {
 	var done atomic.Bool
-	y.faults[g].SetRule(func(op store.Op, name string) storetest.Fault {
+	y.faults[0].SetRule(func(op store.Op, name string) storetest.Fault {
 		if op != store.OpPut || !strings.HasSuffix(name, ".parquet") || done.Swap(true) {
 			return storetest.Pass
 		}
@@ -76,7 +76,7 @@ func (y *yard) duringUpload(g int, fault storetest.Fault, do func()) {
 
 // meanwhile has g2 run some statements during g1's next upload.
 func (y *yard) meanwhile(statements ...string) {
-	y.duringUpload(0, storetest.Pass, func() {
+	y.duringUpload(storetest.Pass, func() {
 		for _, s := range statements {
 			if _, err := y.on[1].text(s); err != nil {
 				y.t.Errorf("%s: %v", s, err)
@@ -199,7 +199,7 @@ func TestStalledLoadRacesACompaction(t *testing.T) {
 
 func TestFailedCompactionChangesNothing(t *testing.T) {
 	y := newYard(t, threeLoads...)
-	y.duringUpload(0, storetest.FailAfter, func() {})
+	y.duringUpload(storetest.FailAfter, func() {})
 	y.on[0].fails("ADMIN COMPACT TABLE u", 1105, "injected")
 	y.wantSegments(3)
 	y.on[0].run("DELETE FROM u WHERE k > 3", "ADMIN COMPACT TABLE u")
@@ -278,7 +278,7 @@ func TestRewriteThatFailsChangesNothing(t *testing.T) {
 	y.on[0].run("INSERT INTO u VALUES (7, NULL)")
 	y.on[0].fails(alter, 1138, "column 'v'")
 	y.on[0].run("DELETE FROM u WHERE k > 5")
-	y.duringUpload(0, storetest.Pass, func() {
+	y.duringUpload(storetest.Pass, func() {
 		y.load("d/u", strings.NewReader("9\tnine\n"), "cloud_cluster", "g2", "two_phase_commit", "true").has(t, "Status", "Success")
 	})
 	for range 2 {
@@ -394,7 +394,7 @@ func TestLargeSegmentShedsDeletedRowsByItself(t *testing.T) {
 		fmt.Fprintf(&body, "%d\t%d\n", k, r.Int64())
 	}
 	y.load("d/u", &body, "cloud_cluster", "g1").has(t, "Status", "Success")
-	y.duringUpload(0, storetest.FailBefore, func() {}) // it is tried again
+	y.duringUpload(storetest.FailBefore, func() {}) // it is tried again
 	y.on[0].run("DELETE FROM u WHERE k % 2 = 0")
 	y.eventually("the deleted rows have gone", func() bool { _, contents := y.table(); return contents[0].Deleted == nil })
 	y.on[1].run("INSERT INTO u VALUES (1, 0), (2, 0)")
@@ -404,7 +404,7 @@ func TestLargeSegmentShedsDeletedRowsByItself(t *testing.T) {
 func TestRewriteKeepsUpWithCompactionsAndNewPartitions(t *testing.T) {
 	y := newYard(t, "CREATE TABLE u (k INT NOT NULL, v VARCHAR(9)) DUPLICATE KEY(k) AUTO PARTITION BY LIST (k) ()",
 		"INSERT INTO u VALUES (1, '01'), (2, '02')")
-	y.duringUpload(0, storetest.Pass, func() {
+	y.duringUpload(storetest.Pass, func() {
 		for range 20 {
 			y.load("d/u", strings.NewReader("1\t01\n3\t03\n"), "cloud_cluster", "g2").has(t, "Status", "Success")
 		}

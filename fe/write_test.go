@@ -108,3 +108,9 @@ func TestExplainOfWritesAndSlices(t *testing.T) {
 	}
 	s.want("SELECT * FROM p", "1|1")
 }
+
+func TestNoRowIsGivenANumberThatALaterRowBrings(t *testing.T) {
+	s := start(t, "main").connect("d")
+	s.run("CREATE TABLE n (k INT AUTO_INCREMENT, v TEXT) UNIQUE KEY (k)", "INSERT INTO n VALUES (NULL, 'a'), (1, 'b'), (NULL, 'c'), (4, 'd'), (NULL, 'e')")
+	s.want("SELECT group_concat(k, v ORDER BY k SEPARATOR ' ') FROM n", "1b 2a 3c 4d 5e")
+}

@@ -10,7 +10,7 @@ import (
 // ErrPanic marks a bug.
 var ErrPanic = errors.New("internal error")
 
-// Contain, when deferred, makes a panic fail one request instead of the node.
+// Contain is deferred to make a panic fail one request instead of the node.
 func Contain(err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))

@@ -11,7 +11,7 @@ import (
 )
 
 // Copy writes the live rows of some parts, in their order, encoding on every core.
-// It takes the place of Write and WriteGroup.
+// It takes the place of WriteGroup.
 func (w *Writer) Copy(ctx context.Context, st Storage, parts []Part) error {
 	return w.Fill(ctx, runtime.GOMAXPROCS(0), func(ctx context.Context, add func(*Group) error) (err error) {
 		for i := 0; i < len(parts) && err == nil; i++ {

@@ -15,8 +15,7 @@ import (
 
 var errAborted = errors.New("the write was aborted")
 
-// Writer turns rows into segments in the store. It is fed by Write or by
-// WriteGroup, not both. After any error, a caller's cancelled context included,
+// Writer turns rows into segments in the store. After any error, a caller's cancelled context included,
 // every call fails with that error.
 //
 // However large the load and however many goroutines feed it, a Writer holds at
@@ -34,8 +33,6 @@ type Writer struct {
 
 	encoders freeList[segment.Encoder]
 	groups   freeList[segment.Group]
-
-	gathered *Gatherer // of Write
 }
 
 // NewWriter returns a Writer of rows that have the given columns. It names each
@@ -46,7 +43,6 @@ func NewWriter(st Storage, columns []types.Column, key []int32, newName func() s
 	for _, id := range key {
 		w.key = append(w.key, slices.IndexFunc(columns, func(c types.Column) bool { return c.ID == id }))
 	}
-	w.gathered = NewGatherer(columns, w.writeGroup)
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	w.files = newFiles(w.failed, w.fail, st.Disk, columns, newName)
 	w.queue = newQueue(w.failed, func(g *segment.Group) error {
@@ -70,16 +66,6 @@ func (w *Writer) do(ctx context.Context, call func() error) error {
 		}
 	}
 	return context.Cause(w.failed)
-}
-
-// Write copies the rows of b, whose Live is nil. It is not for concurrent use.
-func (w *Writer) Write(ctx context.Context, b *vector.Batch) error {
-	return w.do(ctx, func() error {
-		if err := w.checkShape(b.Columns, b.Len); err != nil {
-			return err
-		}
-		return w.gathered.Add(b)
-	})
 }
 
 // WriteGroup encodes a vector for each column, on the calling goroutine, as one
@@ -157,9 +143,6 @@ func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, e
 // rows, once all are durable in the store. No rows make no segments.
 func (w *Writer) Finish(ctx context.Context) (segments []catalog.Segment, err error) {
 	err = w.do(ctx, func() error {
-		if err := w.gathered.Flush(); err != nil {
-			return err
-		}
 		if err := w.queue.close(); err != nil {
 			return err
 		}

@@ -22,21 +22,36 @@ import (
 	"github.com/cistern-db/cistern/table/internal/sample"
 )
 
+func gathererOf(ctx context.Context, w *Writer) *Gatherer {
+	return NewGatherer(w.columns, func(seq int, group []*vector.Vector) error { return w.WriteGroup(ctx, seq, group) })
+}
+
+// writeBatch gives w all its rows through a Gatherer.
+func writeBatch(ctx context.Context, w *Writer, b *vector.Batch) error {
+	groups := gathererOf(ctx, w)
+	if err := groups.Add(b); err != nil {
+		return err
+	}
+	return groups.Flush()
+}
+
 func TestWriteTakesEveryLayout(t *testing.T) {
 	n, columns := newNode(t), sample.Columns()
 	for seed := range uint64(10) {
 		r, w, want := rand.New(rand.NewPCG(seed, 0)), n.writer(columns), make([][]types.Value, len(columns))
+		groups := gathererOf(t.Context(), w)
 		for range 6 {
 			b := &vector.Batch{Len: r.IntN([]int{2, 300}[r.IntN(2)])}
 			for i, c := range columns {
 				values := sample.Values(r, c, b.Len)
 				want[i], b.Columns = append(want[i], values...), append(b.Columns, sample.Vector(r, c.Type, values))
 			}
-			check(w.Write(t.Context(), b))
+			check(groups.Add(b))
 			for _, v := range b.Columns {
-				clear(v.Data) // the Writer has its own copy
+				clear(v.Data) // the Gatherer has its own copy
 			}
 		}
+		check(groups.Flush())
 		s := must(n.scan(t.Context(), columns, must(w.Finish(t.Context())), nil))
 		for i, c := range columns {
 			if !slices.Equal(n.values(s, i), want[i]) {
@@ -92,7 +107,7 @@ func TestGroupsAreBoundedInBytes(t *testing.T) {
 	value := types.Value{Text: strings.Repeat("x", 5<<20)}
 	b := &vector.Batch{Len: 15, Columns: []*vector.Vector{counting(0, 15), vector.Constant(text, value, 15)}}
 	for _, write := range []func(*Writer) error{
-		func(w *Writer) error { return w.Write(t.Context(), b) },
+		func(w *Writer) error { return writeBatch(t.Context(), w, b) },
 		func(w *Writer) error { return w.WriteGroup(t.Context(), 0, b.Columns) },
 	} {
 		w := n.writer(columns)
@@ -111,7 +126,7 @@ func TestRowLargerThanAGroup(t *testing.T) {
 	v := vector.Constant(text, value, 2)
 	columns := []types.Column{{ID: 1, Name: "a", Type: text}, {ID: 2, Name: "b", Type: text}}
 	w := n.writer(columns)
-	check(w.Write(t.Context(), &vector.Batch{Len: 2, Columns: []*vector.Vector{v, v}}))
+	check(writeBatch(t.Context(), w, &vector.Batch{Len: 2, Columns: []*vector.Vector{v, v}}))
 	s := must(n.scan(t.Context(), columns[1:], must(w.Finish(t.Context())), nil))
 	if s.Morsels() != 2 || !slices.Equal(n.values(s, 0), []types.Value{value, value}) {
 		t.Errorf("%d morsels, or other text", s.Morsels())
@@ -139,7 +154,7 @@ func TestSmallWriteIsCheap(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	w := n.writer(columns)
-	check(w.Write(t.Context(), &vector.Batch{Len: 1, Columns: vectors}))
+	check(writeBatch(t.Context(), w, &vector.Batch{Len: 1, Columns: vectors}))
 	must(w.Finish(t.Context()))
 	runtime.ReadMemStats(&after)
 	if got := after.TotalAlloc - before.TotalAlloc; got > 256<<10 || n.requests() != 1 {
@@ -167,7 +182,7 @@ func TestWriterErrors(t *testing.T) {
 		return sqlerr.CodeOf(err)
 	}
 	code := fails("'k'", func(w *Writer) error {
-		return w.Write(ctx, &vector.Batch{Len: 1, Columns: []*vector.Vector{vector.Constant(types.Of(types.BigInt), types.NullValue(), 1)}})
+		return writeBatch(ctx, w, &vector.Batch{Len: 1, Columns: []*vector.Vector{vector.Constant(types.Of(types.BigInt), types.NullValue(), 1)}})
 	})
 	if code != sqlerr.NullInNotNull {
 		t.Errorf("code %d", code)

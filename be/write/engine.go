@@ -83,10 +83,10 @@ func (e *Engine) checkLabel(ctx context.Context, state *catalog.State, t *catalo
 		return nil
 	}
 	status, err := e.Warehouse.LoadByLabel(ctx, state, t.DatabaseID, label)
-	if err == nil && (status.State == meta.LoadVisible || status.State == meta.LoadPrepared) {
-		return &catalog.LabelUsedError{Label: label, TxnID: status.ID, Prepared: status.State == meta.LoadPrepared}
+	if err != nil {
+		return err
 	}
-	return err
+	return status.Refuse(label)
 }
 
 // conclude turns the end of a write into what api.Node promises.

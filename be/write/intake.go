@@ -71,8 +71,10 @@ func (in *intake) WriteRows(ctx context.Context, seq int, rows *table.Rows) (err
 
 // take does the part that goes in order, and returns rows that are left for in.direct.
 func (in *intake) take(ctx context.Context, seq int, rows *table.Rows) (_ *table.Rows, err error) {
-	if rows, err = in.engine.number(ctx, in.table, rows, &in.numbers); err != nil {
-		return nil, err
+	if in.rule.Kind != plan.Update { // there a NULL is an error
+		if rows, err = in.engine.number(ctx, in.table, rows, &in.numbers); err != nil {
+			return nil, err
+		}
 	}
 	if seq == 0 && in.mayShare && rows.Size() <= smallBytes {
 		in.kept = rows.Clone()

@@ -55,7 +55,7 @@ func (e *Engine) number(ctx context.Context, t *catalog.Table, rows *table.Rows,
 	if _, hi := column.Type.Range(); hi.IsInt64() {
 		most = hi.Int64()
 	}
-	b := vector.NewBuilder(column.Type)
+	b, brought := vector.NewBuilder(column.Type), valuesAbove(given, c.last)
 	for row := range given.Len {
 		switch deletes := rows.Deletes != nil && rows.Deletes.Has(row); {
 		case !given.IsNull(row):
@@ -67,15 +67,18 @@ func (e *Engine) number(ctx context.Context, t *catalog.Table, rows *table.Rows,
 		case deletes:
 			b.AppendNull()
 			continue
-		case c.last >= c.end:
-			if err := e.reserve(ctx, t.ID, c, int64(given.Len-row), most); err != nil {
-				return nil, err
+		}
+		for again := true; again; again = brought[c.last] {
+			if c.last >= c.end {
+				if err := e.reserve(ctx, t.ID, c, int64(given.Len-row), most); err != nil {
+					return nil, err
+				}
 			}
+			if c.last >= c.end {
+				return nil, sqlerr.New(sqlerr.ColumnOutOfRange, "Out of range value for column '%s': AUTO_INCREMENT has used up %s", column.Name, column.Type)
+			}
+			c.last++
 		}
-		if c.last >= c.end {
-			return nil, sqlerr.New(sqlerr.ColumnOutOfRange, "Out of range value for column '%s': AUTO_INCREMENT has used up %s", column.Name, column.Type)
-		}
-		c.last++
 		if b.AppendWide(types.Wide(c.last)); n.first == 0 {
 			n.first = c.last
 		}
@@ -85,6 +88,18 @@ func (e *Engine) number(ctx context.Context, t *catalog.Table, rows *table.Rows,
 	numbered.Columns = slices.Clone(rows.Columns)
 	numbered.Columns[at] = b.Vector()
 	return &numbered, nil
+}
+
+// valuesAbove returns the values over a bound of a column that also has NULLs. None of
+// them is given to an earlier row, which the row that brings it would replace.
+func valuesAbove(v *vector.Vector, bound int64) map[int64]bool {
+	values := map[int64]bool{}
+	for row := 0; row < v.Len && v.Valid != nil; row++ {
+		if n := v.Wide(row); !v.IsNull(row) && n.IsInt64() && n.Int64() > bound {
+			values[n.Int64()] = true
+		}
+	}
+	return values
 }
 
 func (e *Engine) counterOf(table uint64) *counter {

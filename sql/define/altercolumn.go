@@ -120,7 +120,7 @@ func (a *alterer) changeColumn(x ast.ChangeColumn) {
 		}
 	}
 	switch {
-	case x.Column.Key && !a.isKey(&c), x.Column.Primary && !(a.Primary && slices.Equal(a.Key, []int32{c.ID})):
+	case x.Column.Key && !a.isKey(&c), x.Column.Primary && (!a.Primary || !slices.Equal(a.Key, []int32{c.ID})):
 		a.fail(sqlerr.Unsupported("Changing a table's key"))
 	case c.AutoIncrement > 0 && c.AutoIncrement != was.AutoIncrement:
 		a.fail(sqlerr.Unsupported("Giving a column AUTO_INCREMENT, or another start,"))
