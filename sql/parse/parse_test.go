@@ -33,7 +33,7 @@ func TestStatements(t *testing.T) {
 	check(&ast.CreateDatabase{Name: "d", IfNotExists: true}, "create schema if not exists d")
 	check(&ast.CreateDatabase{Name: "d", IfNotExists: true, Collation: 309},
 		"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `d` /*!40100 DEFAULT CHARACTER SET utf8mb4 */")
-	check(&ast.DropDatabase{Name: "d", IfExists: true}, "drop database if exists d force")
+	check(&ast.DropDatabase{Name: "d", IfExists: true, Force: true}, "drop database if exists d force")
 	check(&ast.DropTable{Tables: []ast.TableName{{Database: "1d", Name: "order"}}}, "drop table 1d.order", "drop table internal.`1d`.`order`")
 	check(&ast.DropTable{Tables: []ast.TableName{{Database: "d", Name: "1e5"}}}, "drop table d.1e5")
 	check(&ast.Show{Listing: ast.ShowColumns, Describe: true, Database: "d", Table: "t"}, "desc d.t", "describe d . t")
