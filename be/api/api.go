@@ -23,6 +23,9 @@ var (
 	// ErrUnreachable means that nothing was done: no batch was emitted and no
 	// byte of the body was read, so the call may be repeated on another node.
 	ErrUnreachable = errors.New("the compute node could not be reached")
+	// ErrNodeLost means that a node which had a part in a query has died or left. If no
+	// batch was emitted, the query may be planned again for the others.
+	ErrNodeLost = errors.New("a compute node was lost while the query ran")
 	// ErrOutcomeUnknown means that a write may have been committed, in whole.
 	// Only a write with a label is safe to repeat.
 	ErrOutcomeUnknown = errors.New("the write may or may not have been committed")
@@ -67,6 +70,9 @@ type QueryRequest struct {
 	Seq  uint64 // the snapshot, which the front end has pinned
 	Txn  Txn    // if set, the query sees its writes
 	Plan plan.Node
+	// Nodes are the addresses of those that run the plan together, the receiver among them.
+	// Without them it runs alone.
+	Nodes []string
 }
 
 // Txn is a transaction of several statements. It lives on the node of its first write,

@@ -42,6 +42,7 @@ type Change struct {
 	RenameTables   *RenameTables   `json:"rename_tables,omitempty"`
 	ReplaceTable   *ReplaceTable   `json:"replace_table,omitempty"`
 	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
+	EditGroups     *EditGroups     `json:"edit_groups,omitempty"`
 	Writes         *Writes         `json:"writes,omitempty"`
 	ReserveNumbers *ReserveNumbers `json:"reserve_numbers,omitempty"`
 	Prepare        *Prepared       `json:"prepare,omitempty"`
@@ -121,6 +122,7 @@ func (c *Change) action() (action, error) {
 	add(c.RenameTables != nil, c.RenameTables)
 	add(c.ReplaceTable != nil, c.ReplaceTable)
 	add(c.CreateAccount != nil, c.CreateAccount)
+	add(c.EditGroups != nil, c.EditGroups)
 	add(c.Writes != nil, c.Writes)
 	add(c.ReserveNumbers != nil, c.ReserveNumbers)
 	add(c.Prepare != nil, c.Prepare)

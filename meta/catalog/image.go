@@ -13,6 +13,7 @@ type image struct {
 	Time               time.Time
 	Labels             Labels
 	Accounts           []*Account
+	Groups             []*Group
 	Prepared           []*Prepared
 	Databases          []databaseImage
 	Tables             []tableImage
@@ -38,7 +39,7 @@ type tableImage struct {
 func (s *State) Encode() ([]byte, error) {
 	im := image{
 		Seq: s.Seq, LastID: s.lastID, Folds: s.folds, Time: s.Time, Labels: s.labels,
-		Accounts: s.accounts.values(), Prepared: s.prepared.values(),
+		Accounts: s.accounts.values(), Groups: s.groups.values(), Prepared: s.prepared.values(),
 	}
 	for _, db := range s.databases.all {
 		im.Databases = append(im.Databases, databaseImage{db, maps.Collect(db.labels.all), maps.Collect(db.loads.all)})
@@ -62,6 +63,9 @@ func DecodeState(data []byte) (*State, error) {
 	s := &State{Seq: im.Seq, Time: im.Time, lastID: im.LastID, folds: im.Folds, labels: im.Labels}
 	for _, a := range im.Accounts {
 		s.accounts = s.accounts.with(a.Name, a)
+	}
+	for _, g := range im.Groups {
+		s.groups = s.groups.with(g.Name, g)
 	}
 	for _, p := range im.Prepared {
 		s.prepared = s.prepared.with(p.ID, p)

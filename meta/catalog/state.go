@@ -21,6 +21,7 @@ type State struct {
 	databases   tree[uint64, *Database]
 	tables      tree[uint64, *Table]
 	accounts    tree[string, *Account]
+	groups      tree[string, *Group]
 	prepared    tree[int64, *Prepared]
 	dropped     tree[uint64, *Dropped]
 	labels      Labels

@@ -237,7 +237,7 @@ func TestLabelsMustBeCheckedWhereAndSinceTheyMoved(t *testing.T) {
 func TestImageCoversEveryField(t *testing.T) {
 	// A field that JSON passes over must be added to image, to the state below, and then here.
 	for typ, want := range map[reflect.Type]string{
-		reflect.TypeFor[State]():    "[Seq Time lastID databaseIDs databases tables accounts prepared dropped labels folds]",
+		reflect.TypeFor[State]():    "[Seq Time lastID databaseIDs databases tables accounts groups prepared dropped labels folds]",
 		reflect.TypeFor[Database](): "[tables labels loads]",
 		reflect.TypeFor[Table]():    "[edited history stats]",
 		reflect.TypeFor[history]():  "[root last memo chapters forgotten]",

@@ -16,4 +16,19 @@ type Node struct {
 	Cores       int       `json:"cores"`
 	MemoryBytes int64     `json:"memory_bytes"`
 	CacheBytes  int64     `json:"cache_bytes"`
+	Phase       Phase     `json:"phase,omitempty"`
 }
+
+// Phase is how far a node has come in joining or leaving its group.
+type Phase string
+
+// The phases. Work goes to the nodes that are Serving or Leaving; a group's data is being fetched for
+// those that are Serving or Warming.
+const (
+	Serving Phase = ""
+	Warming Phase = "warming" // it fetches the hot part of its share
+	Leaving Phase = "leaving" // the others fetch the hot part of its share
+)
+
+// TakesWork reports whether the node has a share of its group's queries and loads.
+func (n Node) TakesWork() bool { return n.Phase != Warming }

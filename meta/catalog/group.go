@@ -1,0 +1,103 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrGroupChanged says that a group was altered after the change was worked out.
+var ErrGroupChanged = errors.New("the compute group was altered meanwhile")
+
+// Group is the settings of a compute group. Its nodes are listed outside the log, by package member.
+type Group struct {
+	Name string `json:"name"`
+	// Revision counts the edits. It is 0 for a group that has no record, and so has the defaults.
+	Revision uint64 `json:"revision"`
+	// Created means that CREATE COMPUTE GROUP made it, so `cistern up` runs a node for it.
+	Created bool `json:"created,omitempty"`
+
+	// These hold for all of its nodes together. Zero is no limit.
+	StoreBytesPerSecond    int64 `json:"store_bytes_per_second,omitempty"`
+	StoreRequestsPerSecond int64 `json:"store_requests_per_second,omitempty"`
+	CacheBytes             int64 `json:"cache_bytes,omitempty"`
+
+	Restricted  bool          `json:"restricted,omitempty"` // only accounts with USAGE may use it
+	AutoSuspend time.Duration `json:"auto_suspend,omitempty"`
+	Suspended   bool          `json:"suspended,omitempty"`
+
+	Standby string `json:"standby,omitempty"`
+	// Detour, if set, sends the group's work to another.
+	Detour Detour `json:"detour,omitzero"`
+}
+
+// Detour is a failover or a switch-over.
+type Detour struct {
+	To string `json:"to"`
+	// Failover tells the two apart, and Zone is then the one whose recovery ends it.
+	Failover bool   `json:"failover,omitempty"`
+	Zone     string `json:"zone,omitempty"`
+}
+
+// Group returns a group's settings, which are the defaults if it has no record.
+func (s *State) Group(name string) Group {
+	if g := s.groups.get(name); g != nil {
+		return *g
+	}
+	return Group{Name: name}
+}
+
+// Groups returns the groups that have a record, sorted by name.
+func (s *State) Groups() []*Group { return s.groups.values() }
+
+// Serving returns the group that does the work sent to name.
+func (s *State) Serving(name string) string {
+	for to := s.Group(name).Detour.To; to != ""; to = s.Group(name).Detour.To {
+		name = to
+	}
+	return name
+}
+
+// EditGroups replaces and removes groups, all or none. Each names the Revision that it was read at.
+type EditGroups struct {
+	Put  []Group `json:"put,omitempty"`
+	Drop []Group `json:"drop,omitempty"`
+}
+
+func (*EditGroups) kind() Kind { return KindUpkeep }
+
+func (a *EditGroups) text(visit func(...string)) {
+	for _, g := range a.Put {
+		visit(g.Name, g.Standby, g.Detour.To, g.Detour.Zone)
+	}
+}
+
+func (a *EditGroups) apply(s *State, _ *Commit) error {
+	for _, g := range a.Drop {
+		if s.Group(g.Name).Revision != g.Revision {
+			return fmt.Errorf("%w: %s", ErrGroupChanged, g.Name)
+		}
+		s.groups = s.groups.without(g.Name)
+	}
+	for _, g := range a.Put {
+		if s.Group(g.Name).Revision != g.Revision {
+			return fmt.Errorf("%w: %s", ErrGroupChanged, g.Name)
+		}
+		g.Revision++
+		s.groups = s.groups.with(g.Name, &g)
+	}
+	for _, g := range a.Put {
+		if s.circles(g.Name) {
+			return fmt.Errorf("the work of compute group '%s' would be sent round in a circle", g.Name)
+		}
+	}
+	return nil
+}
+
+func (s *State) circles(name string) bool {
+	seen := map[string]bool{}
+	for ; name != "" && !seen[name]; name = s.Group(name).Detour.To {
+		seen[name] = true
+	}
+	return name != ""
+}
