@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -25,10 +26,30 @@ type Group struct {
 	Restricted  bool          `json:"restricted,omitempty"` // only accounts with USAGE may use it
 	AutoSuspend time.Duration `json:"auto_suspend,omitempty"`
 	Suspended   bool          `json:"suspended,omitempty"`
+	// Woken is when it was created or last resumed. WakeTimeout, if not zero, replaces DefaultWakeTimeout.
+	Woken       time.Time     `json:"woken,omitzero"`
+	WakeTimeout time.Duration `json:"wake_timeout,omitempty"`
 
 	Standby string `json:"standby,omitempty"`
 	// Detour, if set, sends the group's work to another.
 	Detour Detour `json:"detour,omitzero"`
+}
+
+// DefaultWakeTimeout is how long work waits for the first node of a group.
+const DefaultWakeTimeout = time.Minute
+
+// Patience returns how long work waits for the group's first node.
+func (g Group) Patience() time.Duration { return cmp.Or(g.WakeTimeout, DefaultWakeTimeout) }
+
+// Starting reports whether the group was woken so lately that its nodes may still be on their way.
+func (g Group) Starting() bool { return time.Since(g.Woken) < g.Patience() }
+
+// Resumed returns the group, not suspended.
+func (g Group) Resumed() Group {
+	if g.Suspended {
+		g.Suspended, g.Woken = false, time.Now().UTC()
+	}
+	return g
 }
 
 // Detour is a failover or a switch-over.

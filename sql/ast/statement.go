@@ -100,6 +100,7 @@ const (
 	ShowComputeGroups
 	ShowClusters
 	ShowBackends
+	ShowFrontends
 	ShowProcesses
 	ShowIndex
 	ShowTriggers

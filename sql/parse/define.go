@@ -16,6 +16,8 @@ func (p *parser) create() ast.Statement {
 		return p.createTable()
 	case p.accept("INDEX"):
 		return p.createIndex()
+	case p.acceptGroup():
+		return p.createGroup()
 	case p.accept("VIEW"):
 		return p.view(ast.Fail)
 	case p.acceptPair("OR", "REPLACE"):
@@ -42,6 +44,8 @@ func (p *parser) drop() ast.Statement {
 		return s
 	case p.accept("INDEX"):
 		return p.dropIndex()
+	case p.acceptGroup():
+		return p.dropGroup()
 	case p.accept("PREPARE"):
 		return &ast.Deallocate{Name: p.statementName()}
 	default:

@@ -71,7 +71,7 @@ var listings = map[string]ast.Listing{
 	"STATUS": ast.ShowStatus, "COLLATION": ast.ShowCollation, "ENGINES": ast.ShowEngines,
 	"WARNINGS": ast.ShowWarnings, "ERRORS": ast.ShowErrors, "CLUSTERS": ast.ShowClusters,
 	"BACKENDS": ast.ShowBackends, "PROCESSLIST": ast.ShowProcesses, "TRIGGERS": ast.ShowTriggers,
-	"INDEX": ast.ShowIndex, "INDEXES": ast.ShowIndex, "KEYS": ast.ShowIndex,
+	"INDEX": ast.ShowIndex, "INDEXES": ast.ShowIndex, "KEYS": ast.ShowIndex, "FRONTENDS": ast.ShowFrontends,
 }
 
 func (p *parser) listing() ast.Listing {

@@ -46,8 +46,12 @@ func (p *parser) alter() ast.Statement {
 		return p.alterTable()
 	case p.accept("DATABASE", "SCHEMA"):
 		return p.alterDatabase()
+	case p.acceptGroup():
+		return p.alterGroup()
+	case p.accept("SYSTEM"):
+		return p.alterSystem()
 	}
 	p.refuse("", unbuiltViewOptions)
-	p.unsupported("ALTER of anything but a database, a table or a view")
+	p.unsupported("This kind of ALTER")
 	return nil
 }
