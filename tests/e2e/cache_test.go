@@ -38,9 +38,9 @@ func (s *site) loadNoise(number int) noise {
 // cost checks a table's answer, and returns the requests that the store got meanwhile.
 func (s *site) cost(group string, n noise) int64 {
 	s.t.Helper()
-	before := s.storeRequests.Load()
+	before := s.store.Traffic().Requests
 	s.front().want(group, "SELECT COUNT(*), SUM(k) FROM "+n.name+" WHERE s LIKE '%ab%'", n.answer)
-	return s.storeRequests.Load() - before
+	return s.store.Traffic().Requests - before
 }
 
 func (s *site) wantCached(when, group string, n noise, want bool) {

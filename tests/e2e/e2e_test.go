@@ -2,12 +2,8 @@
 package e2e
 
 import (
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"path"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -65,13 +61,13 @@ func TestOnEtcdAndS3(t *testing.T) {
 	// Each warehouse has a second front end, in a process of its own.
 	deploy := func(describe func(harness.Config) *harness.Warehouse) deployment {
 		return func(t *testing.T, nodeFlags ...string) *site {
-			proxied, requests := countingProxy(t, storeURL, warehouses.Add(1))
+			proxy := countingProxy(t, storeURL, warehouses.Add(1))
 			w := describe(harness.Config{
-				Dir: t.TempDir(), Groups: groups, NodeFlags: nodeFlags, Etcd: servers.Etcd(t), Store: proxied, Env: keys,
+				Dir: t.TempDir(), Groups: groups, NodeFlags: nodeFlags, Etcd: servers.Etcd(t), Store: proxy.URL, Env: keys,
 			})
 			w.AddFront()
 			s := start(t, w)
-			s.storeRequests = requests
+			s.store = proxy
 			return s
 		}
 	}
@@ -81,22 +77,11 @@ func TestOnEtcdAndS3(t *testing.T) {
 	t.Run("up", func(t *testing.T) { deploy(harness.Up).run(t, sharing, caching) })
 }
 
-// countingProxy returns the URL of an empty store whose requests are counted.
-func countingProxy(t *testing.T, storeURL string, warehouse int64) (string, *atomic.Int64) {
+// countingProxy returns the proxy of an empty store.
+func countingProxy(t *testing.T, storeURL string, warehouse int64) *harness.StoreProxy {
 	location := must(url.Parse(storeURL))
-	query := location.Query()
-	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(query.Get("endpoint")))) // keeps Host, which is signed
-	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	requests := new(atomic.Int64)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The log reaches the store some seconds after a commit, whatever else is running by then.
-		if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/log/") {
-			requests.Add(1)
-		}
-		forward.ServeHTTP(w, r)
-	}))
+	location.Path = path.Join(location.Path, itoa(warehouse))
+	proxy := must(harness.NewStoreProxy(location.String()))
 	t.Cleanup(proxy.Close)
-	query.Set("endpoint", proxy.URL)
-	location.Path, location.RawQuery = path.Join(location.Path, itoa(warehouse)), query.Encode()
-	return location.String(), requests
+	return proxy
 }

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,8 +43,8 @@ func eventually(t *testing.T, what string, done func() bool) {
 // site is a running warehouse.
 type site struct {
 	*harness.Warehouse
-	t             *testing.T
-	storeRequests *atomic.Int64
+	t     *testing.T
+	store *harness.StoreProxy
 }
 
 func start(t *testing.T, w *harness.Warehouse) *site {

@@ -96,6 +96,12 @@ func (p *Process) Kill() {
 	}
 }
 
+// Freeze halts the process until Thaw. Its sockets stay open, and silent.
+func (p *Process) Freeze() error { return p.cmd.Process.Signal(syscall.SIGSTOP) }
+
+// Thaw lets a frozen process go on.
+func (p *Process) Thaw() error { return p.cmd.Process.Signal(syscall.SIGCONT) }
+
 // Stop sends SIGTERM, and fails unless the process ends with status 0.
 func (p *Process) Stop() error { return p.StopWith(syscall.SIGTERM) }
 

@@ -1,10 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -26,6 +28,7 @@ type Config struct {
 type Warehouse struct {
 	Fronts []*Process
 	Nodes  map[string]*Process // by group; under up they are all Fronts[0]
+	Added  []*Process          // by AddNode
 	config Config
 }
 
@@ -38,13 +41,13 @@ func newWarehouse(c Config) *Warehouse {
 	return &Warehouse{Nodes: map[string]*Process{}, config: c}
 }
 
-func (w *Warehouse) process(command string, flags ...[]string) *Process {
+func (w *Warehouse) process(command, store string, flags ...[]string) *Process {
 	args := append([]string{command}, slices.Concat(flags...)...)
 	if w.config.Etcd != "" {
 		args = append(args, "--etcd="+w.config.Etcd)
 	}
-	if w.config.Store != "" {
-		args = append(args, "--store="+w.config.Store)
+	if store = cmp.Or(store, w.config.Store); store != "" {
+		args = append(args, "--store="+store)
 	}
 	return &Process{Args: args, Env: w.config.Env, Dir: w.config.Dir}
 }
@@ -52,7 +55,7 @@ func (w *Warehouse) process(command string, flags ...[]string) *Process {
 // Up describes one `cistern up`.
 func Up(c Config) *Warehouse {
 	w := newWarehouse(c)
-	up := w.process("up", []string{"--data=" + c.Dir, "--groups=" + strings.Join(w.config.Groups, ",")}, frontFlags, c.NodeFlags)
+	up := w.process("up", "", []string{"--data=" + c.Dir, "--groups=" + strings.Join(w.config.Groups, ",")}, frontFlags, c.NodeFlags)
 	w.Fronts = []*Process{up}
 	for _, group := range w.config.Groups {
 		w.Nodes[group] = up
@@ -65,21 +68,47 @@ func Separate(c Config) *Warehouse {
 	w := newWarehouse(c)
 	w.AddFront()
 	for _, group := range w.config.Groups {
-		flags := []string{"--group=" + group, "--cache-dir=" + w.CacheDir(group), "--port=0", "--metrics-port=0"}
-		w.Nodes[group] = w.process("be", flags, c.NodeFlags)
+		w.Nodes[group] = w.node(Node{Group: group, CacheDir: w.CacheDir(group)})
 	}
 	return w
 }
 
+// Empty describes a warehouse with no process yet. The Config must have Etcd and Store.
+func Empty(c Config) *Warehouse { return newWarehouse(c) }
+
+// Node describes a `cistern be`.
+type Node struct {
+	Group, CacheDir string
+	Port            int    // 0 picks one at each start, so that a restart is a new node with a new share
+	Store           string // in place of the Config's, such as a StoreProxy's
+	Flags           []string
+}
+
+func (w *Warehouse) node(n Node) *Process {
+	flags := []string{"--group=" + n.Group, "--cache-dir=" + n.CacheDir, "--port=" + strconv.Itoa(n.Port), "--metrics-port=0"}
+	return w.process("be", n.Store, flags, w.config.NodeFlags, n.Flags)
+}
+
+// AddNode describes one more `cistern be`.
+func (w *Warehouse) AddNode(n Node) *Process {
+	p := w.node(n)
+	w.Added = append(w.Added, p)
+	return p
+}
+
 // AddFront describes one more `cistern fe`. The Config must have Etcd and Store.
-func (w *Warehouse) AddFront() { w.Fronts = append(w.Fronts, w.process("fe", frontFlags)) }
+func (w *Warehouse) AddFront(flags ...string) *Process {
+	p := w.process("fe", "", frontFlags, flags)
+	w.Fronts = append(w.Fronts, p)
+	return p
+}
 
 // CacheDir returns the folder of a group's disk cache.
 func (w *Warehouse) CacheDir(group string) string { return filepath.Join(w.config.Dir, "cache", group) }
 
 // Processes returns each process once.
 func (w *Warehouse) Processes() []*Process {
-	all := slices.Clone(w.Fronts)
+	all := slices.Concat(w.Fronts, w.Added)
 	for node := range maps.Values(w.Nodes) {
 		if !slices.Contains(all, node) {
 			all = append(all, node)
@@ -106,8 +135,10 @@ func (w *Warehouse) Kill() {
 	_ = w.each(func(p *Process) error { p.Kill(); return nil })
 }
 
-func (w *Warehouse) each(do func(*Process) error) error {
-	processes := w.Processes()
+func (w *Warehouse) each(do func(*Process) error) error { return Each(w.Processes(), do) }
+
+// Each calls do for all of some processes at once.
+func Each(processes []*Process, do func(*Process) error) error {
 	errs := make([]error, len(processes))
 	var all sync.WaitGroup
 	for i, p := range processes {
