@@ -27,6 +27,8 @@ type Request struct {
 	Keep func(stats []types.Stats) bool
 	// Cache, if set, counts the scan's reads.
 	Cache *CacheCounts
+	// Divided asks for only this node's share of the rows. The Scan must then be a Share.
+	Divided bool
 }
 
 // CacheCounts says how many column chunks were ready in memory, and how many had to be decoded.
@@ -49,6 +51,15 @@ type Scan interface {
 	Morsels() int
 	// Open is called once for each morsel that is read, in roughly rising order.
 	Open(ctx context.Context, morsel int) (Morsel, error)
+}
+
+// Share is a Scan that several nodes divide. Its morsels are those of the whole
+// scan, so their numbers keep the table's order across nodes.
+type Share interface {
+	Scan
+	// Mine is true of each morsel on exactly one node, which alone opens it.
+	// Which node that is must not depend on Keep, since that may differ between nodes.
+	Mine(morsel int) bool
 }
 
 // Morsel is the rows that one worker takes at a time.
