@@ -10,19 +10,20 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/be/crew"
 	"github.com/cistern-db/cistern/be/maintain"
-	"github.com/cistern-db/cistern/be/rotate"
+	"github.com/cistern-db/cistern/be/meter"
+	"github.com/cistern-db/cistern/be/rpc"
+	"github.com/cistern-db/cistern/be/warm"
 	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/cache/disk"
 	tier "github.com/cistern-db/cistern/cache/memory"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/member"
-	"github.com/cistern-db/cistern/meta/upkeep"
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/vector"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
@@ -39,6 +40,12 @@ type Config struct {
 	// MemoryBytes is the node's share of the process's memory. Half is the
 	// memory tier's, and half is for running queries and loads.
 	MemoryBytes int64
+	// Local, if set, wraps the way to other nodes, so that those of this process are called directly.
+	Local func(remote api.Dialer) api.Dialer
+	// Splinters is that of table.Storage.
+	Splinters int
+	// WarmUpTime bounds the fetching before Join returns, and HandOverTime that in Leave. Zero is the default.
+	WarmUpTime, HandOverTime time.Duration
 	// Tune, if set, changes the options of each plan that runs. It is for tests.
 	Tune func(*exec.Options)
 }
@@ -47,23 +54,33 @@ type Config struct {
 type Node struct {
 	config    Config
 	bucket    *store.Metered
+	limits    store.Limits
+	meter     *meter.Meter
 	warehouse *meta.Warehouse
 	storage   table.Storage
 	pool      *memory.Pool
 	bigLoads  *places
 	writes    *write.Engine
-	// stopRotating ends the upkeep of dynamic partitions.
-	stopRotating    func()
-	stopUpkeep      func()
+	peers     *rpc.Pool
+	dial      api.Dialer // reaches any other node
+	crew      crew.Member
+
+	activity    *activity
+	memoryBytes atomic.Int64 // the share now, which began as the Config's
+	resting     atomic.Bool  // it is suspended, and has freed its memory
+	stopResting func()
+
 	maintainer      *maintain.Maintainer
 	stopMaintaining func()
+	warmer          atomic.Pointer[warm.Warmer]
+	stopWarming     func()
 
 	queries, loads atomic.Int64
 }
 
 // Open returns a node that no front end knows of until Join.
 func Open(ctx context.Context, config Config) (_ *Node, err error) {
-	if err := CheckGroup(config.Group); err != nil {
+	if err := member.CheckGroup(config.Group); err != nil {
 		return nil, err
 	}
 	n := &Node{
@@ -71,6 +88,8 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 		bucket: store.NewMetered(config.Bucket),
 		pool:   newPool(config.MemoryBytes),
 	}
+	n.activity, n.stopWarming = newActivity(), func() {}
+	n.memoryBytes.Store(config.MemoryBytes)
 	n.bigLoads = newPlaces(config.MemoryBytes/2, n.pool)
 	defer func() {
 		if err != nil {
@@ -80,25 +99,36 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	if n.warehouse, err = meta.Open(ctx, config.Etcd, n.bucket); err != nil {
 		return nil, err
 	}
+	n.startMetering()
+	if err = n.warehouse.Register(ctx, member.Process{Group: config.Group, Zone: config.Zone, Version: config.Version}); err != nil {
+		return nil, err
+	}
+	if err = n.openPeers(); err != nil {
+		return nil, err
+	}
+	n.storage.Splinters = config.Splinters
 	if err = n.OpenCache(config.CacheDir); err != nil {
 		return nil, err
 	}
 	n.writes = write.New(write.Config{
 		Warehouse: n.warehouse, Storage: n.storage, Bucket: n.bucket, Group: config.Group, Spill: n.spill(), Admit: n.bigLoads.take,
-		Run: func(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
-			return n.run(ctx, exec.Options{}, root, tables, emit)
+		Settle: n.settle,
+		Run: func(ctx context.Context, root plan.Node, tables *write.Tables, emit func(*vector.Batch) error) error {
+			_, err := n.lead(ctx, root, tables, false, emit)
+			return err
 		},
 	})
-	n.maintainer = &maintain.Maintainer{Engine: n.writes, Queue: n.bigLoads.queue}
+	n.maintainer = &maintain.Maintainer{Engine: n.writes, Queue: n.bigLoads.queue, Busy: n.meter.Begin}
 	n.stopMaintaining = n.maintainer.Start(config.CacheDir)
-	n.stopRotating = rotate.Rotator{Warehouse: n.warehouse, Maintain: n.Maintain}.Start()
-	n.stopUpkeep = upkeep.Start(n.warehouse)
+	n.startWarming()
+	n.stopResting = n.startResting()
 	return n, nil
 }
 
 // OpenCache replaces both tiers: memory with an empty one, and disk with the
 // one in dir. Calls must have ended.
 func (n *Node) OpenCache(dir string) (err error) {
+	n.stopWarming()
 	if n.stopMaintaining != nil {
 		n.stopMaintaining()
 	}
@@ -110,13 +140,14 @@ func (n *Node) OpenCache(dir string) (err error) {
 	if n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2); err == nil && n.writes != nil {
 		n.writes.Storage = n.storage
 		n.stopMaintaining = n.maintainer.Start(dir)
+		n.startWarming()
 	}
 	return err
 }
 
-// Join announces that the node can be reached at addr.
+// Join announces that the node can be reached at addr, and returns once it is warm enough to take work.
 func (n *Node) Join(ctx context.Context, addr string) error {
-	return n.warehouse.Join(ctx, member.Node{
+	return n.join(ctx, member.Node{
 		Group: n.config.Group, Zone: n.config.Zone, Addr: addr, Version: n.config.Version, Started: time.Now(),
 		Cores: runtime.GOMAXPROCS(0), MemoryBytes: n.config.MemoryBytes, CacheBytes: n.config.CacheBytes,
 	})
@@ -127,17 +158,19 @@ func (n *Node) Secret() []byte { return n.warehouse.Secret() }
 
 // Close leaves the group. Calls must have ended.
 func (n *Node) Close() {
-	if n.stopUpkeep != nil {
-		n.stopUpkeep()
-	}
-	if n.stopRotating != nil {
-		n.stopRotating()
+	n.stopWarming()
+	if n.stopResting != nil {
+		n.stopResting()
 	}
 	if n.writes != nil {
 		n.stopMaintaining()
 		n.writes.Close()
 	}
+	if n.peers != nil {
+		n.peers.Close()
+	}
 	if n.warehouse != nil {
+		n.meter.Stop()
 		n.warehouse.Close()
 	}
 	n.closeCache()
@@ -150,25 +183,4 @@ func (n *Node) closeCache() {
 	if n.storage.Memory != nil {
 		n.storage.Memory.Close()
 	}
-}
-
-// Query implements api.Node.
-func (n *Node) Query(ctx context.Context, req *api.QueryRequest, emit func(*vector.Batch) error) error {
-	return n.query(ctx, exec.Options{}, req, emit)
-}
-
-// Profile implements api.Node.
-func (n *Node) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.OperatorProfile, error) {
-	var profile exec.Profile
-	if err := n.query(ctx, exec.Options{Profile: &profile}, req, func(*vector.Batch) error { return nil }); err != nil {
-		return nil, err
-	}
-	return profile.Operators(), nil
-}
-
-func (n *Node) query(ctx context.Context, options exec.Options, req *api.QueryRequest, emit func(*vector.Batch) error) (err error) {
-	defer table.Contain(&err)
-	n.queries.Add(1)
-	defer n.queries.Add(-1)
-	return n.writes.Read(ctx, req, func(tables *write.Tables) error { return n.run(ctx, options, req.Plan, tables, emit) })
 }

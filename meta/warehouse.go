@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cistern-db/cistern/meta/archive"
@@ -25,6 +26,7 @@ import (
 	"github.com/cistern-db/cistern/meta/labels"
 	"github.com/cistern-db/cistern/meta/lease"
 	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/meta/release"
 	"github.com/cistern-db/cistern/meta/turn"
 	"github.com/cistern-db/cistern/store"
 )
@@ -37,9 +39,12 @@ type Warehouse struct {
 	conn     *etcd.Conn
 	bucket   store.Bucket
 	identity identity
+	release  release.Release
+	process  member.Process
 	log      *commitlog.Log
 	keeper   *lease.Keeper
 	roster   member.Roster
+	self     atomic.Pointer[member.Node]
 	ids      *idSource
 	refresh  sharedRead
 	turns    *turn.Queues
@@ -59,21 +64,29 @@ type Warehouse struct {
 }
 
 // Open joins the warehouse that etcd holds, or creates one if it holds none.
-// It refuses a bucket that is not that warehouse's. After the first start it
+// It refuses a bucket that is not that warehouse's, and a format or a peer that this release cannot understand.
+// After the first start it
 // sends the store one request, and one more if there is a checkpoint.
 func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, error) {
-	id, marked, err := identify(ctx, conn, b)
+	return openAs(ctx, conn, b, release.This)
+}
+
+func openAs(ctx context.Context, conn *etcd.Conn, b store.Bucket, r release.Release) (*Warehouse, error) {
+	id, marked, err := identify(ctx, conn, b, r.Formats.Newest)
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{conn: conn, bucket: b, identity: id}
+	if id.FirstFormat > r.Formats.Newest {
+		return nil, r.CheckFormat(id.FirstFormat)
+	}
+	w := &Warehouse{conn: conn, bucket: b, identity: id, release: r}
 	if w.keeper, err = lease.Start(ctx, conn); err != nil {
 		return nil, err
 	}
 	w.ctx, w.cancel = context.WithCancelCause(context.Background())
 	w.turns = turn.New(w.ctx, conn, w.keeper, rand.Text())
 	w.workers.Go(w.turns.Follow)
-	w.log = commitlog.Open(conn, id.ID, archive.Archive{Bucket: b}, w.turns)
+	w.log = commitlog.Open(conn, id.ID, commitlog.Formats{First: max(id.FirstFormat, 1), Reader: r}, archive.Archive{Bucket: b}, w.turns)
 	w.holds = hold.New(func() uint64 { return w.Latest().Seq })
 	w.history, w.labels.Bucket, w.chapterBytes = history.NewReader(b, w.fetch), b, chapterBytes
 	w.ids = newIDSource(w.ctx, conn)
@@ -85,6 +98,9 @@ func Open(ctx context.Context, conn *etcd.Conn, b store.Bucket) (*Warehouse, err
 		return w.keeper.Close()
 	})
 	state, err := w.Snapshot(ctx)
+	if err == nil {
+		err = w.checkRelease(ctx, state)
+	}
 	if err == nil && !marked {
 		err = id.mark(ctx, b, state.Seq)
 	} else if errors.Is(err, store.ErrNotFound) && !marked {
@@ -154,26 +170,6 @@ func (w *Warehouse) SnapshotAt(ctx context.Context, seq uint64) (*catalog.State,
 		return nil, fmt.Errorf("record %d was asked for, but the commit log ends at %d", seq, s.Seq)
 	}
 	return s, err
-}
-
-// Join lists n as a live compute node until Close, in place of any node with
-// the same Addr. A node whose ID is zero is given one.
-func (w *Warehouse) Join(ctx context.Context, n member.Node) error {
-	if n.ID == 0 {
-		id, err := w.ids.next(ctx)
-		if err != nil {
-			return err
-		}
-		n.ID = uint64(id)
-	}
-	entry, err := member.Entry(n)
-	if err != nil {
-		return err
-	}
-	if err := w.keeper.Attach(ctx, entry); err != nil {
-		return err
-	}
-	return w.refresh.wait(ctx)
 }
 
 // Nodes returns the live compute nodes, sorted by id, as of this node's last

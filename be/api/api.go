@@ -44,6 +44,9 @@ type Node interface {
 	Query(ctx context.Context, req *QueryRequest, emit func(*vector.Batch) error) error
 	// Profile runs a query, discards its rows, and tells what each operator did.
 	Profile(ctx context.Context, req *QueryRequest) ([]exec.OperatorProfile, error)
+	// Part runs a part of another node's query, or takes a third node's frames for it. It returns
+	// once the query is over on all of them, which the caller says by ending ctx.
+	Part(ctx context.Context, req *PartRequest, link Link) error
 	// Write runs a statement that changes rows. Outside a transaction it commits, and
 	// runs again by itself if it loses a race. The result is valid on error too.
 	Write(ctx context.Context, req *WriteRequest) (LoadResult, error)
@@ -59,6 +62,10 @@ type Node interface {
 	CommitPrepared(ctx context.Context, req *PreparedRequest) error
 	// Maintain does work on a table that needs its segments.
 	Maintain(ctx context.Context, req *MaintainRequest) error
+	// Warm returns once the node's disk cache has its share of some data, or as much as fits.
+	Warm(ctx context.Context, req *WarmRequest) error
+	// Hot returns what queries have lately read of the segments on this node, hottest first.
+	Hot(ctx context.Context) ([]Extent, error)
 	Status(ctx context.Context) (Status, error)
 }
 
@@ -70,7 +77,7 @@ type QueryRequest struct {
 	Seq  uint64 // the snapshot, which the front end has pinned
 	Txn  Txn    // if set, the query sees its writes
 	Plan plan.Node
-	// Nodes are the addresses of those that run the plan together, the receiver among them.
+	// Nodes are the addresses of those that run the plan together, the receiver first.
 	// Without them it runs alone.
 	Nodes []string
 }
@@ -96,6 +103,8 @@ type WriteRequest struct {
 	Create      *NewTable
 	Write       plan.Write
 	Label, User string // no label within a transaction
+	// Nodes read the rows together, as those of a QueryRequest do. The receiver writes them.
+	Nodes []string
 }
 
 // Ending is what an EndRequest does.
@@ -183,6 +192,14 @@ type Status struct {
 	ReservedBytes  int64 // by running queries
 	Disk, Memory   CacheStatus
 	Store          []StoreOperation
+	Pressure       Pressure
+
+	MemoryBytes  int64 // its share of its process's
+	Transactions int64 // open ones that have written on it
+	// Idle is for how long it has had neither work nor a transaction, or 0.
+	Idle time.Duration
+	// Resting says that it is suspended, and has freed its memory.
+	Resting bool
 }
 
 // CacheStatus describes one tier of the cache.

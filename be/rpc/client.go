@@ -69,6 +69,16 @@ func (c *client) Profile(ctx context.Context, req *api.QueryRequest) ([]exec.Ope
 	return out.Profile, err
 }
 
+func (c *client) Warm(ctx context.Context, req *api.WarmRequest) error {
+	_, err := c.ask(ctx, &request{Warm: req})
+	return err
+}
+
+func (c *client) Hot(ctx context.Context) ([]api.Extent, error) {
+	out, err := c.ask(ctx, &request{Hot: true})
+	return out.Hot, err
+}
+
 func (c *client) Status(ctx context.Context) (api.Status, error) {
 	out, err := c.ask(ctx, &request{})
 	return out.Status, err
@@ -115,13 +125,12 @@ func (c *client) begin(ctx context.Context, req *request) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	first.FlightDescriptor = &flight.FlightDescriptor{Type: flight.DescriptorCMD, Cmd: []byte(protocol)}
 	// A connection that was kept may have outlived its node: try a new one too.
 	for attempt := 1; ; attempt++ {
 		conn, reused, err := c.pool.acquire(c.addr)
 		if err == nil {
 			call := &call{ctx: ctx, pool: c.pool, conn: conn}
-			if err = call.start(first); err == nil {
+			if err = call.negotiate(first); err == nil {
 				return call, nil
 			}
 			call.end()
@@ -171,10 +180,8 @@ func (c *call) end() {
 func (c *call) Recv() (*flight.FlightData, error) {
 	if c.last == nil && c.err == nil {
 		switch m, err := c.stream.Recv(); {
-		case err != nil && c.ctx.Err() != nil:
-			c.err = context.Cause(c.ctx)
 		case err != nil:
-			c.err = fmt.Errorf("lost the compute node at %s: %s", c.conn.addr, status.Convert(err).Message())
+			c.err = c.broken(err)
 		case markOf(m) == markReply:
 			c.last = m
 		default:
@@ -182,6 +189,14 @@ func (c *call) Recv() (*flight.FlightData, error) {
 		}
 	}
 	return nil, io.EOF
+}
+
+// broken says why the stream has ended without a reply.
+func (c *call) broken(err error) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	return &api.LostError{Addr: c.conn.addr, Reason: status.Convert(err).Message()}
 }
 
 // finish waits for the reply. Its error is the transport's, not the node's.

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/meta/release"
 )
 
 // Server offers a node to the peers of its warehouse.
@@ -35,6 +36,7 @@ func NewServer(node api.Node, group string, secret []byte) (*Server, error) {
 		grpc.Creds(credentials.NewTLS(config)),
 		grpc.ConnectionTimeout(pingTimeout),
 		grpc.MaxRecvMsgSize(maxMessage),
+		grpc.ForceServerCodecV2(newCodec()),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
@@ -80,6 +82,12 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 		err = s.node.Query(ctx, req.Query, newBatchSender(stream, req.Query.Plan.Output()).send)
 	case req.Profile != nil:
 		out.Profile, err = s.node.Profile(ctx, req.Profile)
+	case req.Warm != nil:
+		err = s.node.Warm(ctx, req.Warm)
+	case req.Hot:
+		out.Hot, err = s.node.Hot(ctx)
+	case req.Part != nil:
+		return s.node.Part(ctx, req.Part, caller{stream})
 	case req.Load != nil:
 		out.Result, err = s.node.Load(ctx, req.Load, &bodyReceiver{stream: stream})
 	case req.Write != nil || req.End != nil || req.Prepared != nil || req.Maintain != nil:
@@ -116,8 +124,8 @@ func (s *service) accept(stream flight.FlightService_DoExchangeServer) (*request
 	if err != nil {
 		return nil, err
 	}
-	if theirs := m.GetFlightDescriptor().GetCmd(); string(theirs) != protocol {
-		return nil, status.Errorf(codes.FailedPrecondition, "the node speaks protocol %q, not %.40q", protocol, theirs)
+	if err := checkProtocol(release.This.Protocols, m); err != nil {
+		return nil, err
 	}
 	req := &request{}
 	if err := decode(markRequest, m, req); err != nil {

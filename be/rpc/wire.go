@@ -9,6 +9,7 @@
 //	server: record batches queries only
 //	server: the reply
 //
+// A Part has frames both ways in place of the last three, until either side hangs up.
 // The end of a stream never stands for the end of a body or of a result.
 package rpc
 
@@ -27,10 +28,6 @@ import (
 	"github.com/cistern-db/cistern/sql/exec"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 )
-
-// protocol changes whenever a peer could misread a message. That includes new
-// fields of a plan, which gob would drop in silence.
-const protocol = "cistern/3"
 
 const (
 	// maxMessage bounds a plan, and one row of a result.
@@ -69,17 +66,21 @@ type request struct {
 	Group    string
 	Query    *api.QueryRequest
 	Profile  *api.QueryRequest
+	Part     *api.PartRequest
 	Write    *api.WriteRequest
 	End      *api.EndRequest
 	Prepared *api.PreparedRequest
 	Maintain *api.MaintainRequest
 	Load     *api.LoadRequest
+	Warm     *api.WarmRequest
+	Hot      bool
 }
 
 type reply struct {
 	Result  api.LoadResult
 	Status  api.Status
 	Profile []exec.OperatorProfile
+	Hot     []api.Extent
 	Failure *failure
 }
 
@@ -90,6 +91,7 @@ var markers = []error{api.ErrOutcomeUnknown, api.ErrReplan, api.ErrNotPrepared}
 type failure struct {
 	Code    sqlerr.Code
 	Message string
+	Lost    *api.LostError
 	Marked  int // 1 more than its place among markers; 0 if it matches none
 }
 
@@ -98,7 +100,8 @@ func failureOf(err error) *failure {
 		return nil
 	}
 	marked := slices.IndexFunc(markers, func(marker error) bool { return errors.Is(err, marker) })
-	return &failure{Code: sqlerr.CodeOf(err), Message: err.Error(), Marked: marked + 1}
+	lost, _ := errors.AsType[*api.LostError](err)
+	return &failure{Code: sqlerr.CodeOf(err), Message: err.Error(), Lost: lost, Marked: marked + 1}
 }
 
 func (f *failure) Error() string { return f.Message }
@@ -107,6 +110,8 @@ func (f *failure) Unwrap() error {
 	switch {
 	case f.Marked > 0:
 		return markers[f.Marked-1]
+	case f.Lost != nil:
+		return f.Lost
 	case f.Code != sqlerr.Unknown:
 		return &sqlerr.Error{Code: f.Code, Message: f.Message}
 	default:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 	"github.com/cistern-db/cistern/be/budget"
 	"github.com/cistern-db/cistern/be/metrics"
 	"github.com/cistern-db/cistern/be/rpc"
+	"github.com/cistern-db/cistern/meta/member"
 )
 
 const (
@@ -35,9 +37,15 @@ type beCommand struct {
 	Port        uint16  `default:"9060" help:"Port for the front ends; 0 picks a free one."`
 	Advertise   string  `placeholder:"HOST:PORT" help:"Where front ends reach this node, if not at --listen or, for all addresses, the host's name."`
 	MetricsPort *uint16 `placeholder:"N" help:"Serve /metrics on this port."`
+
+	WarmUpTime   time.Duration `default:"5m" help:"Longest time to fetch the hot part of its share before it takes work."`
+	HandOverTime time.Duration `default:"20s" help:"Longest time to wait, when told to stop, for the group's other nodes to fetch that."`
 }
 
 func (c *beCommand) Validate() error {
+	if c.WarmUpTime <= 0 || c.HandOverTime <= 0 {
+		return errors.New("--warm-up-time and --hand-over-time must be positive, such as 30s")
+	}
 	if host, port, err := net.SplitHostPort(c.Advertise); c.Advertise != "" && (err != nil || host == "" || port == "") {
 		return fmt.Errorf("--advertise: %q is not HOST:PORT", c.Advertise)
 	}
@@ -45,7 +53,7 @@ func (c *beCommand) Validate() error {
 }
 
 func (c *beCommand) Run(p *process) error {
-	if err := be.CheckGroup(c.Group); err != nil {
+	if err := member.CheckGroup(c.Group); err != nil {
 		return err
 	}
 	listener, err := p.listen(c.listenFlags, c.Port, "--port")
@@ -60,6 +68,7 @@ func (c *beCommand) Run(p *process) error {
 		return err
 	}
 	config.Group, config.Zone, config.CacheDir = c.Group, c.Zone, c.CacheDir
+	config.WarmUpTime, config.HandOverTime = c.WarmUpTime, c.HandOverTime
 	node, err := p.openNode(config)
 	if err != nil {
 		return err
@@ -72,6 +81,11 @@ func (c *beCommand) Run(p *process) error {
 		return err
 	}
 	addr = cmp.Or(c.Advertise, addr)
+	p.onExit(func() {
+		if err := node.Leave(context.WithoutCancel(p.ctx)); err != nil {
+			slog.Warn("the node stays listed until its lease lapses", "error", err)
+		}
+	})
 	if err := node.Join(p.ctx, addr); err != nil {
 		return err
 	}
@@ -90,7 +104,7 @@ func (c *beCommand) serveMetrics(p *process, node api.Node) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", metrics.Handler(map[string]api.Node{c.Group: node}))
+	mux.Handle("GET /metrics", metrics.Handler(func() map[string]api.Node { return map[string]api.Node{c.Group: node} }))
 	server := &http.Server{Handler: mux, ReadTimeout: time.Minute}
 	go func() { logFailure("--metrics-port", server.Serve(listener)) }()
 	p.onExit(func() { server.Close() })
@@ -103,14 +117,14 @@ type nodeFlags struct {
 	MemoryLimit budget.Size `default:"80%" help:"Memory of the process: a size, or a share of the machine's or the cgroup's."`
 }
 
-// apply limits the process's memory, and returns the sizes for each of its
-// nodes, whose caches are under dir.
+// apply limits the process's memory, and returns that and the size of each
+// of its nodes' caches, which are under dir.
 func (f nodeFlags) apply(dir string, nodes int) (config be.Config, err error) {
 	memory, err := f.MemoryLimit.OfMemory()
 	if err != nil {
 		return config, fmt.Errorf("--memory-limit: %w", err)
 	}
-	if config.MemoryBytes = memory / int64(nodes); config.MemoryBytes < minNodeMemory {
+	if config.MemoryBytes = memory; memory/int64(nodes) < minNodeMemory {
 		return config, fmt.Errorf("--memory-limit: %s is less than %s for each node", humanize.Bytes(uint64(memory)), humanize.Bytes(minNodeMemory))
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -131,6 +145,7 @@ func (p *process) openNode(config be.Config) (*be.Node, error) {
 	node, err := be.Open(p.ctx, config)
 	if err == nil {
 		p.onExit(node.Close)
+		node.OnUnreadable(p.fail)
 	}
 	return node, err
 }

@@ -41,8 +41,12 @@ func (st *statement) listing(s *ast.Show) (*bind.Table, error) {
 		return system.Routines(), nil
 	case ast.ShowTables, ast.ShowTableStatus, ast.ShowColumns, ast.ShowIndex, ast.ShowTriggers:
 		return st.tableListing(s)
-	case ast.ShowComputeGroups, ast.ShowClusters, ast.ShowBackends:
+	case ast.ShowComputeGroups, ast.ShowClusters, ast.ShowBackends, ast.ShowFrontends:
 		return st.computeListing(s.Listing)
+	case ast.ShowZones:
+		return st.zoneListing(nil)
+	case ast.ShowWarmUpJobs:
+		return st.warmUpJobs()
 	case ast.ShowVariables:
 		scope := ast.Session
 		if s.Global {
@@ -88,22 +92,6 @@ func (st *statement) tableListing(s *ast.Show) (*bind.Table, error) {
 	default:
 		return c.Columns(database, s.Table, s.Full)
 	}
-}
-
-func (st *statement) computeListing(listing ast.Listing) (*bind.Table, error) {
-	c, err := st.catalog() // which also brings the list of nodes up to date
-	if err != nil {
-		return nil, err
-	}
-	groups, err := st.host.router.Groups(st.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if listing == ast.ShowBackends {
-		return c.Backends(st.ctx, groups, st.host.router.Dial), nil
-	}
-	current, err := st.currentGroup()
-	return system.ComputeGroups(groups, current, listing == ast.ShowClusters), err
 }
 
 func (st *statement) showCreateTable(s *ast.ShowCreateTable) error {

@@ -23,8 +23,10 @@ type statement struct {
 	rows   Rows
 	state  *catalog.State // nil until needed
 	unpin  func()
+	permit permit
 	// transactional statements read the transaction's snapshot and writes. Listings and DDL see what is committed.
 	transactional bool
+	boundTo       string // what current_compute_group() gave, if it was called
 
 	affected, firstNumber int64
 	described             bool // it has a result set
@@ -33,6 +35,9 @@ type statement struct {
 }
 
 func (st *statement) run(parsed ast.Statement) error {
+	if err := st.authorize(parsed); err != nil {
+		return err
+	}
 	switch p := parsed.(type) {
 	case *ast.Select:
 		return st.query(p)
@@ -84,8 +89,32 @@ func (st *statement) run(parsed ast.Statement) error {
 		return st.showCreateTable(p)
 	case *ast.ShowCreateDatabase:
 		return st.showCreateDatabase(p)
+	case *ast.CreateGroup:
+		return st.createGroup(p)
+	case *ast.AlterGroup:
+		return st.alterGroup(p)
+	case *ast.SuspendGroup:
+		return st.suspendGroup(p)
+	case *ast.DropGroup:
+		return st.dropGroup(p)
+	case *ast.FinalizeUpgrade:
+		return st.finalizeUpgrade()
+	case *ast.SwitchGroup:
+		return st.switchGroup(p)
+	case *ast.FailoverZone:
+		return st.failoverZone(p)
+	case *ast.CreateUser, *ast.AlterUser, *ast.DropUser, *ast.CreateRole, *ast.DropRole, *ast.Grant, *ast.GrantRoles, *ast.SetUserProperties:
+		return st.editAccounts(p)
+	case *ast.ShowGrants, *ast.ShowRoles, *ast.ShowPrivileges, *ast.ShowUserProperties:
+		return st.showAccounts(p)
+	case *ast.FlushPrivileges: // every statement reads them anew
+		return st.commitFirst()
 	case *ast.LoadData:
 		return st.loadData(p)
+	case *ast.WarmUp:
+		return st.warmUp(p)
+	case *ast.CancelWarmUp:
+		return st.cancelWarmUp(p)
 	case *ast.Kill:
 		return st.kill(p)
 	case *ast.Prepare:
@@ -123,13 +152,17 @@ func (st *statement) catalog() (system.Catalog, error) {
 		st.state = st.transaction.state
 	}
 	if st.state == nil {
-		state, err := st.host.warehouse.Snapshot(st.ctx)
+		state, err := st.readCatalog()
 		if err != nil {
-			return system.Catalog{}, fmt.Errorf("cannot read the catalog: %w", err)
+			return system.Catalog{}, err
 		}
 		st.state = state
 	}
-	return system.Catalog{State: st.state, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes, Contents: st.contents}, nil
+	rights, err := st.rights()
+	if st.permit.unused = false; err != nil {
+		return system.Catalog{}, err
+	}
+	return system.Catalog{State: st.state, Rights: rights, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes, Contents: st.contents, Usage: st.usage}, nil
 }
 
 // qualify returns the database that a statement names, or else the session's.
@@ -166,7 +199,7 @@ func (st *statement) use(u *ast.Use) error {
 		return sqlerr.New(sqlerr.NotInTransaction, "The transaction has written on compute group '%s', so COMMIT or ROLLBACK before you change groups", st.group)
 	}
 	if u.Group != "" {
-		if _, err := st.host.router.Group(st.ctx, u.Group); err != nil {
+		if _, err := st.choose(u.Group); err != nil {
 			return err
 		}
 		st.group = u.Group

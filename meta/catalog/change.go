@@ -42,7 +42,10 @@ type Change struct {
 	RenameTables   *RenameTables   `json:"rename_tables,omitempty"`
 	ReplaceTable   *ReplaceTable   `json:"replace_table,omitempty"`
 	CreateAccount  *CreateAccount  `json:"create_account,omitempty"`
+	EditAccounts   *EditAccounts   `json:"edit_accounts,omitempty"`
 	EditGroups     *EditGroups     `json:"edit_groups,omitempty"`
+	RaiseFormat    *RaiseFormat    `json:"raise_format,omitempty"`
+	PutJob         *PutJob         `json:"put_job,omitempty"`
 	Writes         *Writes         `json:"writes,omitempty"`
 	ReserveNumbers *ReserveNumbers `json:"reserve_numbers,omitempty"`
 	Prepare        *Prepared       `json:"prepare,omitempty"`
@@ -122,7 +125,10 @@ func (c *Change) action() (action, error) {
 	add(c.RenameTables != nil, c.RenameTables)
 	add(c.ReplaceTable != nil, c.ReplaceTable)
 	add(c.CreateAccount != nil, c.CreateAccount)
+	add(c.EditAccounts != nil, c.EditAccounts)
 	add(c.EditGroups != nil, c.EditGroups)
+	add(c.RaiseFormat != nil, c.RaiseFormat)
+	add(c.PutJob != nil, c.PutJob)
 	add(c.Writes != nil, c.Writes)
 	add(c.ReserveNumbers != nil, c.ReserveNumbers)
 	add(c.Prepare != nil, c.Prepare)

@@ -31,6 +31,9 @@ type Group struct {
 	WakeTimeout time.Duration `json:"wake_timeout,omitempty"`
 
 	Standby string `json:"standby,omitempty"`
+	// While it has a standby, Zone is where its nodes last were, and Seen says that it has had some since it was suspended.
+	Zone string `json:"zone,omitempty"`
+	Seen bool   `json:"seen,omitempty"`
 	// Detour, if set, sends the group's work to another.
 	Detour Detour `json:"detour,omitzero"`
 }
@@ -52,12 +55,17 @@ func (g Group) Resumed() Group {
 	return g
 }
 
+// Limited reports whether the group has an IO limit.
+func (g Group) Limited() bool { return g.StoreBytesPerSecond > 0 || g.StoreRequestsPerSecond > 0 }
+
 // Detour is a failover or a switch-over.
 type Detour struct {
 	To string `json:"to"`
 	// Failover tells the two apart, and Zone is then the one whose recovery ends it.
 	Failover bool   `json:"failover,omitempty"`
 	Zone     string `json:"zone,omitempty"`
+	// LentStandby means that To has the group's standby only for as long as this lasts.
+	LentStandby bool `json:"lent_standby,omitempty"`
 }
 
 // Group returns a group's settings, which are the defaults if it has no record.
@@ -83,22 +91,29 @@ func (s *State) Serving(name string) string {
 type EditGroups struct {
 	Put  []Group `json:"put,omitempty"`
 	Drop []Group `json:"drop,omitempty"`
+	// FailZone takes a zone out of service, and RecoverZone brings one back.
+	FailZone    string `json:"fail_zone,omitempty"`
+	RecoverZone string `json:"recover_zone,omitempty"`
 }
 
 func (*EditGroups) kind() Kind { return KindUpkeep }
 
 func (a *EditGroups) text(visit func(...string)) {
+	visit(a.FailZone, a.RecoverZone)
 	for _, g := range a.Put {
-		visit(g.Name, g.Standby, g.Detour.To, g.Detour.Zone)
+		visit(g.Name, g.Standby, g.Zone, g.Detour.To, g.Detour.Zone)
 	}
 }
 
 func (a *EditGroups) apply(s *State, _ *Commit) error {
+	a.applyZones(s)
 	for _, g := range a.Drop {
 		if s.Group(g.Name).Revision != g.Revision {
 			return fmt.Errorf("%w: %s", ErrGroupChanged, g.Name)
 		}
 		s.groups = s.groups.without(g.Name)
+		s.forgetGroup(g.Name)
+		s.cancelJobsOf(g.Name)
 	}
 	for _, g := range a.Put {
 		if s.Group(g.Name).Revision != g.Revision {

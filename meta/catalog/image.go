@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 	"time"
+
+	"github.com/cistern-db/cistern/meta/release"
 )
 
 // image is a State as a checkpoint holds it. Exported fields come along by themselves;
@@ -11,9 +13,15 @@ import (
 type image struct {
 	Seq, LastID, Folds uint64
 	Time               time.Time
+	Format             int
 	Labels             Labels
 	Accounts           []*Account
+	Roles              []*Role
+	AccountEdits       uint64
 	Groups             []*Group
+	FailedZones        []string
+	Jobs               []*Job
+	LastJob            uint64
 	Prepared           []*Prepared
 	Databases          []databaseImage
 	Tables             []tableImage
@@ -38,8 +46,10 @@ type tableImage struct {
 // Encode returns all of s. Whoever stores it adds a version and a checksum.
 func (s *State) Encode() ([]byte, error) {
 	im := image{
-		Seq: s.Seq, LastID: s.lastID, Folds: s.folds, Time: s.Time, Labels: s.labels,
-		Accounts: s.accounts.values(), Groups: s.groups.values(), Prepared: s.prepared.values(),
+		Seq: s.Seq, LastID: s.lastID, Folds: s.folds, Time: s.Time, Format: s.Format, Labels: s.labels,
+		Roles: s.roles.values(), AccountEdits: s.accountEdits,
+		Accounts: s.accounts.values(), Groups: s.groups.values(), FailedZones: s.FailedZones(), Prepared: s.prepared.values(),
+		Jobs: s.jobs.values(), LastJob: s.lastJob,
 	}
 	for _, db := range s.databases.all {
 		im.Databases = append(im.Databases, databaseImage{db, maps.Collect(db.labels.all), maps.Collect(db.loads.all)})
@@ -57,15 +67,26 @@ func (s *State) Encode() ([]byte, error) {
 // DecodeState is the inverse of Encode.
 func DecodeState(data []byte) (*State, error) {
 	var im image
-	if err := json.Unmarshal(data, &im); err != nil {
+	if err := release.Decode(data, &im); err != nil {
 		return nil, err
 	}
-	s := &State{Seq: im.Seq, Time: im.Time, lastID: im.LastID, folds: im.Folds, labels: im.Labels}
+	s := &State{Seq: im.Seq, Time: im.Time, Format: im.Format, lastID: im.LastID, folds: im.Folds, labels: im.Labels}
 	for _, a := range im.Accounts {
 		s.accounts = s.accounts.with(a.Name, a)
 	}
+	s.accountEdits = im.AccountEdits
+	for _, r := range im.Roles {
+		s.roles = s.roles.with(r.Name, r)
+	}
 	for _, g := range im.Groups {
 		s.groups = s.groups.with(g.Name, g)
+	}
+	s.lastJob = im.LastJob
+	for _, j := range im.Jobs {
+		s.jobs = s.jobs.with(j.ID, j)
+	}
+	for _, zone := range im.FailedZones {
+		s.failedZones = s.failedZones.with(zone, zone)
 	}
 	for _, p := range im.Prepared {
 		s.prepared = s.prepared.with(p.ID, p)

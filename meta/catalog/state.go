@@ -15,17 +15,24 @@ import (
 type State struct {
 	Seq  uint64    // the number of the last log record that it includes
 	Time time.Time // that record's time
+	// Format is the stored format, as package release numbers them.
+	Format int
 
-	lastID      uint64 // databases and tables share one sequence, never reused
-	databaseIDs tree[string, uint64]
-	databases   tree[uint64, *Database]
-	tables      tree[uint64, *Table]
-	accounts    tree[string, *Account]
-	groups      tree[string, *Group]
-	prepared    tree[int64, *Prepared]
-	dropped     tree[uint64, *Dropped]
-	labels      Labels
-	folds       uint64
+	lastID       uint64 // databases and tables share one sequence, never reused
+	databaseIDs  tree[string, uint64]
+	databases    tree[uint64, *Database]
+	tables       tree[uint64, *Table]
+	accounts     tree[string, *Account]
+	roles        tree[string, *Role]
+	accountEdits uint64
+	groups       tree[string, *Group]
+	failedZones  tree[string, string]
+	jobs         tree[uint64, *Job]
+	lastJob      uint64
+	prepared     tree[int64, *Prepared]
+	dropped      tree[uint64, *Dropped]
+	labels       Labels
+	folds        uint64
 }
 
 // Databases returns the databases, sorted by name.

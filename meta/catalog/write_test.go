@@ -237,7 +237,7 @@ func TestLabelsMustBeCheckedWhereAndSinceTheyMoved(t *testing.T) {
 func TestImageCoversEveryField(t *testing.T) {
 	// A field that JSON passes over must be added to image, to the state below, and then here.
 	for typ, want := range map[reflect.Type]string{
-		reflect.TypeFor[State]():    "[Seq Time lastID databaseIDs databases tables accounts groups prepared dropped labels folds]",
+		reflect.TypeFor[State]():    "[Seq Time Format lastID databaseIDs databases tables accounts roles accountEdits groups failedZones jobs lastJob prepared dropped labels folds]",
 		reflect.TypeFor[Database](): "[tables labels loads]",
 		reflect.TypeFor[Table]():    "[edited history stats]",
 		reflect.TypeFor[history]():  "[root last memo chapters forgotten]",
@@ -264,8 +264,9 @@ func TestImageCoversEveryField(t *testing.T) {
 	s = must(t, s, load(table, "l", "a"), write(edit), prepare(7, table, "p"), createTable("d", "u"),
 		Change{DropTables: &DropTables{Names: []Name{{"d", "u"}}}},
 		Change{CreateAccount: &CreateAccount{Account: NewAccount("u", "p")}},
+		Change{EditAccounts: &EditAccounts{Revision: 1, PutRoles: []Role{{Name: "r", Grants: Grants{{On: Target{Database: "d"}, Privileges: MaySelect}}}}}},
 		Change{CreateView: &CreateView{Name: Name{"d", "v"}, View: View{Text: "SELECT 1"}}},
-		Change{Forget: &Forget{Table: table}},
+		Change{Forget: &Forget{Table: table}}, Change{RaiseFormat: &RaiseFormat{To: 2}},
 		Change{Fold: &Fold{
 			Tables: []Folded{{Table: table, Oldest: 1, Version: 2, Chapters: []Chapter{chapter}, Contents: &Object{Name: "o"}}},
 			Labels: &Labels{Through: 1, Runs: []Run{{Count: 1, Parts: []RunPart{{Name: "r", First: []byte{0xff}}}}}},

@@ -35,12 +35,19 @@ type Keeper struct {
 	mu       sync.Mutex
 	current  *Registration
 	replaced chan struct{} // closed when current is
-	attached []Attachment
+
+	attaching sync.Mutex // held while one is written, so that the last Attach wins
+	attached  map[string]*attached
+}
+
+type attached struct {
+	writes Attachment
+	under  *Registration
 }
 
 // Start registers a node.
 func Start(ctx context.Context, conn *etcd.Conn) (*Keeper, error) {
-	k := &Keeper{conn: conn, done: make(chan struct{}), replaced: make(chan struct{})}
+	k := &Keeper{conn: conn, done: make(chan struct{}), replaced: make(chan struct{}), attached: map[string]*attached{}}
 	var err error
 	if k.current, err = k.register(ctx); err != nil {
 		return nil, err
@@ -81,26 +88,36 @@ func (k *Keeper) Current(ctx context.Context) (*Registration, error) {
 	}
 }
 
-// Attach writes a under the present lease and under every later one.
-func (k *Keeper) Attach(ctx context.Context, a Attachment) error {
+// Attach writes a under the present lease and under every later one, in place of an earlier attachment with that name.
+func (k *Keeper) Attach(ctx context.Context, name string, a Attachment) error {
 	for {
 		r, err := k.Current(ctx)
 		if err != nil {
 			return err
 		}
-		if err := k.write(ctx, r, a); err != nil && !r.Lapsed() {
+		k.attaching.Lock()
+		if err = k.write(ctx, r, a); err == nil {
+			k.attached[name] = &attached{a, r}
+		}
+		k.attaching.Unlock()
+		if !r.Lapsed() {
 			return err
 		}
-		// keep reads the attachments after a lapse, so it either sees this one or
-		// the loop goes round.
-		k.mu.Lock()
-		held := !r.Lapsed()
-		if held {
-			k.attached = append(k.attached, a)
-		}
-		k.mu.Unlock()
-		if held {
-			return nil
+	}
+}
+
+// reattach writes what is not yet under r's lease. Renewals must not wait for an Attach, so it leaves that to the next round.
+func (k *Keeper) reattach(ctx context.Context, r *Registration) {
+	if !k.attaching.TryLock() {
+		return
+	}
+	defer k.attaching.Unlock()
+	for _, a := range k.attached {
+		if a.under != r {
+			if k.write(ctx, r, a.writes) != nil {
+				return
+			}
+			a.under = r
 		}
 	}
 }
@@ -131,7 +148,6 @@ func (k *Keeper) register(ctx context.Context) (*Registration, error) {
 
 func (k *Keeper) keep(ctx context.Context, r *Registration) {
 	defer close(k.done)
-	var unwritten []Attachment // not yet under r's lease
 	for ctx.Err() == nil {
 		if r.Lapsed() {
 			next, err := k.replace(ctx, r)
@@ -140,14 +156,12 @@ func (k *Keeper) keep(ctx context.Context, r *Registration) {
 				continue
 			}
 			k.mu.Lock()
-			r, k.current, unwritten = next, next, k.attached
+			r, k.current = next, next
 			close(k.replaced)
 			k.replaced = make(chan struct{})
 			k.mu.Unlock()
 		}
-		for len(unwritten) > 0 && k.write(ctx, r, unwritten[0]) == nil {
-			unwritten = unwritten[1:]
-		}
+		k.reattach(ctx, r)
 		pause(ctx, renewEvery, r.lapsed)
 		k.renew(ctx, r)
 	}

@@ -22,8 +22,8 @@ type Node struct {
 // Phase is how far a node has come in joining or leaving its group.
 type Phase string
 
-// The phases. Work goes to the nodes that are Serving or Leaving; a group's data is being fetched for
-// those that are Serving or Warming.
+// The phases. Work goes to the nodes that are Serving or Leaving. A node fetches the share
+// that it has among itself and those that are Serving, which holds its share whoever else comes or goes.
 const (
 	Serving Phase = ""
 	Warming Phase = "warming" // it fetches the hot part of its share

@@ -35,11 +35,20 @@ func Entry(n Node) (lease.Attachment, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := nodesPrefix + cmp.Or(n.Addr, "#"+strconv.FormatUint(n.ID, 10))
 	return func(id clientv3.LeaseID) []clientv3.Op {
-		return []clientv3.Op{clientv3.OpPut(key, string(value), clientv3.WithLease(id)), clientv3.OpPut(joinsKey, "")}
+		return []clientv3.Op{clientv3.OpPut(n.key(), string(value), clientv3.WithLease(id)), clientv3.OpPut(joinsKey, "")}
 	}, nil
 }
+
+// Exit returns the write that takes n off the list, unless another has taken its place.
+func Exit(n Node) lease.Attachment {
+	return func(id clientv3.LeaseID) []clientv3.Op {
+		ours := clientv3.Compare(clientv3.LeaseValue(n.key()), "=", id)
+		return []clientv3.Op{clientv3.OpTxn([]clientv3.Cmp{ours}, []clientv3.Op{clientv3.OpDelete(n.key())}, nil)}
+	}
+}
+
+func (n Node) key() string { return nodesPrefix + cmp.Or(n.Addr, "#"+strconv.FormatUint(n.ID, 10)) }
 
 // Roster is a node's copy of the list. The zero value is ready to use.
 type Roster struct{ view atomic.Pointer[view] }

@@ -100,11 +100,13 @@ const (
 	ShowComputeGroups
 	ShowClusters
 	ShowBackends
+	ShowZones
 	ShowFrontends
 	ShowProcesses
 	ShowIndex
 	ShowTriggers
 	ShowRoutines
+	ShowWarmUpJobs
 )
 
 // Show is a SHOW statement that lists rows.

@@ -51,12 +51,16 @@ type parser struct {
 	err     error
 
 	parameters parameters
+	secret     bool // the statement has a password, so errors quote none of it
 	inUpsert   bool // VALUES(c) is an operand
 }
 
 func (p *parser) statement() ast.Statement {
 	if p.atQuery() || p.is("(", "UPDATE", "DELETE") {
 		return p.queryOrWrite()
+	}
+	if s := p.accountStatement(); s != nil {
+		return s
 	}
 	switch {
 	case p.is("INSERT", "REPLACE"):
@@ -83,6 +87,10 @@ func (p *parser) statement() ast.Statement {
 		return p.renameTables()
 	case p.accept("LOAD"):
 		return p.loadData()
+	case p.accept("WARM"):
+		return p.warmUp()
+	case p.acceptPair("CANCEL", "WARM"):
+		return p.cancelWarmUp()
 	case p.accept("KILL"):
 		return p.kill()
 	case p.accept("PREPARE"):
@@ -182,13 +190,19 @@ func (p *parser) expected(what string) {
 	before, after := p.lex.src[:p.tok.from], p.lex.src[p.tok.from:]
 	line := strings.Count(before, "\n") + 1
 	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	p.fail(sqlerr.New(sqlerr.Syntax, "You have an error in your SQL syntax at line %d, column %d, %s: expected %s",
-		line, column, near(after), what))
+	where := near(after)
+	if p.secret && after != "" {
+		where = "in a statement that may have a password"
+	}
+	p.fail(sqlerr.New(sqlerr.Syntax, "You have an error in your SQL syntax at line %d, column %d, %s: expected %s", line, column, where, what))
 }
 
-// near quotes the start of text. It stops at a string, which may be a secret.
+// near quotes the start of text. It stops at a string, which may be a secret, and where a password would follow.
 func near(text string) string {
 	text, _, _ = strings.Cut(fmt.Sprintf("%.40s", text), "\n")
+	if at := beforePassword.FindStringIndex(text); at != nil && at[1] < len(text) {
+		text = text[:at[1]] + "..."
+	}
 	switch i := strings.IndexAny(text, `'"`); {
 	case text == "":
 		return "at the end of the text"

@@ -24,6 +24,9 @@ func (p *parser) show() ast.Statement {
 	if p.accept("PARTITIONS") {
 		return p.showPartitions()
 	}
+	if p.accept("WARM") {
+		return p.showWarmUpJobs()
+	}
 	s := &ast.Show{}
 	switch {
 	case p.accept("FULL"):
@@ -72,6 +75,7 @@ var listings = map[string]ast.Listing{
 	"WARNINGS": ast.ShowWarnings, "ERRORS": ast.ShowErrors, "CLUSTERS": ast.ShowClusters,
 	"BACKENDS": ast.ShowBackends, "PROCESSLIST": ast.ShowProcesses, "TRIGGERS": ast.ShowTriggers,
 	"INDEX": ast.ShowIndex, "INDEXES": ast.ShowIndex, "KEYS": ast.ShowIndex, "FRONTENDS": ast.ShowFrontends,
+	"ZONES": ast.ShowZones,
 }
 
 func (p *parser) listing() ast.Listing {
