@@ -23,6 +23,9 @@ func (q *query) aggregate(ctx context.Context, n *plan.Aggregate, c consumer) er
 		Pause: func() error { return fair.Pause(ctx) },
 	})
 	defer operator.Close()
+	if operator.Streams() {
+		return q.partial(ctx, n, operator, c)
+	}
 	err := q.produce(ctx, n.Input, consumer{open: func() sink {
 		w := operator.Worker()
 		return collector(func(_ int, b *vector.Batch) error { return w.Add(b) })

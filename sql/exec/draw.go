@@ -13,6 +13,9 @@ import (
 )
 
 func (q *query) draw(ctx context.Context, n *plan.Draw, c consumer) error {
+	if n.Func == plan.Place {
+		return q.place(ctx, n, c)
+	}
 	sequence, err := q.sequenceOf(n)
 	if err != nil {
 		return err

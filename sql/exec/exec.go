@@ -16,6 +16,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/exec/fair"
+	"github.com/cistern-db/cistern/sql/exec/mesh"
 	"github.com/cistern-db/cistern/sql/expr"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -36,6 +37,9 @@ type Options struct {
 	Collide bool
 	// Profile, if set, is filled with what each operator did.
 	Profile *Profile
+	// Mesh joins the nodes that run a distributed plan, each with the same root.
+	// Only the first emits rows. When one fails, the caller must cancel the others.
+	Mesh mesh.Mesh
 }
 
 // Run runs root with the default options.
@@ -57,7 +61,14 @@ func (o Options) Run(ctx context.Context, root plan.Node, tables source.Tables, 
 	if o.Profile != nil {
 		o.Profile.start(q, root)
 	}
-	return guard(func() error { return q.produce(ctx, root, inOrder(emit)) })
+	return guard(func() error {
+		if o.Mesh != nil {
+			if q.steps = stepsOf(root); o.Mesh.Self() > 0 {
+				return q.pass(ctx, root)
+			}
+		}
+		return q.produce(ctx, root, inOrder(emit))
+	})
 }
 
 // A query is copied for parts of its plan, so whatever they share is behind a pointer.
@@ -67,6 +78,7 @@ type query struct {
 	scope    *shared
 	tables   source.Tables
 	board    *dynamic.Board
+	steps    map[plan.Node]*step // nil without a Mesh
 
 	sequences *sync.Map // of each Draw that has a seed
 }
@@ -89,6 +101,8 @@ type consumer struct {
 	// skip, if set, is how many of the next rows will be thrown away. A source may
 	// leave some of them out before it starts, and subtract those.
 	skip *int64
+	// places, if set, is filled by a divided scan before it starts.
+	places *places
 }
 
 // produce runs n to its end.
@@ -98,13 +112,19 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 			return q.profiled(ctx, n, op, c)
 		}
 	}
+	if s := q.steps[n]; s != nil {
+		return q.take(ctx, n, s, &c)
+	}
+	return q.operate(ctx, n, c)
+}
+
+func (q *query) operate(ctx context.Context, n plan.Node, c consumer) error {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return q.scan(ctx, n, c)
 	case *plan.Values:
 		return q.values(ctx, n, c)
-	case *plan.Exchange:
-		// All of the fragment runs on this node.
+	case *plan.Exchange: // without a Mesh, this node has all the rows
 		return q.produce(ctx, n.Input, c)
 	case *plan.Filter:
 		return q.produce(ctx, n.Input, c.after(func(next sink) sink {
@@ -143,7 +163,7 @@ func (q *query) produce(ctx context.Context, n plan.Node, c consumer) error {
 
 // after returns c behind an operator.
 func (c consumer) after(operator func(next sink) sink) consumer {
-	return consumer{open: func() sink { return operator(c.open()) }, mayStop: c.mayStop}
+	return consumer{open: func() sink { return operator(c.open()) }, mayStop: c.mayStop, places: c.places}
 }
 
 // afterEach is after for an operator that passes on one row for each.

@@ -19,8 +19,22 @@ type OperatorProfile struct {
 	// Time is spent in the operator itself, summed over workers.
 	Time                    time.Duration
 	PeakBytes, SpilledBytes int64
+	SentBytes               int64 // to other nodes
 	// CacheHits and CacheMisses count a scan's column chunks that were in the memory tier, and that were not.
 	CacheHits, CacheMisses int64
+}
+
+// SumProfiles adds what two nodes did for one plan. Either may be empty.
+func SumProfiles(a, b []OperatorProfile) []OperatorProfile {
+	sum := make([]OperatorProfile, max(len(a), len(b)))
+	copy(sum, a)
+	for i, p := range b {
+		s := &sum[i]
+		s.Rows, s.Time = s.Rows+p.Rows, s.Time+p.Time
+		s.PeakBytes, s.SpilledBytes, s.SentBytes = s.PeakBytes+p.PeakBytes, s.SpilledBytes+p.SpilledBytes, s.SentBytes+p.SentBytes
+		s.CacheHits, s.CacheMisses = s.CacheHits+p.CacheHits, s.CacheMisses+p.CacheMisses
+	}
+	return sum
 }
 
 // Profile is filled by one Run. The zero value is ready for use.
@@ -35,7 +49,7 @@ func (p *Profile) Operators() []OperatorProfile {
 	for _, op := range p.operators {
 		all = append(all, OperatorProfile{
 			Rows: op.rows.Load(), Time: time.Duration(max(op.time.Load(), 0)),
-			PeakBytes: op.memory.Peak(), SpilledBytes: op.spilled.Load(),
+			PeakBytes: op.memory.Peak(), SpilledBytes: op.spilled.Load(), SentBytes: op.sent.Load(),
 			CacheHits: op.cache.Hits.Load(), CacheMisses: op.cache.Misses.Load(),
 		})
 	}
@@ -45,11 +59,11 @@ func (p *Profile) Operators() []OperatorProfile {
 // An operator gathers one node's figures. The node gets its memory, disk and
 // tables through it, so no node counts anything itself.
 type operator struct {
-	rows, time, spilled atomic.Int64
-	cache               source.CacheCounts
-	memory              *memory.Account
-	disk                spill.Disk
-	tables              source.Tables
+	rows, time, spilled, sent atomic.Int64
+	cache                     source.CacheCounts
+	memory                    *memory.Account
+	disk                      spill.Disk
+	tables                    source.Tables
 }
 
 func (p *Profile) start(q *query, root plan.Node) {
@@ -69,10 +83,23 @@ func (p *Profile) start(q *query, root plan.Node) {
 
 // profiled is produce on op's account. Nodes that are not in the plan stay on that of the node that made them.
 func (q *query) profiled(ctx context.Context, n plan.Node, op *operator, c consumer) error {
+	defer q.operator.lend(op, time.Now())
+	return q.onAccountOf(op).produce(ctx, n, c.afterEach(func(next sink) sink { return &probe{next, op, q.operator} }))
+}
+
+func (q *query) onAccountOf(op *operator) *query {
 	inner := *q
 	inner.operator, inner.Memory, inner.Disk, inner.tables = op, op.memory, op.disk, op.tables
-	defer q.operator.lend(op, time.Now())
-	return inner.produce(ctx, n, c.afterEach(func(next sink) sink { return &probe{next, op, q.operator} }))
+	return &inner
+}
+
+// beside counts the time of one more goroutine, up to the call of end. op may be nil.
+func (op *operator) beside() (end func()) {
+	if op == nil {
+		return func() {}
+	}
+	start := time.Now()
+	return func() { op.time.Add(int64(time.Since(start))) }
 }
 
 // lend moves the time since start from op, which made a call, to the operator that was called.

@@ -16,10 +16,20 @@ import (
 func (q *query) scan(ctx context.Context, n *plan.Scan, c consumer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	req := source.Request{Table: n.Table, Slice: n.Slice, Columns: n.Fields, Keep: q.board.Prune(n.Filters, n.Dynamic, n.Columns)}
+	req := source.Request{Table: n.Table, Slice: n.Slice, Columns: n.Fields, Whole: !c.mayStop, Keep: q.board.Prune(n.Filters, n.Dynamic, n.Columns)}
+	req.Divided = n.Divided && q.Mesh != nil
 	scan, err := q.tables.Scan(ctx, req)
 	if err != nil {
 		return err
+	}
+	if req.Divided {
+		mine, err := shareOf(scan)
+		if err != nil {
+			return err
+		}
+		if scan = mine; c.places != nil {
+			*c.places = mine.places
+		}
 	}
 	return q.drive(ctx, scan.Morsels(), func() reader { return q.newScanner(n, scan).read }, c)
 }

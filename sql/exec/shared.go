@@ -49,20 +49,27 @@ func into(rows *rowset.Set) consumer {
 	return consumer{open: func() sink { return collector(rows.Writer().Add) }}
 }
 
-func (q *query) with(ctx context.Context, n *plan.With, c consumer) error {
+// defining returns q with n's definition in scope, up to the call of end.
+func (q *query) defining(n *plan.With) (_ *query, end func()) {
 	s := &shared{outer: q.scope, id: n.ID, columns: n.Definition.Output(), definition: n.Definition}
 	s.rows = q.newRows(s.columns)
-	defer s.rows.Close()
-	return q.within(s).produce(ctx, n.Input, c)
+	return q.within(s), s.rows.Close
 }
 
-func (q *query) read(ctx context.Context, n *plan.Read, c consumer) error {
+func (q *query) with(ctx context.Context, n *plan.With, c consumer) error {
+	inner, end := q.defining(n)
+	defer end()
+	return inner.produce(ctx, n.Input, c)
+}
+
+// computed returns what n reads, which the first call computes.
+func (q *query) computed(ctx context.Context, n *plan.Read) (*shared, error) {
 	s := q.scope
 	for s != nil && s.id != n.ID {
 		s = s.outer
 	}
 	if s == nil {
-		return fmt.Errorf("the plan reads %s outside its definition", n.Name)
+		return nil, fmt.Errorf("the plan reads %s outside its definition", n.Name)
 	}
 	if s.definition != nil {
 		s.once.Do(func() {
@@ -71,8 +78,13 @@ func (q *query) read(ctx context.Context, n *plan.Read, c consumer) error {
 			}
 		})
 	}
-	if s.err != nil {
-		return s.err
+	return s, s.err
+}
+
+func (q *query) read(ctx context.Context, n *plan.Read, c consumer) error {
+	s, err := q.computed(ctx, n)
+	if err != nil {
+		return err
 	}
 	if len(n.Dynamic) > 0 {
 		c = c.after(func(next sink) sink { return &sifter{sink: next, sieve: q.board.Sieve(n.Dynamic, n.Columns)} })

@@ -8,12 +8,15 @@ import (
 
 	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/rowset"
+	"github.com/cistern-db/cistern/sql/exec/scatter"
 	"github.com/cistern-db/cistern/sql/exec/window"
 	"github.com/cistern-db/cistern/sql/memory"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/vector"
 )
+
+const windowBuckets = 64
 
 // window spreads partitions over buckets, which may spill, and makes a morsel of each bucket.
 func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
@@ -23,7 +26,7 @@ func (q *query) window(ctx context.Context, n *plan.Window, c consumer) error {
 		defer disk.Close()
 		inner.Disk = disk
 	}
-	buckets := make([]*rowset.Set, window.Buckets)
+	buckets := make([]*rowset.Set, windowBuckets)
 	if len(n.Partition) == 0 {
 		buckets = buckets[:1]
 	}
@@ -66,13 +69,13 @@ func (q *query) spread(ctx context.Context, n *plan.Window, buckets []*rowset.Se
 		if len(keys) == 0 {
 			return into(buckets[0]).open()
 		}
-		var spreader window.Spreader
+		splitter := scatter.Splitter{Ways: len(buckets)}
 		writers := make([]*rowset.Writer, len(buckets))
 		for i, bucket := range buckets {
 			writers[i] = bucket.WriterAmong(len(buckets))
 		}
 		return collector(func(morsel int, b *vector.Batch) error {
-			for i, rows := range spreader.Spread(b, keys) {
+			for i, rows := range splitter.Split(b, keys) {
 				if err := writers[i].AddRows(morsel, b, rows); err != nil {
 					return err
 				}

@@ -67,6 +67,21 @@ func (q *query) each(ctx context.Context, n int, task func(ctx context.Context, 
 // A reader is one worker's instance of a source. It gives push a morsel's batches.
 type reader func(ctx context.Context, morsel int, push func(*vector.Batch) error) error
 
+// feed gives s one morsel, whose batches come from fill.
+func feed(ctx context.Context, s sink, morsel int, fill func(push func(*vector.Batch) error) error) error {
+	s.begin(ctx)
+	err := fill(func(b *vector.Batch) error {
+		if err := fair.Pause(ctx); err != nil {
+			return err
+		}
+		return s.push(morsel, b)
+	})
+	if err == nil || errors.Is(err, errEnough) {
+		return s.done(ctx, morsel)
+	}
+	return err
+}
+
 // drive runs a pipeline.
 //
 // If the consumer may stop early, morsels are read in growing waves, and a wave
@@ -86,17 +101,8 @@ func (q *query) drive(ctx context.Context, morsels int, open func() reader, c co
 			readers, sinks = append(readers, open()), append(sinks, c.open())
 		}
 		err := q.each(ctx, wave, func(ctx context.Context, worker, i int) error {
-			morsel, s := first+i, sinks[worker]
-			s.begin(ctx)
-			err := readers[worker](ctx, morsel, func(b *vector.Batch) error {
-				if err := fair.Pause(ctx); err != nil {
-					return err
-				}
-				return s.push(morsel, b)
-			})
-			if err == nil || errors.Is(err, errEnough) {
-				err = s.done(ctx, morsel)
-			}
+			morsel := first + i
+			err := feed(ctx, sinks[worker], morsel, func(push func(*vector.Batch) error) error { return readers[worker](ctx, morsel, push) })
 			if errors.Is(err, errEnough) {
 				enough.Store(true)
 				return nil

@@ -37,10 +37,6 @@ func (w *writer) node(n plan.Node, lead, indent string) {
 		w.profile = w.profile[1:]
 	}
 	inputs := plan.Inputs(n)
-	if _, ok := n.(*plan.Exchange); ok { // it does no work while a plan runs on one node
-		w.node(inputs[0], lead, indent)
-		return
-	}
 	d := w.names.describe(n)
 	w.lines = append(w.lines, fmt.Sprintf("%s%s  (%s)", lead, d.title, figures))
 	rail := "|    "
@@ -80,6 +76,9 @@ func measured(p exec.OperatorProfile) string {
 	}
 	if p.SpilledBytes > 0 {
 		parts = append(parts, "spilled "+humanize.IBytes(uint64(p.SpilledBytes)))
+	}
+	if p.SentBytes > 0 {
+		parts = append(parts, "sent "+humanize.IBytes(uint64(p.SentBytes)))
 	}
 	if reads := p.CacheHits + p.CacheMisses; reads > 0 {
 		parts = append(parts, fmt.Sprintf("cache hits %d of %d", p.CacheHits, reads))

@@ -30,6 +30,9 @@ func (s names) describe(n plan.Node) (d description) {
 	switch n := n.(type) {
 	case *plan.Scan:
 		d.title = "Scan " + shorten(n.Name, maxText) + slice(n.Slice)
+		if n.Divided {
+			d.title += ", divided"
+		}
 		d.add("columns", list(n.Output(), s.column))
 		d.add("filter", s.all(n.Filters))
 		d.add("dynamic filters", list(n.Dynamic, s.dynamicUse))
@@ -44,9 +47,9 @@ func (s names) describe(n plan.Node) (d description) {
 	case *plan.Project:
 		d.title = strings.TrimSpace("Project " + s.defined(n.Columns, func(i int) string { return s.expr(n.Exprs[i]) }))
 	case *plan.Aggregate:
-		d.title = "Aggregate"
-		d.add("group by", s.defined(n.Columns[:len(n.Keys)], func(i int) string { return s.expr(n.Keys[i]) }))
-		d.add("compute", s.defined(n.Columns[len(n.Keys):], func(i int) string { return s.call(n.Calls[i]) }))
+		return s.aggregate(n)
+	case *plan.Exchange:
+		return s.exchange(n)
 	case *plan.Expand:
 		d.title = "Expand to " + list(n.Columns, s.column)
 		d.add("sets", list(n.Sets, func(set []*plan.Expr) string { return "(" + list(set, s.expr) + ")" }))
@@ -91,6 +94,34 @@ func (s names) describe(n plan.Node) (d description) {
 		}
 		d.add("columns", list(n.Columns, s.column))
 	}
+	return d
+}
+
+func (s names) aggregate(n *plan.Aggregate) (d description) {
+	d.title = [...]string{plan.Whole: "Aggregate", plan.Partial: "Partial aggregate", plan.Final: "Final aggregate"}[n.Phase]
+	d.add("group by", s.defined(n.Columns[:len(n.Keys)], func(i int) string { return s.expr(n.Keys[i]) }))
+	if n.Phase == plan.Partial {
+		d.add("compute", list(n.Calls, s.call))
+	} else {
+		d.add("compute", s.defined(n.Columns[len(n.Keys):], func(i int) string { return s.call(n.Calls[i]) }))
+	}
+	return d
+}
+
+func (s names) exchange(n *plan.Exchange) (d description) {
+	if d.title = n.Kind.String(); n.Kind == plan.Shuffle {
+		d.title += " by " + list(n.Keys, s.expr)
+	}
+	if n.FromFirst {
+		d.title += " from the first node"
+	}
+	if n.Ordered {
+		d.title += ", in order"
+	}
+	if n.Limit > 0 {
+		d.title += fmt.Sprintf(", %s of each node", rows(float64(n.Limit)))
+	}
+	d.add("merges", list(n.Filters, func(f plan.PartialFilter) string { return fmt.Sprintf("F%d", f.ID) }))
 	return d
 }
 

@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cistern-db/cistern/sql/types"
+)
 
 // Aggregate yields a row for each distinct key: the keys, then the calls.
 // With no keys it yields exactly one row.
@@ -9,7 +13,23 @@ type Aggregate struct {
 	Columns []Column
 	Keys    []*Expr
 	Calls   []Call
+	Phase   Phase
+	Results []types.Type // of the calls, if the Phase is Partial
 }
+
+// Phase is the part of its work that an Aggregate does.
+type Phase uint8
+
+// The phases.
+const (
+	Whole Phase = iota
+	// Partial yields the keys and then each call's running value, in one or more
+	// columns, and may yield a key many times. The arguments of a DISTINCT call
+	// must not occur on another node with the same key.
+	Partial
+	// Final merges an input of such rows. It does not read its calls' arguments.
+	Final
+)
 
 // Output implements Node.
 func (n *Aggregate) Output() []Column { return n.Columns }

@@ -10,9 +10,10 @@ const (
 	Rand  DrawFunc = iota // DOUBLE; Arg, if any, is a BIGINT seed that reads no column
 	UUID                  // text
 	Sleep                 // waits for Arg seconds, a DOUBLE, and is the INT 0
+	Place                 // BIGINT: the number of the row's morsel in a divided table
 )
 
-func (f DrawFunc) String() string { return [...]string{"rand", "uuid", "sleep"}[f] }
+func (f DrawFunc) String() string { return [...]string{"rand", "uuid", "sleep", "place"}[f] }
 
 // Draw yields its input's columns, and Column from one call of Func for each row.
 // Such calls are operators so that every expression stays free to be folded,

@@ -47,6 +47,7 @@ type Scan struct {
 	Hidden  int     // how many trailing Columns only Filters and Dynamic read
 	Dynamic []DynamicUse
 	NotNull []ColumnID // the columns that are declared NOT NULL
+	Divided bool       // each node reads only its share
 }
 
 // DynamicID names a filter that an operator makes while the query runs. It is positive.
@@ -101,12 +102,8 @@ type SortKey struct {
 type Limit struct {
 	Input         Node
 	Offset, Count int64
-}
-
-// Exchange ends a fragment. Its input may run on any nodes, each over its share
-// of the rows, and the operator above receives them all.
-type Exchange struct {
-	Input Node
+	// Fence marks one that keeps every row. It hides the rows that its input drops from all that can fail above it.
+	Fence bool
 }
 
 // Output implements Node.
@@ -126,9 +123,6 @@ func (n *Sort) Output() []Column { return n.Input.Output() }
 
 // Output implements Node.
 func (n *Limit) Output() []Column { return n.Input.Output() }
-
-// Output implements Node.
-func (n *Exchange) Output() []Column { return n.Input.Output() }
 
 // Position returns where id is among columns, or -1.
 func Position(columns []Column, id ColumnID) int {

@@ -62,6 +62,8 @@ func MapExprs(n Node, f func(*Expr) *Expr) Node {
 		return edit(n, func(c *Project) { c.Exprs = all(c.Exprs) })
 	case *Aggregate:
 		return edit(n, func(c *Aggregate) { c.Keys, c.Calls = all(c.Keys), mapped(c.Calls, call) })
+	case *Exchange:
+		return edit(n, func(c *Exchange) { c.Keys = all(c.Keys) })
 	case *Draw:
 		return edit(n, func(c *Draw) { c.Arg, c.When = one(c.Arg), one(c.When) })
 	case *Expand:

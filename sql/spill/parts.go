@@ -38,7 +38,7 @@ func NewParts(disk Disk, columns []types.Type, n int) *Parts {
 // Write adds b, which has a live row, to part i.
 func (p *Parts) Write(i int, b *vector.Batch) {
 	w, part := &p.writer, &p.parts[i]
-	block := w.encoder.append(w.buffer, b)
+	block := w.encoder.Append(w.buffer, b)
 	part.rows, part.bytes = part.rows+int64(b.Live.Count(b.Len)), part.bytes+int64(len(block))
 	if len(block) > len(chunk{})/4 {
 		part.blocks, w.buffer, p.size = append(part.blocks, block), nil, p.size+slab.Size(block)
@@ -97,7 +97,7 @@ func (p *Parts) Batches(i int) iter.Seq2[*vector.Batch, error] {
 				return
 			}
 		}
-		d := newDecoder(run.columns)
+		d := NewDecoder(run.columns)
 		for _, block := range p.parts[i].blocks {
 			if b, _ := d.next(block); !yield(b, nil) {
 				return

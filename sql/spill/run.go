@@ -16,7 +16,7 @@ const BufferBytes = 64 << 10
 type Writer struct {
 	disk    Disk
 	run     Run
-	encoder encoder
+	encoder Encoder
 	buffer  []byte
 }
 
@@ -31,7 +31,7 @@ func (w *Writer) Write(b *vector.Batch) error {
 	if rows == 0 {
 		return nil
 	}
-	w.buffer, w.run.rows = w.encoder.append(w.buffer, b), w.run.rows+int64(rows)
+	w.buffer, w.run.rows = w.encoder.Append(w.buffer, b), w.run.rows+int64(rows)
 	if len(w.buffer) < BufferBytes {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (r *Run) Bytes() int64 { return r.bytes }
 func (r *Run) Batches() iter.Seq2[*vector.Batch, error] {
 	return func(yield func(*vector.Batch, error) bool) {
 		var buffer []byte
-		d := newDecoder(r.columns)
+		d := NewDecoder(r.columns)
 		for _, e := range r.extents {
 			buffer = vector.Resize(buffer, e.size)
 			if _, err := r.file.ReadAt(buffer, e.at); err != nil {

@@ -54,7 +54,7 @@ func newAccumulator(call plan.Call, result types.Type, pause func() error) accum
 var (
 	bigInt = types.Of(types.BigInt)
 	double = types.Of(types.Double)
-	// blob is the type of saved bytes, which are not text and never leave the operator.
+	// blob is the type of saved bytes, which are not text and only an aggregate reads.
 	blob = types.Of(types.String)
 )
 

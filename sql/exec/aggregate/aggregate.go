@@ -60,9 +60,14 @@ type set struct {
 // New returns an Operator that has no rows yet. Close it.
 func New(n *plan.Aggregate, options Options) *Operator {
 	o := &Operator{input: n.Input.Output(), exprs: slices.Clone(n.Keys)}
-	o.result.shape = &shape{Options: options, keys: typesOf(n.Keys), calls: n.Calls}
+	o.result.shape = &shape{Options: options, keys: typesOf(n.Keys), calls: n.Calls, phase: n.Phase, results: n.Results}
 	for i, call := range n.Calls {
-		o.result.results = append(o.result.results, n.Columns[len(n.Keys)+i].Type)
+		if n.Phase != plan.Partial {
+			o.result.results = append(o.result.results, n.Columns[len(n.Keys)+i].Type)
+		}
+		if n.Phase == plan.Final {
+			continue
+		}
 		args := call.Args()
 		u := use{[]int{i}, len(o.exprs), len(o.exprs) + len(args)}
 		same := func(s *set) bool { return slices.EqualFunc(o.exprs[s.from:s.to], args, (*plan.Expr).Equal) }
@@ -113,6 +118,9 @@ func (r *Result) collector() *collector {
 
 // Add takes the live rows of b.
 func (w *Worker) Add(b *vector.Batch) error {
+	if w.result.phase == plan.Final {
+		return w.groups.absorb(b)
+	}
 	b, err := w.program.Run(b)
 	if err != nil {
 		return err
@@ -127,11 +135,15 @@ func (w *Worker) Add(b *vector.Batch) error {
 	if len(w.plain) == 0 && len(w.sets) > 0 {
 		return nil // the sets have every key
 	}
+	w.addPlain(b)
+	return w.groups.end()
+}
+
+func (w *Worker) addPlain(b *vector.Batch) {
 	w.groups.begin(b)
 	for _, u := range w.plain {
 		w.groups.add(u.calls[0], b.Columns[u.from:u.to])
 	}
-	return w.groups.end()
 }
 
 // Finish ends the input. The Result lasts until o is closed.

@@ -13,6 +13,7 @@ type shape struct {
 	keys    []types.Type
 	calls   []plan.Call
 	results []types.Type
+	phase   plan.Phase
 }
 
 // A state is some groups and their running values. Its partial rows are the keys
@@ -141,25 +142,38 @@ func (o *output) end() *vector.Batch {
 }
 
 // save returns the partial rows of some groups. They last until the next call.
-func (s *state) save(groups []int32) *vector.Batch {
-	s.out.begin(s, len(s.partial), groups)
+func (s *state) save(groups []int32) *vector.Batch { return s.saveTo(&s.out, groups) }
+
+func (s *state) saveTo(o *output, groups []int32) *vector.Batch {
+	o.begin(s, len(s.partial), groups)
 	for i, a := range s.accumulators {
-		a.save(s.out.builders[s.bounds[i]:s.bounds[i+1]], groups)
+		a.save(o.builders[s.bounds[i]:s.bounds[i+1]], groups)
 	}
-	return s.out.end()
+	return o.end()
 }
 
-// emit pushes the final rows of the groups from up to to. Calls may be concurrent.
+// yield returns the rows that the operator has for some groups.
+func (s *state) yield(o *output, groups []int32) (*vector.Batch, error) {
+	if s.phase == plan.Partial {
+		return s.saveTo(o, groups), nil
+	}
+	o.begin(s, len(s.keys)+len(s.calls), groups)
+	for i, a := range s.accumulators {
+		if err := a.result(&o.builders[len(s.keys)+i], groups); err != nil {
+			return nil, err
+		}
+	}
+	return o.end(), nil
+}
+
+// emit pushes the rows of the groups from up to to. Calls may be concurrent.
 func (s *state) emit(o *output, from, to int, push func(*vector.Batch) error) error {
 	for ; from < to; from += s.BatchRows {
-		groups := o.span(from, min(from+s.BatchRows, to))
-		o.begin(s, len(s.keys)+len(s.calls), groups)
-		for i, a := range s.accumulators {
-			if err := a.result(&o.builders[len(s.keys)+i], groups); err != nil {
-				return err
-			}
+		b, err := s.yield(o, o.span(from, min(from+s.BatchRows, to)))
+		if err != nil {
+			return err
 		}
-		if err := push(o.end()); err != nil {
+		if err := push(b); err != nil {
 			return err
 		}
 	}

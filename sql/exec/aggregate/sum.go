@@ -179,7 +179,7 @@ var noCarries = vector.Constant(bigInt, types.IntValue(0), 0)
 
 func (s *exactSum) merge(a *assignment, saved []*vector.Vector) {
 	s.add(a, saved)
-	if carries := saved[1]; !carries.Const {
+	if carries := saved[1]; carries.Lo != 0 || carries.Hi != 0 {
 		rows, groups := a.pairs()
 		for k, row := range rows {
 			if by := carries.Int(int(row)); by != 0 {

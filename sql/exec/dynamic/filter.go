@@ -23,6 +23,7 @@ type Filter struct {
 	lo, hi    types.Value // NULL for no bound
 	set       *keyset.Set // if not nil, what passes within the bounds
 	hashesSet bool        // set holds hashes, not values
+	keys      *vector.Vector
 }
 
 // Among returns the filter that passes the values of v, which is not constant.
@@ -30,7 +31,7 @@ type Filter struct {
 // otherwise hashed.
 func Among(ctx context.Context, crew keyset.Crew, v *vector.Vector, nulls bool, set *keyset.Set) (_ *Filter, err error) {
 	mask := vector.Bitmap(nil).Assign(v.Valid, v.Len)
-	f := &Filter{typ: v.Type, values: mask.Any(), nulls: nulls && v.Valid != nil, set: set, hashesSet: !keyset.IsWord(v)}
+	f := &Filter{typ: v.Type, values: mask.Any(), nulls: nulls && v.Valid != nil, set: set, hashesSet: !keyset.IsWord(v), keys: v}
 	if !f.values {
 		return f, nil
 	}
@@ -124,7 +125,11 @@ func (f *Filter) fits(c plan.Column) bool {
 type Board struct {
 	mu      sync.Mutex
 	filters map[plan.DynamicID]*Filter
+	outer   *Board
 }
+
+// Inner returns a Board that shows b's filters, except where another, or nil, is published on it.
+func (b *Board) Inner() *Board { return &Board{outer: b} }
 
 // Publish posts f in place of any other with that id. Nil withdraws it, which its maker must do when it ends.
 func (b *Board) Publish(id plan.DynamicID, f *Filter) {
@@ -140,10 +145,15 @@ func (b *Board) post(id plan.DynamicID, f *Filter) {
 	b.filters[id] = f
 }
 
-func (b *Board) get(id plan.DynamicID) *Filter {
+// Get returns a filter, or nil if it is not there.
+func (b *Board) Get(id plan.DynamicID) *Filter {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.filters[id]
+	f, posted := b.filters[id]
+	if !posted && b.outer != nil {
+		return b.outer.Get(id)
+	}
+	return f
 }
 
 // Tighten posts a filter from NotAfter, unless a tighter one is there.

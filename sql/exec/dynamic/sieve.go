@@ -17,7 +17,7 @@ import (
 func (b *Board) Prune(conditions []*plan.Expr, uses []plan.DynamicUse, columns []plan.Column) func([]types.Stats) bool {
 	var tests []func([]types.Stats) bool
 	for _, use := range uses {
-		f, at := b.get(use.ID), plan.Position(columns, use.Column)
+		f, at := b.Get(use.ID), plan.Position(columns, use.Column)
 		if f == nil || !f.fits(columns[at]) {
 			continue
 		}
@@ -85,7 +85,7 @@ func (b *Board) Sieve(uses []plan.DynamicUse, columns []plan.Column) *Sieve {
 // Refresh takes up the filters that are there now. Call it for each morsel.
 func (s *Sieve) Refresh() {
 	for _, m := range s.meshes {
-		if f, c := s.board.get(m.id), s.columns[m.column[0]]; f != m.filter && f != nil && f.fits(c) {
+		if f, c := s.board.Get(m.id), s.columns[m.column[0]]; f != m.filter && f != nil && f.fits(c) {
 			*m = mesh{id: m.id, column: m.column, filter: f, within: expr.CompileCondition(f.Within(c), s.columns)}
 			m.price = m.cost()
 		}

@@ -59,6 +59,13 @@ func (s *Share) AddWorkers(n int) {
 	}
 }
 
+// Wait leaves the calling worker's core to others while it waits, as for the network, up to the call of resume.
+func Wait(ctx context.Context) (resume func()) {
+	s := Of(ctx)
+	s.AddWorkers(-1)
+	return func() { s.AddWorkers(1) }
+}
+
 // Pause gives way, and returns why ctx has ended if it has. Call it about every 100 µs of work, or more often.
 func Pause(ctx context.Context) error {
 	if s := Of(ctx); s != nil {

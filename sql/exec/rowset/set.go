@@ -49,7 +49,7 @@ func (s *Set) Writer() *Writer { return s.WriterAmong(1) }
 
 // WriterAmong is Writer for a goroutine that has so many. Together they gather no more text than one.
 func (s *Set) WriterAmong(writers int) *Writer {
-	w := &Writer{set: s, hold: s.account.Hold(), stage: newStage(s.columns, maxStagedText/writers)}
+	w := &Writer{set: s, hold: s.account.Hold(), stage: NewStage(s.columns, maxStagedText/writers)}
 	s.writers = append(s.writers, w)
 	return w
 }
@@ -62,7 +62,7 @@ func (s *Set) Finish() error {
 			return err
 		}
 		s.bytes += w.bytes
-		pieces, w.pieces, w.stage = append(pieces, w.pieces...), nil, stage{}
+		pieces, w.pieces, w.stage = append(pieces, w.pieces...), nil, Stage{}
 	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.position, b.position) })
 	from, rows := 0, 0

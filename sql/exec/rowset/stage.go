@@ -14,11 +14,12 @@ const (
 	smallDictionary = 64 << 10
 )
 
-// A stage gathers small batches into one.
-type stage struct {
+// Stage gathers small batches into one.
+type Stage struct {
 	columns []stagedColumn
 	rows    int
 	maxText int
+	drained vector.Batch
 }
 
 type stagedColumn struct {
@@ -26,18 +27,20 @@ type stagedColumn struct {
 	values  vector.Builder
 	dict    *vector.Vector // if set, values are positions in it
 	counted *vector.Vector // the last dictionary whose size was reported
+	drained vector.Vector
 }
 
-func newStage(columns []types.Type, maxText int) stage {
-	s := stage{columns: make([]stagedColumn, len(columns)), maxText: maxText}
+// NewStage returns an empty Stage, which is full once a column has maxText bytes.
+func NewStage(columns []types.Type, maxText int) Stage {
+	s := Stage{columns: make([]stagedColumn, len(columns)), maxText: maxText}
 	for i, t := range columns {
 		s.columns[i].typ = t
 	}
 	return s
 }
 
-// takes reports whether some rows of b can join the staged rows.
-func (s *stage) takes(b *vector.Batch, rows, batchRows int) bool {
+// Takes reports whether some rows of b can join the staged rows.
+func (s *Stage) Takes(b *vector.Batch, rows, batchRows int) bool {
 	if s.rows == 0 {
 		return true
 	}
@@ -49,7 +52,8 @@ func (s *stage) takes(b *vector.Batch, rows, batchRows int) bool {
 	return s.rows+rows <= batchRows
 }
 
-func (s *stage) add(b *vector.Batch, rows []int32) {
+// Add copies some rows of b, which s Takes.
+func (s *Stage) Add(b *vector.Batch, rows []int32) {
 	for i, v := range b.Columns {
 		c := &s.columns[i]
 		switch {
@@ -66,8 +70,20 @@ func (s *stage) add(b *vector.Batch, rows []int32) {
 	s.rows += len(rows)
 }
 
+// Drain empties s, and returns its rows, which may be none. They last until the next Add.
+func (s *Stage) Drain() *vector.Batch {
+	s.drained, s.rows = vector.Batch{Columns: s.drained.Columns[:0], Len: s.rows}, 0
+	for i := range s.columns {
+		c := &s.columns[i]
+		c.drained = *c.values.Vector()
+		c.drained.Type, c.drained.Dict = c.typ, c.dict
+		s.drained.Columns = append(s.drained.Columns, &c.drained)
+	}
+	return &s.drained
+}
+
 // freeze empties s, and returns its rows in memory of their own, with its size.
-func (s *stage) freeze() (b *vector.Batch, size int64) {
+func (s *Stage) freeze() (b *vector.Batch, size int64) {
 	b = &vector.Batch{Len: s.rows, Columns: make([]*vector.Vector, len(s.columns))}
 	for i := range s.columns {
 		c := &s.columns[i]

@@ -11,7 +11,7 @@ type Writer struct {
 	set      *Set
 	hold     memory.Hold
 	position int
-	stage    stage
+	stage    Stage
 	pieces   []piece
 	bytes    int64 // of all pieces
 	live     []int32
@@ -42,12 +42,12 @@ func (w *Writer) AddRows(position int, b *vector.Batch, rows []int32) error {
 		}
 		w.position = position
 	}
-	if !w.stage.takes(b, len(rows), w.set.batchRows) {
+	if !w.stage.Takes(b, len(rows), w.set.batchRows) {
 		if err := w.flush(); err != nil {
 			return err
 		}
 	}
-	w.stage.add(b, rows)
+	w.stage.Add(b, rows)
 	return nil
 }
 

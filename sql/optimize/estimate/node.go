@@ -156,6 +156,8 @@ func grouped(input *Relation, n *plan.Aggregate) *Relation {
 		v := unknown(from.rows)
 		if i < len(keys) {
 			v = keys[i]
+		} else if n.Phase != plan.Whole {
+			v.total = true
 		} else if call := n.Calls[i-len(keys)]; call.Func == plan.Min || call.Func == plan.Max {
 			v = input.Expr(call.Arg)
 		} else {

@@ -59,6 +59,9 @@ type Values struct {
 	total bool
 }
 
+// Guessed reports whether Distinct may be far too high.
+func (v Values) Guessed() bool { return v.guessed }
+
 type source struct{ rows float64 }
 
 // unknown stands for any values in so many rows.

@@ -66,7 +66,7 @@ func (p *pusher) push(n plan.Node, offers []offer, limited bool) plan.Node {
 		return &c
 	case *plan.Limit:
 		limitedBelow = n.Offset+n.Count > 0
-	case *plan.Filter, *plan.Exchange:
+	case *plan.Filter:
 		below = offers
 	case *plan.Project:
 		below, limitedBelow = renamed(offers, n.Columns, n.Exprs), limited

@@ -23,6 +23,9 @@ func sliceOf(limit *plan.Limit) slice {
 		case *plan.Project:
 			projects, n = append(projects, below), below.Input
 		case *plan.Limit:
+			if below.Fence {
+				return s
+			}
 			s.count = max(min(s.count, below.Count-s.offset), 0)
 			s.offset = saturatingSum(s.offset, below.Offset)
 			s.input, s.between, n = below.Input, projects, below.Input
