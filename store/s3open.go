@@ -110,7 +110,7 @@ func connect(ctx context.Context, c s3Config) (*s3Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport.MaxIdleConnsPerHost = 64 // above the cache's parallel fetches
+	transport.MaxIdleConnsPerHost = 256 // above the cache's parallel fetches
 	transport.IdleConnTimeout = c.stall / 2
 	transport.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, addr)
@@ -120,7 +120,7 @@ func connect(ctx context.Context, c s3Config) (*s3Bucket, error) {
 		return stallConn{conn, c.stall}, nil
 	}
 	client, err := minio.NewCore(c.endpoint.Host, &minio.Options{
-		Creds: keys, Secure: secure, Region: c.region, Transport: transport, MaxRetries: attempts,
+		Creds: keys, Secure: secure, Region: c.region, Transport: tollTransport{transport, c.stall}, MaxRetries: attempts,
 	})
 	if err != nil {
 		return nil, err
