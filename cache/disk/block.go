@@ -25,6 +25,9 @@ const (
 	maxTail   = blockSize/pageSize*8 + len(format)
 )
 
+// BlockSize is the unit in which objects are fetched and cached.
+const BlockSize = blockSize
+
 var errDamaged = errors.New("damaged cache file")
 
 // key identifies a block.
@@ -58,7 +61,9 @@ func identify(o Object) object {
 
 func folderHash(folder string) uint64 { return xxh3.HashString(folder) >> 32 }
 
-func (k key) isIn(folder string) bool { return k.object.Hi>>32 == folderHash(folder) }
+func (k key) folder() uint64 { return k.object.Hi >> 32 }
+
+func (k key) isIn(folder string) bool { return k.folder() == folderHash(folder) }
 
 func (o object) key(index int64) key { return key{o.hash, index} }
 

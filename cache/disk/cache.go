@@ -1,5 +1,6 @@
 // Package disk is the cache's lower tier: checksummed blocks of a bucket's
-// objects in local files, evicted in LRU order under a hard cap.
+// objects in local files, under a hard cap. They are evicted in LRU order, but for
+// the protected ones, and so that no large scan, load or rewrite pushes out the rest.
 //
 // An object's name must never be reused for other bytes: nothing here is ever
 // invalidated. In return the directory holds nothing that matters. A file that
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,10 +39,12 @@ type Object struct {
 }
 
 // Stats is the state of a Cache. Used is never less than the bytes on disk.
-// The other figures count blocks since Open.
 type Stats struct {
-	Used, Cap            int64
-	Hits, Misses         int64 // in ReadAt
+	Used, Cap int64
+	// The bytes of each class. With the directory's own they add up to Used.
+	Pinned, TTL, Normal, Disposable int64
+	// These count blocks since Open.
+	Hits, Misses         int64 // in ReadAt, but for background work
 	Damaged, WriteErrors int64
 }
 
@@ -53,8 +57,7 @@ type Cache struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup // all that may write to the directory
 
-	slots chan struct{} // one for each request to the bucket
-	ahead chan hint
+	foreground, background, urgent *lane
 
 	mu      sync.Mutex // also orders stop with additions to running
 	fetches map[key]*fetch
@@ -74,14 +77,10 @@ func Open(dir string, capBytes int64, b store.Bucket) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("disk cache %s: %w", dir, err)
 	}
-	c := &Cache{
-		bucket: b, files: files, fetches: map[key]*fetch{},
-		slots: make(chan struct{}, maxRequests), ahead: make(chan hint, maxHints),
-	}
+	c := &Cache{bucket: b, files: files, fetches: map[key]*fetch{}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
-	for range prefetchers {
-		c.running.Go(c.prefetchLoop)
-	}
+	c.foreground, c.background = c.newLane(false, maxFetching, prefetchers), c.newLane(true, maxBackground, backgroundHinters)
+	c.urgent = c.newLane(false, maxBackground, backgroundHinters)
 	c.running.Go(c.upkeep)
 	return c, nil
 }
@@ -90,6 +89,7 @@ func (c *Cache) upkeep() {
 	for save, refill := time.NewTimer(saveInterval), time.Tick(refillInterval); ; {
 		select {
 		case <-save.C:
+			c.files.index.review()
 			save.Reset(max(saveInterval, time.Duration(c.files.saveOrder())*savePause))
 		case <-refill:
 			c.refilled.Store(0)
@@ -126,10 +126,21 @@ func (c *Cache) enter() bool {
 
 // Stats returns the current state.
 func (c *Cache) Stats() Stats {
+	c.files.index.review()
+	sizes := c.files.index.sizes()
 	return Stats{
-		Used: c.files.used.Load(), Cap: c.files.capBytes,
+		Used: c.files.used.Load(), Cap: c.files.capBytes.Load(),
+		Pinned: sizes[pinned], TTL: sizes[timed], Normal: sizes[normal] + sizes[unread], Disposable: sizes[disposable],
 		Hits: c.hits.Load(), Misses: c.misses.Load(),
 		Damaged: c.damaged.Load(), WriteErrors: c.writeErrors.Load(),
+	}
+}
+
+// Resize changes the cap, and returns when the cache is within it.
+func (c *Cache) Resize(capBytes int64) {
+	if c.enter() {
+		defer c.running.Done()
+		c.files.resize(max(capBytes, 0))
 	}
 }
 
@@ -142,17 +153,23 @@ func (c *Cache) Put(ctx context.Context, name string, data []byte) error {
 		defer c.running.Done()
 		size := int64(len(data))
 		// Of an object larger than the cache, only the end would stay.
-		first := max(0, size-c.files.capBytes) / blockSize
-		c.keep(identify(Object{name, size}), first, data[first*blockSize:])
+		first := max(0, size-c.files.capBytes.Load()) / blockSize
+		c.keep(identify(Object{name, size}), first, data[first*blockSize:], origin{purpose: Load})
 	}
 	return nil
 }
 
+// origin is why a block enters the cache.
+type origin struct {
+	purpose  Purpose
+	demanded bool
+}
+
 // keep caches data, which is whole blocks of o from block first on.
-func (c *Cache) keep(o object, first int64, data []byte) {
+func (c *Cache) keep(o object, first int64, data []byte, why origin) {
 	for index := first; len(data) > 0; index++ {
 		n := o.blockLen(index)
-		err := c.files.write(o.key(index), data[:n])
+		err := c.files.write(o, index, data[:n], why)
 		if err != nil {
 			c.writeErrors.Add(1)
 		}
@@ -175,8 +192,8 @@ func (c *Cache) ReadAt(ctx context.Context, obj Object, p []byte, off int64) err
 		return ErrClosed
 	}
 	defer c.running.Done()
-	o := identify(obj)
-	wanted := blockRange(off, off+int64(len(p)))
+	o, counted := identify(obj), !store.IsBackground(ctx)
+	wanted := slices.Collect(Range{obj, off, int64(len(p))}.indexes)
 	var joined []*fetch
 	defer func() { c.leave(joined) }()
 
@@ -186,15 +203,19 @@ func (c *Cache) ReadAt(ctx context.Context, obj Object, p []byte, off int64) err
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		cached, fetches := c.locate(o, wanted)
+		cached, fetches := c.locate(ctx, o, wanted)
 		joined = append(joined, fetches...)
-		c.misses.Add(int64(len(wanted) - len(cached)))
+		if counted {
+			c.misses.Add(int64(len(wanted) - len(cached)))
+		}
 		wanted = wanted[:0]
 		for _, e := range cached {
 			blockLen := o.blockLen(e.key.index)
 			part, at := overlap(p, off, e.key.index*blockSize, blockLen)
 			if c.files.read(e.key, blockLen, part, at) == nil {
-				c.hits.Add(1)
+				if counted {
+					c.hits.Add(1)
+				}
 				continue
 			}
 			if c.files.drop(e) {
@@ -204,27 +225,13 @@ func (c *Cache) ReadAt(ctx context.Context, obj Object, p []byte, off int64) err
 		}
 	}
 	for _, f := range joined {
-		select {
-		case <-f.done:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if f.err != nil {
-			return f.err
+		if err := f.wait(ctx); err != nil {
+			return err
 		}
 		part, at := overlap(p, off, f.first*blockSize, len(f.data))
 		copy(part, f.data[at:])
 	}
 	return nil
-}
-
-// blockRange lists the blocks that hold the bytes from start up to end.
-func blockRange(start, end int64) []int64 {
-	var blocks []int64
-	for index := start / blockSize; index*blockSize < end; index++ {
-		blocks = append(blocks, index)
-	}
-	return blocks
 }
 
 // overlap returns the part of p, a buffer for offset off, that lies in the n

@@ -3,54 +3,109 @@ package disk
 import (
 	"context"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
 	// maxRun is the most blocks in one request. Longer ranges are split and go
 	// in parallel, since S3 limits the speed of each connection.
 	maxRun = 8
-	// maxRequests bounds the requests in progress, and so their buffers.
-	maxRequests = 32
-	// prefetchers is how many of those Prefetch may take from waiting readers.
-	prefetchers = 12
-	maxHints    = 1024
+	// These bound the blocks on their way, and so the requests and their buffers.
+	maxFetching        = 192
+	maxBackground      = 32
+	prefetchers        = 64 // requests that nobody waits for yet
+	backgroundHinters  = 8
+	maxHints           = 1024
+	prefetchingPortion = 2 // one part in so many of a lane's blocks is for hints
+	rejoinEvery        = 100 * time.Millisecond
 )
+
+// lane is the capacity for one kind of work. Background work has its own, since under a
+// limit on the store its requests may wait for as long as there are others. So has
+// the work that other groups wait for.
+type lane struct {
+	background            bool
+	fetching, prefetching *semaphore.Weighted // blocks
+	hints                 chan hint
+}
+
+func (c *Cache) newLane(background bool, blocks int64, workers int) *lane {
+	l := &lane{background, semaphore.NewWeighted(blocks), semaphore.NewWeighted(blocks / prefetchingPortion), make(chan hint, maxHints)}
+	for range workers {
+		c.running.Go(func() { c.prefetchLoop(l) })
+	}
+	return l
+}
+
+// reader is what a context says of the reads made under it.
+type reader struct {
+	purpose Purpose
+	*lane
+}
+
+func (c *Cache) readerOf(ctx context.Context) reader {
+	if store.IsBackground(ctx) {
+		return reader{PurposeOf(ctx), c.background}
+	}
+	if store.IsUrgent(ctx) {
+		return reader{PurposeOf(ctx), c.urgent}
+	}
+	return reader{PurposeOf(ctx), c.foreground}
+}
 
 // fetch is one request for adjacent blocks. It runs under no caller's context:
 // it is cancelled only when all its waiters have left.
 type fetch struct {
 	object       object
 	first, count int64
+	lane         *lane
 	cancel       context.CancelFunc
-	waiters      int // under Cache.mu
+	waiters      int                   // under Cache.mu
+	why          origin                // the strongest of theirs, under Cache.mu
+	begun        bool                  // it has its place in the lane, under Cache.mu
+	join         func(context.Context) // makes its request as urgent as a waiter
 
 	done chan struct{} // closed once the blocks are on disk, and data or err is set
 	data []byte
 	err  error
 }
 
+// coming returns the fetch of a block that r may wait for, or nil: not one that is
+// itself waiting behind less urgent work. The caller holds mu.
+func (c *Cache) coming(k key, r reader) *fetch {
+	if f := c.fetches[k]; f != nil && (r.background || f.lane == r.lane || f.lane == c.urgent || f.begun) {
+		return f
+	}
+	return nil
+}
+
 // locate returns the cached ones among blocks, which ascend, and joins or
 // starts the fetches of the rest. The caller must leave those.
-func (c *Cache) locate(o object, blocks []int64) (cached []*entry, joined []*fetch) {
+func (c *Cache) locate(ctx context.Context, o object, blocks []int64) (cached []*entry, joined []*fetch) {
+	r := c.readerOf(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var run *fetch // the latest that we start; it cannot begin until we unlock
 	for _, index := range blocks {
-		k := o.key(index)
-		if e := c.files.index.use(k); e != nil {
+		if e := c.files.index.use(o, index, r.purpose); e != nil {
 			cached = append(cached, e)
 			continue
 		}
-		f := c.fetches[k]
+		f := c.coming(o.key(index), r)
 		if f == nil {
 			if run == nil || run.first+run.count != index || run.count == maxRun {
-				run = c.start(o, index)
+				run = c.start(r.lane, o, index)
 			}
 			run.count++
-			f, c.fetches[k] = run, run
+			f, c.fetches[o.key(index)] = run, run
 		}
 		if !slices.Contains(joined, f) {
-			f.waiters++
+			f.waiters, f.why = f.waiters+1, origin{max(f.why.purpose, r.purpose), f.why.demanded || !r.background}
+			f.join(ctx)
 			joined = append(joined, f)
 		}
 	}
@@ -58,14 +113,18 @@ func (c *Cache) locate(o object, blocks []int64) (cached []*entry, joined []*fet
 }
 
 // start begins a fetch once the caller, who is counted in running, unlocks mu.
-func (c *Cache) start(o object, first int64) *fetch {
+func (c *Cache) start(l *lane, o object, first int64) *fetch {
 	ctx, cancel := context.WithCancel(c.ctx)
-	f := &fetch{object: o, first: first, cancel: cancel, done: make(chan struct{})}
+	ctx, join := store.Shared(ctx)
+	f := &fetch{object: o, first: first, lane: l, cancel: cancel, join: join, done: make(chan struct{})}
 	c.running.Go(func() {
 		c.mu.Lock()
-		end := min((first+f.count)*blockSize, o.Size)
+		count := f.count
 		c.mu.Unlock()
-		f.data, f.err = c.download(ctx, o, first, end)
+		if f.err = l.fetching.Acquire(ctx, count); f.err == nil {
+			f.data, f.err = c.download(ctx, f)
+			l.fetching.Release(count)
+		}
 		if f.err != nil && c.ctx.Err() != nil {
 			f.err = ErrClosed
 		}
@@ -77,19 +136,37 @@ func (c *Cache) start(o object, first int64) *fetch {
 	return f
 }
 
-func (c *Cache) download(ctx context.Context, o object, first, end int64) ([]byte, error) {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	data := make([]byte, end-first*blockSize)
-	if err := c.bucket.ReadAt(ctx, o.Name, data, first*blockSize); err != nil {
+func (c *Cache) download(ctx context.Context, f *fetch) ([]byte, error) {
+	c.mu.Lock()
+	f.begun = true
+	c.mu.Unlock()
+	o, start := f.object, f.first*blockSize
+	data := make([]byte, min(f.count*blockSize, o.Size-start))
+	if err := c.bucket.ReadAt(ctx, o.Name, data, start); err != nil {
 		return nil, err
 	}
-	c.keep(o, first, data)
+	c.mu.Lock()
+	why := f.why
+	c.mu.Unlock()
+	c.keep(o, f.first, data, why)
 	return data, nil
+}
+
+func (f *fetch) wait(ctx context.Context) error {
+	var again <-chan time.Time
+	if store.IsBackground(ctx) { // it may become urgent while it waits
+		again = time.Tick(rejoinEvery)
+	}
+	for {
+		select {
+		case <-f.done:
+			return f.err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-again:
+			f.join(ctx)
+		}
+	}
 }
 
 // forget lets no one else join f. The caller holds mu.
@@ -113,85 +190,4 @@ func (c *Cache) leave(joined []*fetch) {
 			f.cancel()
 		}
 	}
-}
-
-// hint asks for one run of blocks, for as long as ctx lasts.
-type hint struct {
-	ctx    context.Context
-	object object
-	blocks []int64
-	refill bool // no reader is expected
-}
-
-// Prefetch has n bytes from offset off of obj fetched in the background, unless
-// ctx ends first. It is only a hint: errors are left for ReadAt to find, and it
-// is dropped when too many wait or beyond half the cache, where it would evict
-// what it brought.
-func (c *Cache) Prefetch(ctx context.Context, obj Object, off, n int64) {
-	c.request(ctx, obj, off, n, false)
-}
-
-func (c *Cache) request(ctx context.Context, obj Object, off, n int64, refill bool) {
-	if off < 0 || off >= obj.Size || n <= 0 {
-		return
-	}
-	o := identify(obj)
-	wanted := blockRange(off, off+min(n, obj.Size-off, c.files.capBytes/2))
-	for _, blocks := range runs(c.absent(o, wanted)) {
-		select {
-		case c.ahead <- hint{ctx, o, blocks, refill}:
-		default:
-			return
-		}
-	}
-}
-
-// absent filters blocks, in place, to those neither cached nor on their way.
-func (c *Cache) absent(o object, blocks []int64) []int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.DeleteFunc(blocks, func(index int64) bool {
-		return c.files.index.use(o.key(index)) != nil || c.fetches[o.key(index)] != nil
-	})
-}
-
-// prefetchLoop claims a hint's blocks only when it can fetch them at once, so
-// that a reader never waits behind the queue.
-func (c *Cache) prefetchLoop() {
-	for {
-		select {
-		case h := <-c.ahead:
-			if blocks := c.absent(h.object, h.blocks); !h.refill || c.mayRefill(h.object, blocks) {
-				c.prefetch(h.ctx, h.object, blocks)
-			}
-		case <-c.ctx.Done():
-			return
-		}
-	}
-}
-
-func (c *Cache) prefetch(ctx context.Context, o object, blocks []int64) {
-	if ctx.Err() != nil {
-		return
-	}
-	_, joined := c.locate(o, blocks)
-	defer c.leave(joined)
-	for _, f := range joined {
-		select {
-		case <-f.done:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// runs splits ascending blocks into those of one request each.
-func runs(blocks []int64) [][]int64 {
-	var all [][]int64
-	for start, i := 0, 1; i <= len(blocks); i++ {
-		if i == len(blocks) || blocks[i] != blocks[i-1]+1 || i-start == maxRun {
-			all, start = append(all, blocks[start:i]), i
-		}
-	}
-	return all
 }

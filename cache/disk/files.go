@@ -18,13 +18,15 @@ const (
 	// inlineExtents is how many pieces a file can have before ext4 takes
 	// another unit to list them.
 	inlineExtents = 4
+	// shrinkStep is how much a resize removes before it lets writes go on.
+	shrinkStep = 64 << 20
 )
 
 // files keeps block files under a cap. Bytes are charged before they are
 // written, and refunded only once their file is gone.
 type files struct {
 	path     string
-	capBytes int64
+	capBytes atomic.Int64 // changed under space
 	dir      atomic.Pointer[directory]
 	index    lru
 	used     atomic.Int64 // changed under space
@@ -38,7 +40,9 @@ type files struct {
 }
 
 func openFiles(path string, capBytes int64) (*files, error) {
-	f := &files{path: path, capBytes: capBytes, writing: map[key]bool{}}
+	f := &files{path: path, writing: map[key]bool{}}
+	f.capBytes.Store(capBytes)
+	f.index.capBytes = capBytes
 	f.written.L = &f.space
 	return f, f.attach(nil)
 }
@@ -69,21 +73,43 @@ func (f *files) attach(old *directory) error {
 	used := dirBytes
 	entries := make([]*entry, len(all))
 	for i, file := range all {
-		entries[i] = &entry{key: file.key, cost: fileCost(file.size, unit), lastUsed: file.lastUsed}
+		entries[i] = &entry{key: file.key, cost: fileCost(file.size, unit)}
+		entries[i].lastUsed, entries[i].queue = unstamp(file.lastUsed)
 		used += entries[i].cost
 	}
 	f.dir.Store(dir)
 	f.index.restore(entries)
 	f.used.Store(used)
-	for f.used.Load() > f.capBytes {
-		if !f.evict() {
-			break
-		}
-	}
+	f.shed()
 	if old != nil {
 		_ = old.release()
 	}
 	return nil
+}
+
+// shed evicts down to the cap. Only the directory's own bytes can keep it from that. The caller holds space.
+func (f *files) shed() {
+	for f.used.Load() > f.capBytes.Load() {
+		switch {
+		case f.evict(Query):
+		case f.index.unprotect():
+		case len(f.writing) == 0:
+			return
+		default:
+			f.written.Wait()
+		}
+	}
+}
+
+func (f *files) resize(capBytes int64) {
+	for f.capBytes.Load() != capBytes {
+		f.space.Lock()
+		step := max(capBytes, min(f.used.Load(), f.capBytes.Load())-shrinkStep)
+		f.capBytes.Store(step)
+		f.index.resize(step)
+		f.shed()
+		f.space.Unlock()
+	}
 }
 
 // fileCost is the most that a file of that size takes on disk.
@@ -96,8 +122,8 @@ func fileCost(size, unit int64) int64 {
 }
 
 // evict reports false if there is no file to remove. The caller holds space.
-func (f *files) evict() bool {
-	e := f.index.evict()
+func (f *files) evict(incoming Purpose) bool {
+	e := f.index.evict(incoming)
 	if e != nil {
 		f.unlink(e)
 	}
@@ -122,23 +148,23 @@ func (f *files) drop(e *entry) bool {
 	return true
 }
 
-// reserve makes room for the file of k. It returns nil if the block is there
+// reserve makes room for the file of a block. It returns nil if the block is there
 // already or cannot fit.
-func (f *files) reserve(k key, size int) *entry {
+func (f *files) reserve(o object, index int64, size int, why origin) *entry {
 	f.space.Lock()
 	defer f.space.Unlock()
-	for !f.writing[k] && f.index.use(k) == nil {
+	for k := o.key(index); !f.writing[k] && f.index.use(o, index, why.purpose) == nil; {
 		cost := fileCost(int64(size), f.unit)
 		dirBytes := max(f.dirBytes, dirBaseUnits*f.unit+int64(f.index.len()+len(f.writing)+1)*dirBytesPerFile)
 		need := cost + dirBytes - f.dirBytes
 		switch {
-		case f.used.Load()+need <= f.capBytes:
+		case f.used.Load()+need <= f.capBytes.Load():
 			f.used.Add(need)
 			f.dirBytes, f.writing[k] = dirBytes, true
-			return &entry{key: k, cost: cost}
-		case cost+f.dirBytes > f.capBytes:
+			return &entry{key: k, cost: cost, object: o.Object, purpose: why.purpose, queried: why.purpose.queries(), demanded: why.demanded}
+		case cost+f.dirBytes > f.capBytes.Load():
 			return nil
-		case f.evict():
+		case f.evict(why.purpose):
 		case len(f.writing) == 0:
 			return nil
 		default:
@@ -149,19 +175,19 @@ func (f *files) reserve(k key, size int) *entry {
 }
 
 // write caches a block, if there can be room for it.
-func (f *files) write(k key, data []byte) error {
+func (f *files) write(o object, index int64, data []byte, why origin) error {
 	dir := f.dir.Load()
-	err := f.create(k, data)
+	err := f.create(o, index, data, why)
 	if errors.Is(err, fs.ErrNotExist) { // the directory has been removed
 		if err = f.attach(dir); err == nil {
-			err = f.create(k, data)
+			err = f.create(o, index, data, why)
 		}
 	}
 	return err
 }
 
-func (f *files) create(k key, data []byte) error {
-	e := f.reserve(k, len(data)+tailLen(len(data)))
+func (f *files) create(o object, index int64, data []byte, why origin) error {
+	k, e := o.key(index), f.reserve(o, index, len(data)+tailLen(len(data)), why)
 	if e == nil {
 		return nil
 	}
@@ -193,12 +219,23 @@ func (f *files) read(k key, blockLen int, p []byte, off int) error {
 	return readBlock(file, k, blockLen, p, off)
 }
 
+// A file's modification time is that of its last use, with stampBase plus its queue as the
+// nanoseconds. A time that the system has set or rounded hardly ever looks like that.
+const stampBase = 700
+
+func unstamp(nanos int64) (lastUsed int64, q queue) {
+	if code := nanos%1000 - stampBase; code >= 0 && code < int64(queues) {
+		return nanos / 1000, queue(code)
+	}
+	return nanos / 1000, normal
+}
+
 // saveOrder records recent uses as modification times, for the next start,
 // and returns their number.
 func (f *files) saveOrder() int {
 	used := f.index.unsaved()
 	for _, e := range used {
-		at := time.Unix(0, e.lastUsed)
+		at := time.Unix(0, e.lastUsed*1000+stampBase+int64(e.queue))
 		_ = f.dir.Load().Chtimes(e.key.fileName(), at, at) // it may have been evicted since
 	}
 	return len(used)

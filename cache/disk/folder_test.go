@@ -11,7 +11,7 @@ func TestEvictFindsAFolderAfterARestart(t *testing.T) {
 	f.restart(64 << 20)
 	f.cache.Evict([]string{"t/1"}, []Object{kept})
 	f.restart(64 << 20)
-	if n := f.cache.files.index.len(); n != 2 || !f.cache.Use(Range{kept, 0, 10}) || !f.cache.Use(Range{other, 0, 10}) {
+	if n := f.cache.files.index.len(); n != 2 || !f.cache.Has(Range{kept, 0, 10}) || !f.cache.Has(Range{other, 0, 10}) {
 		t.Errorf("%d blocks are left", n)
 	}
 }

@@ -142,7 +142,7 @@ func TestAbandonedFetchIsCancelledAndNotJoined(t *testing.T) {
 		o := f.object("a", 1000)
 		_, release := f.hold()
 		ctx, cancel := context.WithCancel(t.Context())
-		f.cache.Prefetch(ctx, o, 0, o.Size)
+		f.cache.Prefetch(ctx, Range{o, 0, o.Size})
 		synctest.Wait()
 		cancel()
 		synctest.Wait()
@@ -159,18 +159,18 @@ func TestAbandonedFetchIsCancelledAndNotJoined(t *testing.T) {
 func TestPrefetchIsBoundedAndDoesNotDelayReaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, 64*blockSize)
-		objects := f.objects(50, 1000)
+		objects := f.objects(100, 1000)
 		started, release := f.hold()
 		for _, o := range objects {
-			f.cache.Prefetch(t.Context(), o, 0, 1<<62)
+			f.cache.Prefetch(t.Context(), Range{o, 0, 1 << 62})
 		}
-		go f.read(objects[49], 0, 1000)
+		go f.read(objects[99], 0, 1000)
 		synctest.Wait()
 		if len(started) < prefetchers || len(started) > prefetchers+1 {
 			t.Errorf("%d requests at once", len(started))
 		}
 		before := len(started)
-		go f.read(objects[48], 0, 1000)
+		go f.read(objects[98], 0, 1000)
 		synctest.Wait()
 		if len(started) != before+1 {
 			t.Error("a reader waits behind the hints")
@@ -178,7 +178,7 @@ func TestPrefetchIsBoundedAndDoesNotDelayReaders(t *testing.T) {
 		release()
 		synctest.Wait()
 		f.readAll(0, objects...)
-		if f.requests() != 50 {
+		if f.requests() != 100 {
 			t.Errorf("%d requests", f.requests())
 		}
 	})

@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 
 	"github.com/dgraph-io/ristretto/v2"
+
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -41,7 +43,7 @@ type Stats struct{ Used, Cap, Hits, Misses int64 }
 
 // Cache is safe for concurrent use.
 type Cache struct {
-	capBytes     int64
+	capBytes     atomic.Int64
 	seed         maphash.Seed
 	hits, misses atomic.Int64
 
@@ -63,7 +65,15 @@ type entry struct {
 	value any // a *V, or nil if the load failed
 	cost  int64
 	err   error // nil if the failure was the loader's own: it was cancelled or panicked
+
+	passing    bool // it takes only room that is free
+	background bool // its loader gives way to all others at the store
 }
+
+type passingKey struct{}
+
+// Passing marks loads that are not expected to come again. Their values displace no others.
+func Passing(ctx context.Context) context.Context { return context.WithValue(ctx, passingKey{}, true) }
 
 // New returns a cache that holds at most capBytes.
 func New(capBytes int64) (*Cache, error) {
@@ -80,12 +90,15 @@ func New(capBytes int64) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("memory cache: %w", err)
 	}
-	return &Cache{capBytes: capBytes, seed: maphash.MakeSeed(), main: main, outside: map[Key]*entry{}}, nil
+	c := &Cache{seed: maphash.MakeSeed(), main: main, outside: map[Key]*entry{}}
+	c.capBytes.Store(capBytes)
+	return c, nil
 }
 
 // Load returns the value of k, calling load if it is not cached. Concurrent
 // callers share one call and its error, unless the caller that made it was
-// cancelled: then another takes over. Values are shared, so never change one.
+// cancelled: then another takes over. Only background work waits for background
+// work. Values are shared, so never change one.
 //
 // load runs on the calling goroutine. That keeps it from escaping, so a hit
 // does not even allocate the closure.
@@ -94,8 +107,13 @@ func Load[V any](ctx context.Context, c *Cache, k Key, load func(context.Context
 	e := c.get(k)
 	for e == nil || e.value == nil {
 		var mine bool
-		if e, mine = c.claim(k); mine {
+		if e, mine = c.claim(ctx, k); mine {
 			return fill(ctx, c, e, load)
+		}
+		if e.background && !e.isDone() && !store.IsBackground(ctx) {
+			c.misses.Add(1)
+			v, _, err := load(ctx)
+			return v, err
 		}
 		select {
 		case <-e.done:
@@ -108,6 +126,15 @@ func Load[V any](ctx context.Context, c *Cache, k Key, load func(context.Context
 	}
 	c.hits.Add(1)
 	return *e.value.(*V), nil
+}
+
+func (e *entry) isDone() bool {
+	select {
+	case <-e.done:
+		return true
+	default:
+		return false
+	}
 }
 
 func fill[V any](ctx context.Context, c *Cache, e *entry, load func(context.Context) (V, int64, error)) (V, error) {
@@ -146,13 +173,13 @@ func (c *Cache) admitted(k Key) bool {
 func (c *Cache) offer(e *entry) {
 	c.open.RLock()
 	defer c.open.RUnlock()
-	if c.main.Set(c.hash(e.key), e, e.cost) {
+	if (!e.passing || e.cost <= c.main.RemainingCost()) && c.main.Set(c.hash(e.key), e, e.cost) {
 		c.main.Wait()
 	}
 }
 
 // claim returns the entry to wait for, or a new one that the caller must finish.
-func (c *Cache) claim(k Key) (e *entry, mine bool) {
+func (c *Cache) claim(ctx context.Context, k Key) (e *entry, mine bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.outside[k]; e != nil {
@@ -163,7 +190,7 @@ func (c *Cache) claim(k Key) (e *entry, mine bool) {
 			return e, false
 		}
 	}
-	e = &entry{key: k, done: make(chan struct{})}
+	e = &entry{key: k, done: make(chan struct{}), passing: ctx.Value(passingKey{}) != nil, background: store.IsBackground(ctx)}
 	c.outside[k] = e
 	return e, true
 }
@@ -173,7 +200,7 @@ func (c *Cache) finish(e *entry) {
 	if e.value != nil {
 		c.offer(e)
 	}
-	limit := c.capBytes / windowShare
+	limit := c.capBytes.Load() / windowShare
 	var leaving []*entry
 	c.mu.Lock()
 	if e.value == nil || e.cost > limit || c.admitted(e.key) {
@@ -193,6 +220,16 @@ func (c *Cache) finish(e *entry) {
 	for _, old := range leaving {
 		c.offer(old)
 	}
+}
+
+// Ready reports whether k can be had without waiting. It is a hint, and no use of k.
+func (c *Cache) Ready(k Key) bool {
+	if c.admitted(k) {
+		return true
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.outside[k] != nil && c.outside[k].isDone()
 }
 
 // Has reports whether k is cached or being loaded. It is a hint, and no use of k.
@@ -240,7 +277,7 @@ func (c *Cache) Stats() Stats {
 	defer c.open.RUnlock()
 	return Stats{
 		Used: c.main.MaxCost() - c.main.RemainingCost() + c.windowBytes,
-		Cap:  c.capBytes, Hits: c.hits.Load(), Misses: c.misses.Load(),
+		Cap:  c.capBytes.Load(), Hits: c.hits.Load(), Misses: c.misses.Load(),
 	}
 }
 
