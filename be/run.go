@@ -13,7 +13,9 @@ import (
 
 // newPool returns the memory of a node's queries. Beside the memory tier's half,
 // it leaves an eighth for garbage and for the batches that nothing counts.
-func newPool(nodeBytes int64) *memory.Pool { return memory.NewPool(nodeBytes / 8 * 3) }
+func newPool(nodeBytes int64) *memory.Pool { return memory.NewPool(poolBytes(nodeBytes)) }
+
+func poolBytes(nodeBytes int64) int64 { return nodeBytes / 8 * 3 }
 
 // Spill files have no names, so they lie in the cache's folder without the cache seeing or counting them.
 func (n *Node) spill() spill.Disk { return spill.Directory(n.config.CacheDir) }
@@ -22,6 +24,8 @@ func (n *Node) spill() spill.Disk { return spill.Directory(n.config.CacheDir) }
 func (n *Node) run(ctx context.Context, options exec.Options, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	options.Memory, options.Disk = n.pool.Open(), n.spill()
 	defer options.Memory.Close()
+	ctx, end := n.reading(ctx, root, tables)
+	defer end(options.Mesh == nil || options.Mesh.Self() == 0)
 	if n.config.Tune != nil {
 		n.config.Tune(&options)
 	}

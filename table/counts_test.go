@@ -13,9 +13,9 @@ func TestScanCountsHitsAndMisses(t *testing.T) {
 	n.erase()
 	for _, want := range [][2]int64{{0, 2}, {2, 0}} {
 		s := must(n.scan(t.Context(), columns, segments, nil))
-		s.cache = new(source.CacheCounts)
+		s.req.Cache = new(source.CacheCounts)
 		n.values(s, 0)
-		if got := [2]int64{s.cache.Hits.Load(), s.cache.Misses.Load()}; got != want {
+		if got := [2]int64{s.req.Cache.Hits.Load(), s.req.Cache.Misses.Load()}; got != want {
 			t.Errorf("hits and misses: %v, want %v", got, want)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 type file struct {
 	Part
 	footer *segment.Footer // nil if it is held
+	parsed bool            // its footer was not in memory
 	place  int             // among the parts of a scan
 }
 
@@ -96,8 +97,8 @@ func (f *file) chunk(group int, c *types.Column) *segment.Chunk {
 	return f.footer.Chunk(group, at)
 }
 
-// column returns a column of a row group. It calls miss, if set, before it turns to the disk tier.
-func (f *file) column(ctx context.Context, st Storage, group int, c *types.Column, miss func(context.Context)) (*vector.Vector, error) {
+// column returns a column of a row group. It calls miss, if set, for the context in which to turn to the disk tier.
+func (f *file) column(ctx context.Context, st Storage, group int, c *types.Column, miss func(context.Context) context.Context) (*vector.Vector, error) {
 	if f.Held != nil {
 		return f.Held.column(c), nil
 	}
@@ -107,7 +108,7 @@ func (f *file) column(ctx context.Context, st Storage, group int, c *types.Colum
 	}
 	v, err := memory.Load(ctx, st.Memory, f.chunkKey(chunk), func(ctx context.Context) (*vector.Vector, int64, error) {
 		if miss != nil {
-			miss(ctx)
+			ctx = miss(ctx)
 		}
 		v, err := f.decode(ctx, st, chunk, c.Type)
 		if err != nil {

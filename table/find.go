@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 	"github.com/cistern-db/cistern/table/keys"
@@ -72,6 +73,7 @@ func (st Storage) Find(ctx context.Context, p Part, s *Sought) ([]keys.Match, er
 	if !s.MayBeIn(p) {
 		return nil, nil
 	}
+	ctx = disk.For(ctx, disk.Load)
 	f, shape := &file{Part: p}, keys.ShapeOf(p.Rows)
 	pages, err := f.pages(ctx, st, shape, s)
 	if err != nil {
@@ -130,15 +132,15 @@ func (f *file) pages(ctx context.Context, st Storage, shape keys.Shape, s *Sough
 		return nil, err
 	}
 	var needed []int
+	var missing []disk.Range
 	wanted := make([]bool, shape.Pages())
 	for i := 0; i < len(s.hashes) && len(needed) < len(wanted); i++ {
 		if p := shape.PageOf(s.hashes[i]); !wanted[p] {
 			wanted[p], needed = true, append(needed, p)
-			if r := f.part(start+int64(head[p]), int64(head[p+1]-head[p])); !st.Disk.Use(r) && !st.Memory.Has(f.key(r.Offset)) {
-				st.Disk.Prefetch(ctx, r.Object, r.Offset, r.Size)
-			}
+			missing = f.want(ctx, st, missing, f.part(start+int64(head[p]), int64(head[p+1]-head[p])))
 		}
 	}
+	st.Disk.Prefetch(ctx, missing...)
 	pages := make([]*keys.Page, shape.Pages())
 	for _, p := range needed {
 		r := f.part(start+int64(head[p]), int64(head[p+1]-head[p]))

@@ -56,7 +56,7 @@ func (n *node) stop() {
 // restart keeps only the disk cache.
 func (n *node) restart() {
 	n.stop()
-	n.Storage = Storage{must(disk.Open(n.dir, n.diskCap, n.bucket)), must(memory.New(1 << 30))}
+	n.Storage = Storage{Disk: must(disk.Open(n.dir, n.diskCap, n.bucket)), Memory: must(memory.New(1 << 30))}
 }
 
 // erase restarts with no cache.

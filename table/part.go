@@ -13,6 +13,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table/keys"
 )
 
@@ -134,7 +135,17 @@ func (st Storage) Parts(ctx context.Context, t *catalog.Table) ([]Part, error) {
 // Fetch is a catalog.Fetch through the cache.
 func (st Storage) Fetch(ctx context.Context, o catalog.Object) (*catalog.Delta, error) {
 	return meta.ReadObject(func(ctx context.Context, name string, p []byte) error {
-		return st.Disk.ReadAt(ctx, disk.Object{Name: name, Size: int64(len(p))}, p, 0)
+		o := disk.Object{Name: name, Size: int64(len(p))}
+		if q, ok := ctx.Value(queryKey{}).(*Query); ok && !st.Disk.Has(disk.Range{Object: o, Size: o.Size}) {
+			q.miss()
+		}
+		if store.IsBackground(ctx) { // every query of the table waits until its list is read
+			urgent, cancel := context.WithCancel(context.Background())
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			ctx = urgent
+		}
+		return st.Disk.ReadAt(ctx, o, p, 0)
 	}).Fetch(ctx, o)
 }
 

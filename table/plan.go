@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/source"
@@ -15,11 +15,11 @@ import (
 )
 
 // footerReaders is how many footers a scan reads at once.
-const footerReaders = 32
+const footerReaders = 64
 
 // Scan opens a scan of some parts, which are all the rows of a table with this schema.
 func (st Storage) Scan(ctx context.Context, schema *types.Schema, parts []Part, req source.Request) (source.Scan, error) {
-	s := &scan{st: st, ctx: ctx, columns: make([]*types.Column, len(req.Columns)), cache: req.Cache}
+	s := &scan{st: st, ctx: ctx, columns: make([]*types.Column, len(req.Columns)), req: req}
 	for i, id := range req.Columns {
 		switch at := schema.Position(id); {
 		case at >= 0:
@@ -38,12 +38,18 @@ func (st Storage) Scan(ctx context.Context, schema *types.Schema, parts []Part, 
 
 // plan lists the row groups that keep does not exclude, of some partitions or of all.
 func (s *scan) plan(parts []Part, partitions []string, excluded map[string]bool, keep func([]types.Stats) bool) error {
+	s.query = s.st.queryOf(s.ctx)
 	stats := make([]types.Stats, len(s.columns))
 	files := make([]file, 0, len(parts))
 	for i, p := range parts {
 		if !p.Tombstones && !excluded[p.Partition] && (len(partitions) == 0 || slices.Contains(partitions, p.Partition)) && (keep == nil || keep(s.segmentStats(stats, p.Segment))) {
 			files = append(files, file{Part: p, place: i})
 		}
+	}
+	if s.req.Foreseen == 0 {
+		s.query.scans(s.req.Table, files)
+	} else if !s.wantsFooters(files) {
+		return nil
 	}
 	if len(s.columns) == 0 {
 		s.planCount(files)
@@ -56,32 +62,43 @@ func (s *scan) plan(parts []Part, partitions []string, excluded map[string]bool,
 	for i := range files {
 		f := &files[i]
 		for group, rows := range f.groups {
-			m := morsel{scan: s, file: f, index: int32(len(s.morsels)), group: int32(group), span: rows}
+			m := morsel{scan: s, file: f, index: int32(len(s.morsels)), group: int32(group), span: rows, foreign: !s.st.Share.Has(f.Name, group)}
 			if keep == nil || keep(m.stats(stats)) {
 				s.morsels = append(s.morsels, m)
 			}
 		}
 	}
-	s.files, s.fitsDisk = files, sync.OnceValue(func() bool { return s.st.Disk.Fits(s.parts) })
-	for i := range files {
-		if files[i].Held == nil {
-			s.used(files[i].footerPart())
-		}
+	if s.files = files; s.req.Foreseen > 0 {
+		s.foresee()
+		return nil
+	}
+	if s.query.cold.Load() {
+		s.weigh()
 	}
 	s.start()
+	for i := range files {
+		if f := &files[i]; f.Held == nil {
+			s.used(f.footerPart(), !f.parsed)
+		}
+	}
 	return nil
 }
 
 // planCount makes morsels that have only a number of rows, which takes no I/O.
 func (s *scan) planCount(files []file) {
-	var rows int64
+	byOwner := make([]int64, max(len(s.st.Share.Nodes), 1))
 	for _, f := range files {
-		rows += f.Live()
+		byOwner[s.st.Share.Owner(f.Name, 0)] += f.Live()
 	}
-	for ; rows > 0; rows -= GroupRows {
-		s.morsels = append(s.morsels, morsel{span: span{rows: int32(min(rows, GroupRows))}})
+	for owner, rows := range byOwner {
+		for ; rows > 0; rows -= GroupRows {
+			s.morsels = append(s.morsels, morsel{span: span{rows: int32(min(rows, GroupRows))}, foreign: owner != s.st.Share.Self})
+		}
 	}
 }
+
+// Mine implements source.Share.
+func (s *scan) Mine(i int) bool { return !s.morsels[i].foreign }
 
 func (s *scan) segmentStats(stats []types.Stats, seg *catalog.Segment) []types.Stats {
 	for i, c := range s.columns {
@@ -102,8 +119,8 @@ func unknownStats(rows int64) types.Stats {
 func (s *scan) readFooters(files []file) error {
 	var missing []*file
 	for i := range files {
-		if f := &files[i]; f.Held == nil && !s.st.Memory.Has(f.footerKey()) {
-			missing = append(missing, f)
+		if f := &files[i]; f.Held == nil && !s.st.Memory.Ready(f.footerKey()) {
+			missing, f.parsed = append(missing, f), true
 		} else if err := f.readFooter(s.ctx, s.st); err != nil {
 			return err
 		}
@@ -112,6 +129,12 @@ func (s *scan) readFooters(files []file) error {
 		return nil
 	}
 	readers, ctx := errgroup.WithContext(s.ctx)
+	if s.query != nil {
+		ctx = disk.For(ctx, s.footerPurpose(files))
+		if slices.ContainsFunc(missing, func(f *file) bool { return !s.st.Disk.Has(f.footerPart()) }) {
+			s.query.miss()
+		}
+	}
 	readers.SetLimit(footerReaders)
 	for _, f := range missing {
 		readers.Go(func() error { return f.readFooter(ctx, s.st) })

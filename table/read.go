@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
@@ -45,9 +46,10 @@ func Take(columns []*vector.Vector, rows []int32) []*vector.Vector {
 }
 
 // Read calls visit for each row group of p that has a live row. It is for one pass
-// over the rows, so it puts no column into the memory tier.
+// over the rows, so it puts no column into the memory tier, and on disk they are disposable.
 func (st Storage) Read(ctx context.Context, p Part, columns []types.Column, visit func(*Group) error) error {
 	f := &file{Part: p}
+	ctx = disk.For(ctx, disk.Rewrite)
 	if err := f.readFooter(ctx, st); err != nil {
 		return err
 	}
@@ -77,16 +79,26 @@ func (st Storage) Read(ctx context.Context, p Part, columns []types.Column, visi
 
 // prefetch asks at once for the chunks of a row group that neither tier has.
 func (f *file) prefetch(ctx context.Context, st Storage, group int, columns []types.Column) {
+	var missing []disk.Range
 	for i := range columns {
-		if c := f.chunk(group, &columns[i]); c != nil && !st.Disk.Use(f.part(c.Offset, c.Size)) && !st.Memory.Has(f.chunkKey(c)) {
-			st.Disk.Prefetch(ctx, f.object(), c.Offset, c.Size)
+		if c := f.chunk(group, &columns[i]); c != nil {
+			missing = f.want(ctx, st, missing, f.part(c.Offset, c.Size))
 		}
 	}
+	st.Disk.Prefetch(ctx, missing...)
+}
+
+// want counts as a use of a piece of f, and appends it to missing if neither tier has it.
+func (f *file) want(ctx context.Context, st Storage, missing []disk.Range, r disk.Range) []disk.Range {
+	if onDisk, _ := st.Disk.Use(r, disk.PurposeOf(ctx)); onDisk || st.Memory.Has(f.key(r.Offset)) {
+		return missing
+	}
+	return append(missing, r)
 }
 
 // Gather appends some rows of p, which ascend and may be deleted, to a builder for each column.
 func (st Storage) Gather(ctx context.Context, p Part, columns []types.Column, rows []uint32, into []vector.Builder) error {
-	return (&file{Part: p}).gather(ctx, st, columns, rows, into)
+	return (&file{Part: p}).gather(disk.For(ctx, disk.Load), st, columns, rows, into)
 }
 
 func (f *file) gather(ctx context.Context, st Storage, columns []types.Column, rows []uint32, into []vector.Builder) error {

@@ -2,11 +2,11 @@ package table
 
 import (
 	"context"
-	"iter"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/table/segment"
 )
 
@@ -14,8 +14,8 @@ import (
 // before a LIMIT stops them differs from run to run, and so does how much of a
 // read-ahead lands before it is cancelled. Three rules keep that from showing:
 //
-//  1. A scan reads ahead only once it has needed bytes that were not on disk. A
-//     repeat finds its bytes there, so it never pushes the frontier on.
+//  1. A scan reads ahead only once it has needed bytes that were not on disk or, if nothing
+//     stops it early, once its query has. A repeat finds its bytes there, so it never pushes the frontier on.
 //  2. From then on, a morsel is not read until a margin of those after it are on
 //     disk too, with all the scan's columns. A repeat whose workers get that much
 //     further, or ask for a column that was skipped, still finds everything.
@@ -30,16 +30,13 @@ const (
 	// marginPerCore is the margin in morsels: one for each worker, and one for
 	// each to run ahead by.
 	marginPerCore = 2
-	// extraMorsels is how far the read-ahead goes beyond the margin.
+	// These are how far the read-ahead goes beyond the margin, if a LIMIT may stop the scan and if not.
 	extraMorsels = 16
-	// The read-ahead stops short at maxAheadBytes, or at a share of the disk cache
-	// so that it does not evict itself. The margin may take half of that.
-	maxAheadBytes = 256 << 20
-	cacheShare    = 4
+	wholeMorsels = 256
 )
 
 type readAhead struct {
-	cold atomic.Bool // a chunk was not on disk
+	cold atomic.Bool // it has begun
 
 	mu       sync.Mutex
 	progress []progress // by morsel, once the scan is cold
@@ -50,16 +47,20 @@ type progress uint8
 const (
 	requested progress = iota + 1
 	landed
+	passed // its margin has landed
 )
 
 // start applies rule 3.
 func (s *scan) start() {
-	margin, _ := s.window(0)
+	if s.req.Whole && s.query.cold.Load() {
+		s.readAhead(s.ctx, 0)
+		return
+	}
+	margin, _ := s.window(0, s.st.Disk.Ahead(s.purpose()))
 	for i := range margin {
 		m := &s.morsels[i]
 		for c := range m.chunks {
-			if !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
-				s.ahead.cold.Store(true)
+			if !s.st.Memory.Has(m.file.chunkKey(c)) && !s.st.Disk.Has(m.file.part(c.Offset, c.Size)) {
 				s.readAhead(s.ctx, 0)
 				return
 			}
@@ -67,51 +68,92 @@ func (s *scan) start() {
 	}
 }
 
-// beforeRead applies rules 1 and 2 to a chunk that is not in memory.
-func (s *scan) beforeRead(ctx context.Context, m *morsel, c *segment.Chunk) {
-	if s.ahead.cold.Load() || !s.st.Disk.Use(m.file.part(c.Offset, c.Size)) {
-		s.ahead.cold.Store(true)
+// beforeRead applies rules 1 and 2 to a chunk that is not in memory. It returns the context to read it under.
+func (s *scan) beforeRead(ctx context.Context, m *morsel, c *segment.Chunk) context.Context {
+	if s.ahead.cold.Load() || !s.st.Disk.Has(m.file.part(c.Offset, c.Size)) {
 		s.readAhead(ctx, int(m.index))
 	}
+	return disk.For(ctx, s.purpose())
 }
 
 // window returns where the margin and the read-ahead that begin at a morsel end.
-func (s *scan) window(from int) (margin, end int) {
-	room := min(s.st.Disk.Stats().Cap/cacheShare, maxAheadBytes)
-	marginMorsels := marginPerCore * runtime.GOMAXPROCS(0)
+// The blocks of the second take at most room, and those of the first half of that.
+func (s *scan) window(from int, room int64) (margin, end int) {
+	marginMorsels, extra := marginPerCore*runtime.GOMAXPROCS(0), extraMorsels
+	if s.req.Whole && (s.ahead.cold.Load() || s.req.Foreseen > 0) {
+		extra = wholeMorsels
+	}
+	var blocks blockCounter
 	margin, end = from, from
-	for size := int64(0); end < min(from+marginMorsels+extraMorsels, len(s.morsels)); end++ {
-		for c := range s.morsels[end].chunks {
-			size += c.Size
+	for own := 0; own < marginMorsels+extra && end < len(s.morsels); end++ {
+		m := &s.morsels[end]
+		if m.foreign {
+			continue
 		}
-		if size > room {
+		for c := range m.chunks {
+			blocks.add(m.file, c)
+		}
+		if own++; blocks.bytes > room {
 			break
 		}
-		if size <= room/2 && end < from+marginMorsels {
+		if blocks.bytes <= room/2 && own <= marginMorsels {
 			margin = end + 1
 		}
 	}
 	return margin, end
 }
 
+// blockCounter adds up what chunks take on disk. It sees that a block is shared only between neighbours.
+type blockCounter struct {
+	bytes      int64
+	file       *file
+	start, end int64 // of the last chunk's blocks
+}
+
+func (b *blockCounter) add(f *file, c *segment.Chunk) {
+	const unit = disk.BlockSize
+	start, end := c.Offset/unit*unit, min((c.Offset+c.Size+unit-1)/unit*unit, f.Size)
+	if b.bytes += end - start; b.file == f {
+		b.bytes -= max(0, min(end, b.end)-max(start, b.start))
+	}
+	b.file, b.start, b.end = f, start, end
+}
+
 // readAhead requests the window that begins at a morsel, and waits for its
 // margin. It leaves errors to the read that needs the bytes, if there is one.
 func (s *scan) readAhead(ctx context.Context, from int) {
-	margin, end := s.window(from)
-	for _, m := range s.behind(from, end, requested) {
-		for off, n := range m.ranges() {
-			s.st.Disk.Prefetch(s.ctx, m.file.object(), off, n)
-		}
-		s.reached(m, requested)
+	if from >= len(s.morsels) || len(s.behind(from, from+1, passed)) == 0 {
+		return
 	}
-	for _, m := range s.behind(from, margin, landed) {
-		for off, n := range m.ranges() {
-			if !s.st.Disk.Use(m.file.part(off, n)) && s.st.Disk.ReadAt(ctx, m.file.object(), make([]byte, n), off) != nil {
-				return
+	s.ahead.cold.Store(true)
+	s.weigh()
+	s.query.miss()
+	margin, end := s.window(from, s.st.Disk.Ahead(s.purpose()))
+	s.st.Disk.Prefetch(disk.For(s.ctx, s.purpose()), s.advance(from, end, requested)...)
+	waiting := s.behind(from, margin, landed)
+	if s.st.Disk.Fetch(disk.For(ctx, s.purpose()), s.wanted(waiting)...) == nil {
+		s.reach(waiting, landed)
+		s.reach([]*morsel{&s.morsels[from]}, passed)
+	}
+}
+
+// advance brings the morsels from from up to to to p, and returns what those that were behind it want.
+func (s *scan) advance(from, to int, p progress) []disk.Range {
+	morsels := s.behind(from, to, p)
+	s.reach(morsels, p)
+	return s.wanted(morsels)
+}
+
+// wanted returns those chunks of some morsels that are not in memory.
+func (s *scan) wanted(morsels []*morsel) (ranges []disk.Range) {
+	for _, m := range morsels {
+		for c := range m.chunks {
+			if !s.st.Memory.Has(m.file.chunkKey(c)) {
+				ranges = append(ranges, m.file.part(c.Offset, c.Size))
 			}
 		}
-		s.reached(m, landed)
 	}
+	return ranges
 }
 
 // behind returns the morsels from from up to to that have not reached p.
@@ -129,29 +171,10 @@ func (s *scan) behind(from, to int, p progress) (morsels []*morsel) {
 	return morsels
 }
 
-func (s *scan) reached(m *morsel, p progress) {
+func (s *scan) reach(morsels []*morsel, p progress) {
 	s.ahead.mu.Lock()
 	defer s.ahead.mu.Unlock()
-	s.ahead.progress[m.index] = max(s.ahead.progress[m.index], p)
-}
-
-// ranges yields the offsets and sizes of m's chunks, with neighbours joined so
-// that they make one request.
-func (m *morsel) ranges() iter.Seq2[int64, int64] {
-	return func(yield func(off, n int64) bool) {
-		var off, n int64
-		for c := range m.chunks {
-			switch {
-			case c.Offset == off+n:
-				n += c.Size
-			case n > 0 && !yield(off, n):
-				return
-			default:
-				off, n = c.Offset, c.Size
-			}
-		}
-		if n > 0 {
-			yield(off, n)
-		}
+	for _, m := range morsels {
+		s.ahead.progress[m.index] = max(s.ahead.progress[m.index], p)
 	}
 }

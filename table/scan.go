@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 
-	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -13,14 +12,15 @@ import (
 // scan is the row groups that a query reads. While they are all in the memory
 // tier, reading them costs a lookup in each tier for each chunk and nothing else.
 type scan struct {
-	st       Storage
-	ctx      context.Context // ends the read-ahead
-	columns  []*types.Column
-	files    []file
-	morsels  []morsel
-	ahead    readAhead
-	fitsDisk func() bool
-	cache    *source.CacheCounts
+	st      Storage
+	ctx     context.Context // ends the read-ahead
+	columns []*types.Column
+	files   []file
+	morsels []morsel
+	ahead   readAhead
+	large   weight
+	req     source.Request
+	query   *Query
 }
 
 func (s *scan) Morsels() int { return len(s.morsels) }
@@ -37,6 +37,7 @@ type morsel struct {
 	scan         *scan
 	file         *file
 	index, group int32
+	foreign      bool // it is another node's
 	span
 }
 
@@ -49,8 +50,11 @@ func (m *morsel) Live() vector.Bitmap {
 	return liveRows(m.file.Deleted, m.first, int(m.rows))
 }
 
-// chunks yields those of the scan's columns that the row group stores.
+// chunks yields those of the scan's columns that the row group stores, unless it is another node's.
 func (m *morsel) chunks(yield func(*segment.Chunk) bool) {
+	if m.foreign {
+		return
+	}
 	for _, column := range m.scan.columns {
 		if c := m.file.chunk(int(m.group), column); c != nil && !yield(c) {
 			return
@@ -80,13 +84,15 @@ func (m *morsel) Column(ctx context.Context, at int) (*vector.Vector, error) {
 		return m.addresses(), nil
 	}
 	c := m.file.chunk(int(m.group), column)
-	v, err := m.file.column(ctx, s.st, int(m.group), column, func(ctx context.Context) {
+	v, err := m.file.column(s.forMemory(ctx), s.st, int(m.group), column, func(ctx context.Context) context.Context {
 		hit = false
-		s.beforeRead(ctx, m, c)
+		return s.beforeRead(ctx, m, c)
 	})
 	if err == nil && c != nil {
-		s.cache.Add(hit)
-		s.used(m.file.part(c.Offset, c.Size))
+		s.req.Cache.Add(hit)
+		if s.used(m.file.part(c.Offset, c.Size), hit); !hit {
+			s.decoded(v.Size())
+		}
 	}
 	return v, err
 }
@@ -113,30 +119,4 @@ func (m *morsel) addresses() *vector.Vector {
 	}
 	b.SetBounds(first, first+int64(m.rows)-1)
 	return b.Vector()
-}
-
-// used tells the disk tier of a read that memory may have answered. Otherwise the
-// hottest bytes would be the first to leave the disk, and be missed after a restart.
-// Those that have left already come back, unless the scan would only evict itself.
-func (s *scan) used(r disk.Range) {
-	if !s.st.Disk.Use(r) && s.fitsDisk() {
-		s.st.Disk.Refill(r)
-	}
-}
-
-// parts yields all that the scan may read.
-func (s *scan) parts(yield func(disk.Range) bool) {
-	for i := range s.files {
-		if f := &s.files[i]; f.Held == nil && !yield(f.footerPart()) {
-			return
-		}
-	}
-	for i := range s.morsels {
-		m := &s.morsels[i]
-		for off, n := range m.ranges() {
-			if !yield(m.file.part(off, n)) {
-				return
-			}
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/table/segment"
@@ -20,8 +21,8 @@ func (st Storage) open(ctx context.Context, segments []*catalog.Segment) ([]file
 
 // Open readies some segments that are to be read one after the other.
 func (st Storage) Open(ctx context.Context, segments []*catalog.Segment) error {
-	_, err := st.open(ctx, slices.DeleteFunc(slices.Clone(segments), func(s *catalog.Segment) bool {
-		return st.Disk.Use((&file{Part: Part{File: catalog.File{Segment: s}}}).footerPart())
+	_, err := st.open(disk.For(ctx, disk.Rewrite), slices.DeleteFunc(slices.Clone(segments), func(s *catalog.Segment) bool {
+		return st.Disk.Has((&file{Part: Part{File: catalog.File{Segment: s}}}).footerPart())
 	}))
 	return err
 }
@@ -43,7 +44,7 @@ func (st Storage) GroupEnds(ctx context.Context, segments []*catalog.Segment) ([
 
 // Outgrown reports, for each segment, whether it stores a column that a schema lacks.
 func (st Storage) Outgrown(ctx context.Context, segments []*catalog.Segment, schema *types.Schema) ([]bool, error) {
-	files, err := st.open(ctx, segments)
+	files, err := st.open(disk.For(ctx, disk.Rewrite), segments)
 	if err != nil {
 		return nil, err
 	}

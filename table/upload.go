@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/meta/catalog"
@@ -97,6 +98,7 @@ func (f *files) upload() error {
 	f.open = nil
 	f.segments = append(f.segments, catalog.Segment{
 		Name: name, Size: int64(len(file.Data)), Rows: file.Rows, FooterSize: file.FooterSize, IndexSize: index, Stats: file.Stats,
+		Loaded: time.Now().UnixMilli(),
 	})
 	f.uploads.Go(func() {
 		if err := f.disk.Put(f.failed, name, file.Data); err != nil {

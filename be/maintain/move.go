@@ -76,8 +76,9 @@ func (m *mover) fill(ctx context.Context, mv *move) (err error) {
 	if mv.To, err = w.Finish(ctx); err != nil {
 		return err
 	}
+	newest := slices.MaxFunc(mv.sources, func(a, b catalog.File) int { return cmp.Compare(a.Loaded, b.Loaded) })
 	for i := range mv.To {
-		mv.To[i].Partition, mv.To[i].Tombstones = kind.Partition, kind.Tombstones
+		mv.To[i].Partition, mv.To[i].Tombstones, mv.To[i].Loaded = kind.Partition, kind.Tombstones, newest.Loaded
 	}
 	if !kind.Tombstones {
 		mv.stats = w.Stats()

@@ -15,6 +15,8 @@ type Segment struct {
 	// IndexSize is the size of a keyed table's way from key to row, which ends where the footer starts.
 	IndexSize int64
 	Partition string
+	// Loaded is when its newest rows were written, in Unix milliseconds.
+	Loaded int64
 	// Tombstones says that its rows are deleted keys with their sequence values, which no scan sees.
 	Tombstones bool
 	Stats      map[int32]types.Stats // by column id; may lack columns
@@ -27,7 +29,7 @@ func appendSegments(b []byte, segments []Segment) []byte {
 		if s.Tombstones {
 			tombstones = 1
 		}
-		b = appendText(appendInts(appendText(b, s.Name), s.Size, s.Rows, s.FooterSize, s.IndexSize), s.Partition)
+		b = appendText(appendInts(appendText(b, s.Name), s.Size, s.Rows, s.FooterSize, s.IndexSize, s.Loaded), s.Partition)
 		b = appendInts(b, tombstones, int64(len(s.Stats)))
 		for _, id := range slices.Sorted(maps.Keys(s.Stats)) {
 			st := s.Stats[id]
@@ -41,7 +43,7 @@ func appendSegments(b []byte, segments []Segment) []byte {
 
 func (r *listReader) segments() (segments []Segment) {
 	for n := r.count(); n > 0 && !r.bad; n-- {
-		s := Segment{Name: r.text(), Size: r.int(), Rows: r.int(), FooterSize: r.int(), IndexSize: r.int(), Partition: r.text(), Tombstones: r.int() != 0}
+		s := Segment{Name: r.text(), Size: r.int(), Rows: r.int(), FooterSize: r.int(), IndexSize: r.int(), Loaded: r.int(), Partition: r.text(), Tombstones: r.int() != 0}
 		if columns := r.count(); columns > 0 {
 			s.Stats = make(map[int32]types.Stats, columns)
 			for range columns {

@@ -3,7 +3,6 @@ package define
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/partition"
@@ -18,7 +17,7 @@ var tuningProperties = strings.Fields(`bloom_filter_columns colocate_with compac
 	replication_allocation replication_num storage_format storage_medium store_row_column`)
 
 // unbuiltProperties start the names of properties whose meaning Cistern lacks.
-var unbuiltProperties = strings.Fields(`binlog. file_cache_`)
+var unbuiltProperties = strings.Fields(`binlog.`)
 
 const (
 	historyRetention = "history_retention_seconds"
@@ -27,18 +26,18 @@ const (
 
 // DatabaseProperties checks the properties that a database is given.
 func DatabaseProperties(properties map[string]string) error {
-	if text, ok := properties[historyRetention]; ok {
-		if n, err := strconv.ParseInt(text, 10, 64); err != nil || n < 0 || n > maxRetention {
-			return sqlerr.New(sqlerr.WrongArguments, "The property %s must be a whole number from 0 to %d, not '%.64s'", historyRetention, int64(maxRetention), text)
-		}
+	if _, err := secondsOf(properties, historyRetention); err != nil {
+		return err
 	}
 	return checkKnown(properties, "database", func(key string) bool { return key == historyRetention })
 }
 
 func (d *definer) checkProperties() {
 	d.fail(checkKnown(d.Properties, "table", func(key string) bool {
-		return key == sequenceColumn || key == sequenceType || partition.IsProperty(key)
+		return key == sequenceColumn || key == sequenceType || key == cachePinned || key == cacheTTL || partition.IsProperty(key)
 	}))
+	_, err := CachingOf(d.Properties)
+	d.fail(err)
 	d.fail(partition.CheckProperties(d.Schema))
 }
 

@@ -25,6 +25,12 @@ type Request struct {
 	// Columns, may pass the query's filters. It is safe for concurrent use.
 	// If it is nil, all rows are read.
 	Keep func(stats []types.Stats) bool
+	// Whole says that no LIMIT will stop the scan before its end.
+	Whole bool
+	// Foreseen, if positive, is how many scans a query has opened ahead of their time, only so that their
+	// data is fetched. No morsel of those is read. Dynamic is then the columns by which Keep may yet get stricter.
+	Foreseen int
+	Dynamic  []int
 	// Cache, if set, counts the scan's reads.
 	Cache *CacheCounts
 	// Divided asks for only this node's share of the rows. The Scan must then be a Share.
