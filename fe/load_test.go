@@ -61,7 +61,7 @@ func TestLoadsThatOtherWarehousesGotWrong(t *testing.T) {
 		"{\"id\":1}\n{\"id\":2,\"a\":\"\",\"n\":null}\n{\"other\":3}\n", "1|NULL|7;2||NULL")
 	r.has(t, "Status", "Success", "NumberTotalRows", "3", "NumberLoadedRows", "2", "NumberFilteredRows", "1")
 	for url, status := range map[string]int{r["ErrorURL"]: 200, r["ErrorURL"] + "A": 404, "http://" + c.http + "/api/_load_error_log?file=../warehouse.json": 404} {
-		response, err := http.Get(url)
+		response, err := http.Get(strings.Replace(url, "//", "//admin:"+strings.ReplaceAll(password, " ", "%20")+"@", 1))
 		check(t, err)
 		text := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()

@@ -1,4 +1,4 @@
-// Package admin creates a warehouse's first account.
+// Package admin creates a warehouse's first account, and resets its password.
 //
 // A random password is durable in its file before the account is committed, and
 // the next start takes it from there, so no crash can lock the owner out.
@@ -14,11 +14,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cistern-db/cistern/fe/access"
 	"github.com/cistern-db/cistern/meta/catalog"
 )
 
 // User is the name of the first account.
-const User = "admin"
+const User = access.Admin
 
 // Warehouse is the part of meta.Warehouse that Ensure needs.
 type Warehouse interface {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/label"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/ingest"
 	"github.com/cistern-db/cistern/meta/catalog"
 )
@@ -72,18 +72,6 @@ func (h *handlers) streamLoad(w http.ResponseWriter, r *http.Request) {
 	answer(w, body, http.StatusOK, reply)
 }
 
-// hasCredentials answers a request that has none.
-func hasCredentials(w http.ResponseWriter, r *http.Request, body *upload) bool {
-	_, _, ok := r.BasicAuth()
-	if !ok {
-		w.Header().Set("WWW-Authenticate", `Basic realm="Cistern", charset="UTF-8"`)
-		answer(w, body, http.StatusUnauthorized, envelope{
-			Message: "Unauthorized", Code: http.StatusUnauthorized, Data: "a load needs a user and password, as Basic authentication",
-		})
-	}
-	return ok
-}
-
 // load completes a request and runs it. Only a caller who has logged in is told of badHeader.
 func (h *handlers) load(r *http.Request, request *api.LoadRequest, body *upload, timeout time.Duration, badHeader error) (result api.LoadResult, err error) {
 	defer h.warehouse.Pin()()
@@ -93,6 +81,9 @@ func (h *handlers) load(r *http.Request, request *api.LoadRequest, body *upload,
 	}
 	deadline := time.Now().Add(timeout)
 	body.trust(deadline)
+	if err := mayLoad(state, user, r); err != nil {
+		return result, err
+	}
 	options, badOptions := ingest.ParseOptions(r.Header)
 	table, badTable := findTable(state, r.PathValue("db"), r.PathValue("table"))
 	if err := cmp.Or(badHeader, label.Check(request.Label), badTable, badOptions); err != nil {
@@ -102,8 +93,9 @@ func (h *handlers) load(r *http.Request, request *api.LoadRequest, body *upload,
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
 	request.Seq, request.Table, request.User, request.Options = state.Seq, table.ID, user, options
-	err = h.onNode(ctx, r, table.ID, func(node api.Node) (err error) {
-		result, err = node.Load(ctx, request, body)
+	kept := route.Keep(body)
+	err = h.onNode(ctx, r, state, user, route.LoadKey(table, r.ContentLength), func(t route.Target) (err error) {
+		result, err = t.Node.Load(ctx, request, kept)
 		return err
 	})
 	if err != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !time.Now().Before(deadline) {
@@ -112,26 +104,13 @@ func (h *handlers) load(r *http.Request, request *api.LoadRequest, body *upload,
 	return result, err
 }
 
-// onNode gives work to the node that caches a table, in the group that a request names.
-func (h *handlers) onNode(ctx context.Context, r *http.Request, table uint64, work func(api.Node) error) error {
-	group, err := h.router.Group(ctx, cmp.Or(r.Header.Get("Compute_group"), r.Header.Get("Cloud_cluster")))
+// onNode gives work to the node that ranks first for a key, in the group that a request names or else in its user's.
+func (h *handlers) onNode(ctx context.Context, r *http.Request, state *catalog.State, user string, key uint64, work func(route.Target) error) error {
+	group, err := h.router.Choose(ctx, state, user, cmp.Or(r.Header.Get("Compute_group"), r.Header.Get("Cloud_cluster")))
 	if err != nil {
 		return err
 	}
-	return h.router.Do(group, table, work)
-}
-
-func (h *handlers) logIn(r *http.Request) (_ *catalog.State, user string, _ error) {
-	state, err := h.warehouse.Snapshot(r.Context())
-	if err != nil {
-		slog.Warn("cannot check a login", "error", err)
-		return nil, "", errors.New("cannot check the password: the catalog is unavailable")
-	}
-	user, password, _ := r.BasicAuth()
-	if account := state.Account(user); account == nil || !account.Check(password) {
-		return nil, "", fmt.Errorf("Access denied for user '%s'", user) //nolint:staticcheck // MySQL's and Doris's words
-	}
-	return state, user, nil
+	return h.router.Do(ctx, group, key, func(_ context.Context, t route.Target) error { return work(t) })
 }
 
 // loadTimeout returns the default along with an error.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
 )
@@ -56,6 +57,9 @@ func (h *handlers) secondPhase(w http.ResponseWriter, r *http.Request) {
 
 func (h *handlers) endLoad(ctx context.Context, r *http.Request) (done string, _ error) {
 	state, user, err := h.logIn(r)
+	if err == nil {
+		err = mayLoad(state, user, r)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -103,6 +107,9 @@ func (h *handlers) endLoad(ctx context.Context, r *http.Request) (done string, _
 }
 
 func (h *handlers) endPrepared(ctx context.Context, r *http.Request, state *catalog.State, load *catalog.Prepared, commit bool, user string) error {
+	if err := mayEnd(state, user, load); err != nil {
+		return err
+	}
 	if name := r.PathValue("table"); name != "" {
 		table, err := findTable(state, r.PathValue("db"), name)
 		if err != nil {
@@ -115,8 +122,8 @@ func (h *handlers) endPrepared(ctx context.Context, r *http.Request, state *cata
 	if !commit {
 		return h.warehouse.Commit(ctx, catalog.Change{User: user, AbortPrepared: &catalog.AbortPrepared{ID: load.ID, Reason: "User Abort"}})
 	}
-	return h.onNode(ctx, r, load.Table, func(node api.Node) error {
-		return node.CommitPrepared(ctx, &api.PreparedRequest{Seq: state.Seq, ID: load.ID})
+	return h.onNode(ctx, r, state, user, load.Table, func(t route.Target) error {
+		return t.Node.CommitPrepared(ctx, &api.PreparedRequest{Seq: state.Seq, ID: load.ID})
 	})
 }
 
@@ -137,7 +144,10 @@ func (h *handlers) loadState(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handlers) statusOf(r *http.Request, label string) (status meta.LoadStatus, _ error) {
-	state, _, err := h.logIn(r)
+	state, user, err := h.logIn(r)
+	if err == nil {
+		err = mayLoad(state, user, r)
+	}
 	if err != nil {
 		return status, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
 
+	"github.com/cistern-db/cistern/fe/access"
 	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta/catalog"
@@ -124,7 +125,7 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 	}
 	host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
 	empty := len(proof) <= 1 // no password is sent as nothing, or as one NUL
-	if account == nil || !proves(account, sha2, salt, proof, empty) {
+	if !access.Admits(account, conn.RemoteAddr().String()) || !proves(account, sha2, salt, proof, empty) {
 		used := "YES"
 		if empty {
 			used = "NO"
@@ -141,7 +142,7 @@ func (l *login) authenticate(conn *server.Conn, method string, proof []byte) err
 	}
 	l.client.conn = conn
 	l.client.session = l.client.host.Open(session.Client{
-		ID: l.id, User: account.Name, Address: conn.RemoteAddr().String(), HangUp: l.client.socket.hangUp,
+		ID: l.id, User: account.Name, AccountID: account.ID, Address: conn.RemoteAddr().String(), HangUp: l.client.socket.hangUp,
 		FoundRows: conn.HasCapability(mysql.CLIENT_FOUND_ROWS),
 	})
 	return nil

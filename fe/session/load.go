@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/ingest"
 	"github.com/cistern-db/cistern/ingest/csv"
 	"github.com/cistern-db/cistern/ingest/mapping"
@@ -46,6 +47,7 @@ func (st *statement) loadData(s *ast.LoadData) error {
 	if table.View != nil {
 		return sqlerr.New(sqlerr.NotInsertable, "'%s.%s' is a view, and only a table takes a load", database, table.Name)
 	}
+	st.noteWrite(table.ID)
 	request := &api.LoadRequest{Seq: st.state.Seq, Table: table.ID, User: st.User}
 	if request.Options, err = st.loadOptions(s, table); err != nil {
 		return err
@@ -65,9 +67,10 @@ func (st *statement) loadData(s *ast.LoadData) error {
 	}
 	defer file.Close()
 	var result api.LoadResult
-	err = st.writeOnNode(table.ID, func(node api.Node, txn api.Txn) (err error) {
+	body := route.Keep(file)
+	err = st.writeOnNode(route.LoadKey(st.state.TableByID(table.ID), -1), func(t route.Target, txn api.Txn) (err error) {
 		request.Txn = txn
-		result, err = node.Load(st.ctx, request, file)
+		result, err = t.Node.Load(st.ctx, request, body)
 		return err
 	})
 	if errors.Is(err, api.ErrOutcomeUnknown) {

@@ -65,6 +65,11 @@ func (st *statement) prepare(text string) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	if count == 0 || bindsNow(parsed) { // any other cannot be judged without its values
+		if err := st.authorize(parsed); err != nil {
+			return nil, err
+		}
+	}
 	p := &Prepared{Parameters: count, text: text, database: st.database}
 	if p.Columns, err = st.columnsOf(parsed); err != nil && (count == 0 || !mayComeOfNull(err)) {
 		return nil, err
@@ -72,6 +77,14 @@ func (st *statement) prepare(text string) (*Prepared, error) {
 	st.prepared.count++
 	st.prepared.bytes += len(text)
 	return p, nil
+}
+
+func bindsNow(parsed ast.Statement) bool {
+	switch parsed.(type) {
+	case *ast.Select, *ast.Insert, *ast.Update, *ast.Delete:
+		return true
+	}
+	return false
 }
 
 // columnsOf binds a statement that reads or writes rows. Clients learn the columns of a listing when it runs.
@@ -84,7 +97,7 @@ func (st *statement) columnsOf(parsed ast.Statement) ([]plan.Column, error) {
 		}
 		return root.Output(), nil
 	case *ast.Insert, *ast.Update, *ast.Delete:
-		_, _, err := bind.Write(definitions{st}, p)
+		_, _, err := st.bindWrite(definitions{st}, p)
 		return nil, err
 	case *ast.Use, *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return nil, sqlerr.New(sqlerr.NotPreparable, "This command is not supported in the prepared statement protocol")
@@ -97,7 +110,8 @@ func (st *statement) columnsOf(parsed ast.Statement) ([]plan.Column, error) {
 func mayComeOfNull(err error) bool {
 	switch sqlerr.CodeOf(err) {
 	case sqlerr.NoDatabase, sqlerr.UnknownDatabase, sqlerr.UnknownTable, sqlerr.UnknownColumn, sqlerr.AmbiguousColumn,
-		sqlerr.UnknownFunction, sqlerr.ValueCount, sqlerr.InvalidView, sqlerr.NotInsertable, sqlerr.NotUpdatable, sqlerr.NotPreparable:
+		sqlerr.UnknownFunction, sqlerr.ValueCount, sqlerr.InvalidView, sqlerr.NotInsertable, sqlerr.NotUpdatable, sqlerr.NotPreparable,
+		sqlerr.TableDenied, sqlerr.AccessDenied:
 		return false
 	default:
 		return true

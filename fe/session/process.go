@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cistern-db/cistern/fe/admin"
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
@@ -23,10 +22,11 @@ var errInterrupted = sqlerr.New(sqlerr.Interrupted, "Query execution was interru
 
 // Client is a connection whose user has logged in.
 type Client struct {
-	ID      uint32 // from NewID
-	User    string
-	Address string // host:port
-	HangUp  func() // ends the connection and its statement, without waiting
+	ID        uint32 // from NewID
+	User      string
+	AccountID int64
+	Address   string // host:port
+	HangUp    func() // ends the connection and its statement, without waiting
 	// FoundRows asks that the rows which an update leaves as they were count as affected.
 	FoundRows bool
 }
@@ -98,15 +98,17 @@ func (h *Host) process(id uint32) *process {
 	return h.processes[id]
 }
 
-func (s *Session) owns(p *process) bool { return p.User == s.User || s.User == admin.User }
+func (st *statement) owns(p *process) bool {
+	return p.User == st.User && p.AccountID == st.AccountID || st.permit.known.IsAdmin()
+}
 
-func (s *Session) processes() (visible []system.Process) {
-	s.host.mu.Lock()
-	all := slices.Collect(maps.Values(s.host.processes))
-	s.host.mu.Unlock()
+func (st *statement) processes() (visible []system.Process) {
+	st.host.mu.Lock()
+	all := slices.Collect(maps.Values(st.host.processes))
+	st.host.mu.Unlock()
 	slices.SortFunc(all, func(a, b *process) int { return cmp.Compare(a.ID, b.ID) })
 	for _, p := range all {
-		if s.owns(p) {
+		if st.owns(p) {
 			p.mu.Lock()
 			visible = append(visible, p.shown)
 			p.mu.Unlock()

@@ -1,10 +1,9 @@
 package session
 
 import (
-	"errors"
 	"time"
 
-	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/fe/access"
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
@@ -45,7 +44,11 @@ func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
 	case "user", "session_user", "system_user":
 		return variable.Text(st.User + "@" + st.hostName()), true, nil
 	case "current_user":
-		return variable.Text(st.User + "@%"), true, nil
+		rights, err := st.rightsIn(st.host.warehouse.Latest())
+		if err != nil {
+			return nil, true, err
+		}
+		return variable.Text(st.User + "@" + access.Host(rights.Account())), true, nil
 	case "version":
 		return variable.Text(st.host.version), true, nil
 	case "connection_id":
@@ -57,21 +60,11 @@ func (st *statement) Function(name string) (_ *plan.Expr, ok bool, _ error) {
 	case "current_catalog":
 		return variable.Text("internal"), true, nil
 	case "current_compute_group", "current_cluster":
-		group, err := st.currentGroup()
+		group, err := st.runningGroup()
 		return textOrNull(group), true, err
 	default:
 		return nil, false, nil
 	}
-}
-
-// currentGroup returns the group that the session's work goes to, or "" if there is none to choose.
-func (st *statement) currentGroup() (string, error) {
-	if st.group == "" {
-		if _, err := st.chooseGroup(st.ctx); err != nil && !errors.Is(err, route.ErrNoNodes) {
-			return "", err
-		}
-	}
-	return st.group, nil
 }
 
 func textOrNull(s string) *plan.Expr {

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
-	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/fe/variable"
 	"github.com/cistern-db/cistern/meta"
+	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/like"
 	"github.com/cistern-db/cistern/sql/parse"
 	"github.com/cistern-db/cistern/sql/plan"
@@ -132,7 +132,7 @@ func (s *Session) perform(ctx context.Context, rows Rows, work func(*statement) 
 			s.rowCount = -1
 		}
 	}()
-	err = work(st)
+	err = st.following(work)
 	// Why it was stopped matters more than how it noticed, but less than a write in doubt or a lost transaction.
 	if err != nil && ctx.Err() != nil && !errors.Is(err, api.ErrOutcomeUnknown) && !errors.Is(err, meta.ErrUnknown) && sqlerr.CodeOf(err) != sqlerr.Conflict {
 		err = context.Cause(ctx)
@@ -150,13 +150,17 @@ func (s *Session) Use(ctx context.Context, target string) error {
 		return err
 	}
 	defer func() { s.publish(s.database, nil) }()
-	return s.begin(ctx).use(use)
+	return s.begin(ctx).run(use)
 }
 
 // Columns returns the columns, of a table of the current database, whose names
 // match a LIKE pattern. An empty pattern matches all.
 func (s *Session) Columns(ctx context.Context, table, pattern string) ([]types.Column, error) {
-	c, database, err := s.begin(ctx).in("")
+	st := s.begin(ctx)
+	if err := st.authorize(&ast.Show{Listing: ast.ShowColumns, Table: table}); err != nil {
+		return nil, err
+	}
+	c, database, err := st.in("")
 	if err != nil {
 		return nil, err
 	}
@@ -172,14 +176,4 @@ func (s *Session) Columns(ctx context.Context, table, pattern string) ([]types.C
 
 func (s *Session) begin(ctx context.Context) *statement {
 	return &statement{Session: s, ctx: ctx, now: time.Now().In(s.variables.Zone())}
-}
-
-// chooseGroup returns the session's group. The first choice sticks, so a session
-// never moves on its own to a group that someone else is paying for.
-func (s *Session) chooseGroup(ctx context.Context) (route.Group, error) {
-	g, err := s.host.router.Group(ctx, s.group)
-	if err == nil {
-		s.group = g.Name
-	}
-	return g, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/fe/system"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
@@ -18,9 +19,10 @@ type transaction struct {
 	open   bool
 	access ast.Access // of the next one, if none is open
 
-	state *catalog.State // nil until a statement uses a table
-	unpin func()
-	draft *draft // nil until one has written
+	state   *catalog.State // nil until a statement uses a table
+	unpin   func()
+	draft   *draft   // nil until one has written
+	written []uint64 // the tables that it has tried to write
 }
 
 // rollBack ends the transaction, whatever has become of its node.
@@ -78,12 +80,15 @@ func (st *statement) commitFirst() error {
 	if d == nil {
 		return nil
 	}
+	if err := st.mayCommit(); err != nil {
+		return fmt.Errorf("the transaction was rolled back: %w", err)
+	}
 	st.transaction.draft = nil
 	defer st.limit(st.variables.InsertTimeout(), "insert_timeout")()
 	switch err := d.commit(st.ctx); {
 	case errors.Is(err, api.ErrOutcomeUnknown):
 		return fmt.Errorf("the transaction is over, and %w; all of it is there or none, so look before you repeat it", err)
-	case errors.Is(err, api.ErrUnreachable):
+	case errors.Is(err, api.ErrUnreachable), errors.Is(err, api.ErrNodeLost):
 		return rolledBack(err)
 	case sqlerr.CodeOf(err) == sqlerr.Conflict:
 		return err
@@ -101,29 +106,12 @@ func rolledBack(cause error) error {
 	return sqlerr.New(sqlerr.Conflict, "The transaction was rolled back: %v; try restarting transaction", cause)
 }
 
-// onNode gives work to the transaction's node or, if there is none, to the one that caches a table.
-func (st *statement) onNode(table uint64, work func(api.Node, api.Txn) error) error {
-	switch {
-	case !st.inTransaction():
-		st.transaction = transaction{} // the statement is a transaction by itself
-	case st.transactional:
-		if st.keepSnapshot(); st.transaction.draft != nil {
-			return st.survive(work(st.transaction.draft.node, api.Txn{ID: st.transaction.draft.id}))
-		}
-	}
-	group, err := st.chooseGroup(st.ctx)
-	if err != nil {
-		return err
-	}
-	return st.host.router.Do(group, table, func(node api.Node) error { return work(node, api.Txn{}) })
-}
-
 // survive ends the transaction if err is one that it cannot outlive, and returns what the client is told.
 func (st *statement) survive(err error) error {
 	switch {
 	case errors.Is(err, api.ErrOutcomeUnknown): // nothing is committed, but the statement cannot be undone alone
 		err = rolledBack(errors.New("its compute node did not finish answering a write"))
-	case errors.Is(err, api.ErrUnreachable), errors.Is(err, api.ErrReplan):
+	case errors.Is(err, api.ErrUnreachable), errors.Is(err, api.ErrNodeLost), errors.Is(err, api.ErrReplan):
 		err = rolledBack(err)
 	case sqlerr.CodeOf(err) != sqlerr.Conflict:
 		return err
@@ -133,22 +121,26 @@ func (st *statement) survive(err error) error {
 }
 
 // writeOnNode is onNode for a write. The first one of a transaction chooses its node.
-func (st *statement) writeOnNode(table uint64, write func(api.Node, api.Txn) error) error {
+func (st *statement) writeOnNode(table uint64, write func(route.Target, api.Txn) error) error {
 	if !st.inTransaction() || st.transaction.draft != nil {
 		return st.onNode(table, write)
 	}
-	id, err := st.host.warehouse.NewID(st.ctx)
-	if err != nil {
-		return err
-	}
-	var reached api.Node
-	err = st.onNode(table, func(node api.Node, _ api.Txn) (err error) {
-		if err = write(node, api.Txn{ID: id, Opens: true}); !errors.Is(err, api.ErrUnreachable) {
-			reached = node
+	var reached route.Target
+	var id int64
+	err := st.onNode(table, func(t route.Target, _ api.Txn) error {
+		attempt, err := st.host.warehouse.NewID(st.ctx)
+		if err != nil {
+			return err
+		}
+		if err = write(t, api.Txn{ID: attempt, Opens: true}); !errors.Is(err, api.ErrUnreachable) {
+			reached, id = route.Target{Group: t.Group, Node: t.Node, Addrs: t.Addrs[:1]}, attempt
+		}
+		if errors.Is(err, api.ErrNodeLost) { // only the last attempt is ever told to commit
+			return route.Repeatable(err)
 		}
 		return err
 	})
-	if reached == nil {
+	if reached.Node == nil {
 		return err
 	}
 	if d := openDraft(reached, id); err == nil {

@@ -28,7 +28,7 @@ func (st *statement) createView(c *ast.CreateView) error {
 	if err := bind.CreateView(newView{definitions{st}, name}, c, query.(*ast.Select)); err != nil {
 		return err
 	}
-	view := catalog.View{Database: st.database, Text: c.Text, Comment: c.Comment, Definer: st.User}
+	view := catalog.View{Database: st.database, Text: c.Text, Comment: c.Comment, Definer: st.User, DefinerID: st.AccountID}
 	for _, column := range c.Columns {
 		view.Columns = append(view.Columns, catalog.ViewColumn(column))
 	}
@@ -63,7 +63,7 @@ func (newView) Variable(*ast.Variable) (*plan.Expr, error) {
 }
 
 func (st *statement) viewColumns(name catalog.Name) (columns []types.Column, _ error) {
-	root, err := bind.Query(definitions{st}, &ast.Select{
+	root, err := bind.Query(described{definitions{st}}, &ast.Select{
 		Items: []ast.SelectItem{{Star: &ast.TableName{}}},
 		From:  &ast.Table{TableName: ast.TableName(name)},
 	})

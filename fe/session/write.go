@@ -6,6 +6,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/label"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
@@ -52,16 +53,21 @@ func (st *statement) write(s ast.Statement, loadLabel string) error {
 	defer st.limit(st.variables.InsertTimeout(), "insert_timeout")()
 	st.transactional = true
 	return st.replanning(func() error {
-		table, w, err := bind.Write(st, s)
+		table, w, err := st.bindWrite(st, s)
 		if err != nil {
 			return err
 		}
 		if _, err := st.writable(table.Database); err != nil {
 			return err
 		}
+		st.noteWrite(table.ID)
 		w.Rows = st.optimized(w.Rows)
-		request := &api.WriteRequest{Seq: st.state.Seq, Table: table.ID, Write: w, Label: loadLabel, User: st.User}
-		result, err := st.send(table.ID, request)
+		request := api.WriteRequest{Seq: st.state.Seq, Table: table.ID, Write: w, Label: loadLabel, User: st.User}
+		key := table.ID
+		if readsTogether(w) && st.readsDivided(w.Rows) {
+			key = route.LoadKey(st.state.TableByID(key), -1)
+		}
+		result, err := st.send(key, request)
 		switch {
 		case err != nil:
 			return err
@@ -106,7 +112,7 @@ func (st *statement) createTableAs(name catalog.Name, c *ast.CreateTable) error 
 		return st.created(name, c.IfNotExists, catalog.ErrTableExists)
 	}
 	rows = st.optimized(rows)
-	result, err := st.send(st.largestTable(rows), &api.WriteRequest{
+	result, err := st.send(st.largestTable(rows), api.WriteRequest{
 		Seq: st.state.Seq, Create: &api.NewTable{Name: name, Schema: schema}, Write: plan.Write{Rows: rows}, User: st.User,
 	})
 	if errors.Is(err, api.ErrOutcomeUnknown) {
@@ -116,14 +122,17 @@ func (st *statement) createTableAs(name catalog.Name, c *ast.CreateTable) error 
 	return st.created(name, c.IfNotExists, err)
 }
 
-func (st *statement) send(table uint64, request *api.WriteRequest) (result api.LoadResult, err error) {
+func (st *statement) send(key uint64, request api.WriteRequest) (result api.LoadResult, err error) {
 	on := st.onNode
 	if st.transactional {
 		on = st.writeOnNode
 	}
-	err = on(table, func(node api.Node, txn api.Txn) (err error) {
-		request.Txn = txn
-		result, err = node.Write(st.ctx, request)
+	err = on(key, func(t route.Target, txn api.Txn) (err error) {
+		attempt := request
+		if attempt.Txn = txn; readsTogether(request.Write) {
+			attempt.Write.Rows, attempt.Nodes = st.divided(request.Write.Rows, t.Addrs, txn)
+		}
+		result, err = t.Node.Write(st.ctx, &attempt)
 		return err
 	})
 	return result, err

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cistern-db/cistern/fe/access"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/usage"
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -14,12 +16,15 @@ import (
 // Catalog is a snapshot as users see it, with information_schema among its databases.
 type Catalog struct {
 	State *catalog.State
-	Zone  *time.Location // of the times in listings
+	// Rights are the user's now, which may be later than State. Listings leave out what they do not reach.
+	Rights access.Rights
+	Zone   *time.Location // of the times in listings
 	// ViewColumns binds a view as things now stand.
 	ViewColumns func(catalog.Name) ([]types.Column, error)
 	// Processes returns the connections that the user may see.
 	Processes func() []Process
 	Contents  func(*catalog.Table) (catalog.Contents, error)
+	Usage     func() ([]usage.Row, error) // that the user may see
 }
 
 // entry is a stored table, a view, or a table of information_schema, which has no ID.
@@ -49,6 +54,9 @@ func UnknownDatabase(name string) error {
 // Table finds a table or a view, with its rows if it is one of information_schema.
 func (c Catalog) Table(database, name string) (*bind.Table, error) {
 	t, err := c.Definition(database, name)
+	if err == nil && t.Database == informationSchema && t.Name == usageName {
+		return t, c.addUsage(t)
+	}
 	if err == nil && t.Database == informationSchema {
 		t.Rows = c.systemTable(t.Name).Rows
 	}
@@ -89,7 +97,9 @@ func (c Catalog) find(database, name string) (entry, error) {
 func (c Catalog) databases() []string {
 	names := []string{informationSchema}
 	for _, d := range c.State.Databases() {
-		names = append(names, d.Name)
+		if c.Rights.SeesDatabase(d.Name) {
+			names = append(names, d.Name)
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -103,7 +113,9 @@ func (c Catalog) entries(databases ...string) []entry {
 			continue
 		}
 		for _, t := range c.State.Database(name).Tables() {
-			all = append(all, entry{name, t})
+			if c.Rights.SeesTable(name, t.Name) {
+				all = append(all, entry{name, t})
+			}
 		}
 	}
 	return all
@@ -154,7 +166,7 @@ func (c Catalog) Columns(database, table string, full bool) (*bind.Table, error)
 		return nil, err
 	}
 	t := empty(columnsName)
-	addColumns(t, e, schema)
+	c.addColumns(t, e, schema)
 	columns := [][2]string{
 		{"COLUMN_NAME", "Field"}, {"COLUMN_TYPE", "Type"}, {"IS_NULLABLE", "Null"},
 		{"COLUMN_KEY", "Key"}, {"COLUMN_DEFAULT", "Default"}, {"EXTRA", "Extra"},

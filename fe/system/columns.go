@@ -9,13 +9,14 @@ import (
 )
 
 // addColumns adds the rows of one table or view to information_schema.COLUMNS.
-func addColumns(t *bind.Table, e entry, schema *types.Schema) {
+func (c Catalog) addColumns(t *bind.Table, e entry, schema *types.Schema) {
+	privileges := c.columnPrivileges(e)
 	for i, c := range schema.Visible() {
 		r := e.names()
 		r["COLUMN_NAME"], r["ORDINAL_POSITION"], r["COLUMN_COMMENT"] = text(c.Name), number(i+1), text(c.Comment)
 		r["IS_NULLABLE"], r["COLUMN_KEY"] = either(c.Nullable, "YES", "NO"), text(columnKey(schema, c.ID))
 		r["EXTRA"] = text(extra(c))
-		r["PRIVILEGES"], r["GENERATION_EXPRESSION"] = either(e.isStored(), "select,insert", "select"), text(c.Generated)
+		r["PRIVILEGES"], r["GENERATION_EXPRESSION"] = privileges, text(c.Generated)
 		if value, ok := DefaultText(c); ok {
 			r["COLUMN_DEFAULT"] = text(value)
 		}

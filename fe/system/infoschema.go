@@ -42,8 +42,8 @@ const (
 var systemNames = []string{
 	charsetsName, "CHECK_CONSTRAINTS", collationsName, applicabilityName, columnsName, "COLUMN_PRIVILEGES",
 	"COLUMN_STATISTICS", enginesName, "EVENTS", "FILES", keyUsageName, "PARAMETERS", partitionsName, processListName,
-	"REFERENTIAL_CONSTRAINTS", "ROUTINES", schemataName, statisticsName, tablesName, constraintsName, "TABLE_PRIVILEGES",
-	"TRIGGERS", viewsName,
+	"REFERENTIAL_CONSTRAINTS", "ROUTINES", schemataName, schemaPrivilegesName, statisticsName, tablesName, constraintsName, tablePrivilegesName,
+	"TRIGGERS", userPrivilegesName, viewsName,
 }
 
 // IsReserved reports whether a database is information_schema, whose name has no case.
@@ -78,7 +78,7 @@ var systemTables = sync.OnceValue(func() []entry {
 		}
 		all = append(all, entry{informationSchema, &catalog.Table{Name: name, Schema: listing(columns, nil).Schema}})
 	}
-	return all
+	return append(all, usageEntry())
 })
 
 // empty returns a table of information_schema without its rows.
@@ -113,6 +113,8 @@ func (c Catalog) systemTable(name string) *bind.Table {
 		return collations(name)
 	case enginesName:
 		t.Rows = Engines().Rows
+	case userPrivilegesName, schemaPrivilegesName, tablePrivilegesName:
+		return c.privileges(name)
 	case processListName:
 		return processTable(c.Processes(), fullText)
 	case schemataName:
@@ -138,10 +140,10 @@ func (c Catalog) about(name string, entries []entry) *bind.Table {
 		case name == columnsName:
 			// As in MySQL, a view that no longer binds has no columns.
 			if schema, err := c.schemaOf(e); err == nil {
-				addColumns(t, e, schema)
+				c.addColumns(t, e, schema)
 			}
 		case name == viewsName && e.View != nil:
-			viewCells(e).addTo(t)
+			c.viewCells(e).addTo(t)
 		case name == partitionsName && e.isStored():
 			c.addPartitions(t, e)
 		case name == statisticsName || name == keyUsageName || name == constraintsName:
@@ -175,10 +177,10 @@ func (c Catalog) tableCells(e entry) cells {
 	return r
 }
 
-func viewCells(e entry) cells {
+func (c Catalog) viewCells(e entry) cells {
 	r := e.names()
-	r["VIEW_DEFINITION"], r["DEFINER"] = text(e.View.Text), text(e.View.Definer+"@%")
-	r["CHECK_OPTION"], r["IS_UPDATABLE"], r["SECURITY_TYPE"] = text("NONE"), text("NO"), text("INVOKER")
+	r["VIEW_DEFINITION"], r["DEFINER"] = either(c.Rights.SeesQuery(e.database, e.Name), e.View.Text, ""), text(e.View.Definer+"@%")
+	r["CHECK_OPTION"], r["IS_UPDATABLE"], r["SECURITY_TYPE"] = text("NONE"), text("NO"), text("DEFINER")
 	r["CHARACTER_SET_CLIENT"], r["COLLATION_CONNECTION"] = text(variable.Charset), text(variable.Collation)
 	return r
 }

@@ -72,14 +72,6 @@ func (a *CreateTable) apply(s *State, c *Commit) error {
 	return nil
 }
 
-func (a *CreateAccount) apply(s *State, _ *Commit) error {
-	if s.Account(a.Account.Name) != nil {
-		return fmt.Errorf("%w: %s", ErrAccountExists, a.Account.Name)
-	}
-	s.accounts = s.accounts.with(a.Account.Name, &a.Account)
-	return nil
-}
-
 // touch stores t as the table's next version, which c makes with w, if that is not nil.
 func (s *State) touch(c *Commit, t Table, w *Write) {
 	t.Version++

@@ -9,6 +9,8 @@ type View struct {
 	Columns  []ViewColumn `json:"columns,omitempty"` // nil: the query's names
 	Comment  string       `json:"comment,omitempty"`
 	Definer  string       `json:"definer,omitempty"`
+	// DefinerID is the Account.ID of Definer.
+	DefinerID int64 `json:"definer_id,omitempty"`
 }
 
 // ViewColumn names a column of a view.

@@ -93,6 +93,7 @@ type binder struct {
 	depth      int
 	expansion  int
 	tables     int
+	lent       int // how many of them only a view may read
 	lastShared plan.SharedID
 	addressed  []*ast.Table // those of the statement's own FROM, if it changes rows
 	sight
@@ -102,6 +103,7 @@ type binder struct {
 // sight is the names that a query can see beyond its own FROM clause.
 type sight struct {
 	database string // of the view being expanded, if any
+	through  *Table // that view
 	views    int    // how many views enclose the query
 	ctes     []*commonTable
 	outer    []*relation // of the enclosing queries, innermost last

@@ -124,7 +124,7 @@ func (b *binder) from(r ast.Relation) *relation {
 			}
 			return common
 		}
-		if t := b.table(r.TableName); t != nil {
+		if t := b.readable(r.TableName); t != nil {
 			return b.sliced(t, r)
 		}
 	case *ast.Changes:
@@ -209,8 +209,8 @@ func (b *binder) view(t *Table, name ast.TableName) *relation {
 		return noTable()
 	}
 	outside := b.sight
-	b.sight = sight{database: t.View.Database, views: b.views + 1}
-	node := b.query(query)
+	b.sight = sight{database: t.View.Database, through: t, views: b.views + 1}
+	node := b.viewQuery(query)
 	b.sight = outside
 	columns := b.renamed(node, &ast.Derived{Alias: t.Name, Columns: t.View.Columns})
 	if slices.Contains([]sqlerr.Code{sqlerr.UnknownTable, sqlerr.UnknownDatabase, sqlerr.UnknownColumn, sqlerr.ColumnListCount}, sqlerr.CodeOf(b.err)) {

@@ -154,7 +154,7 @@ func (b *binder) changes(c *ast.Changes) *relation {
 	if b.err != nil {
 		return noTable()
 	}
-	t := b.table(name)
+	t := b.readable(name)
 	if t != nil && t.History == nil {
 		b.fail(noHistory(t.Name))
 	}

@@ -131,7 +131,7 @@ func TestUnbuiltConstructsAreNamed(t *testing.T) {
 		"create table t (a text collate utf8mb4_turkish_ci)": "utf8mb4_turkish_ci", "create unique index i on t (a)": "CREATE UNIQUE INDEX",
 		"update ignore t set a = 1": "UPDATE IGNORE", "select values(a) from t": "ON DUPLICATE KEY",
 		"savepoint s": "SAVEPOINT", "delete t, u from t, u": "several tables", "alter table t add primary key (a)": "ADD PRIMARY KEY",
-		"grant all on *.* to u": "GRANT", "show plugins": "SHOW PLUGINS", "set password = 'x'": "SET PASSWORD",
+		"grant select (a) on t to u": "on columns", "show plugins": "SHOW PLUGINS", "set role r": "SET ROLE",
 		"rollback to savepoint s": "SAVEPOINT",
 	})
 }

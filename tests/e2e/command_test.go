@@ -103,3 +103,17 @@ func TestBadStartsNameTheirCause(t *testing.T) {
 		p.Kill()
 	}
 }
+
+func TestResetOfALostPassword(t *testing.T) {
+	t.Parallel()
+	p := up(t, t.TempDir())
+	check(t, p.Start())
+	check(t, p.Stop())
+	reset := command(t, must(harness.Binary()), "reset-admin-password", "--data="+filepath.Join(p.Dir, "cistern-data"))
+	reset.Env = append(reset.Env, "CISTERN_ADMIN_PASSWORD="+harness.Password)
+	if out := output(t, reset); strings.Contains(out, harness.Password) {
+		t.Errorf("the reset said: %s", out)
+	}
+	check(t, p.Start())
+	check(t, client{p.Client(), t}.pool("").Ping())
+}

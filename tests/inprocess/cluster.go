@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/be"
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe"
+	"github.com/cistern-db/cistern/fe/access"
 	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
@@ -48,10 +49,11 @@ func NewCluster(t testing.TB, bucket store.Bucket, variant session.Variant) *Clu
 	return c
 }
 
-// AddUser makes an account, and returns its client.
+// AddUser makes an account that has the role admin, and returns its client.
 func (c *Cluster) AddUser(t testing.TB, name string) harness.Client {
 	t.Helper()
 	create := &catalog.CreateAccount{Account: catalog.NewAccount(name, harness.Password)}
+	create.Account.Roles = []string{access.Admin}
 	check(t, c.Meta.Commit(t.Context(), catalog.Change{CreateAccount: create}))
 	return harness.Client{MySQL: c.MySQL, HTTP: c.HTTP, User: name}
 }
@@ -72,7 +74,7 @@ type Node struct {
 // Join starts a node on the cluster's etcd. It leaves when the test ends, if not before.
 func (c *Cluster) Join(t testing.TB, config be.Config) Node {
 	t.Helper()
-	config.Etcd = c.Etcd
+	config.Etcd, config.Local = c.Etcd, func(api.Dialer) api.Dialer { return c.dial }
 	opened, err := be.Open(t.Context(), config)
 	check(t, err)
 	c.mu.Lock()
