@@ -14,6 +14,7 @@ import (
 	"github.com/cistern-db/cistern/meta/history"
 	"github.com/cistern-db/cistern/meta/labels"
 	"github.com/cistern-db/cistern/meta/sweep"
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -32,7 +33,9 @@ func (w *Warehouse) LogBytes() int64 { return w.log.Bytes() }
 func (w *Warehouse) Checkpointed(ctx context.Context) (uint64, error) { return w.log.Checkpointed(ctx) }
 
 // Archive copies the records up to seq to the store, unless they are there.
-func (w *Warehouse) Archive(ctx context.Context, seq uint64) error { return w.log.Archive(ctx, seq) }
+func (w *Warehouse) Archive(ctx context.Context, seq uint64) error {
+	return w.log.Archive(store.Duty(ctx), seq)
+}
 
 // Checkpoint moves all history and labels from the nodes' memory to the store, ends the
 // retention of what has expired, writes the state to the store, and trims etcd.
@@ -43,6 +46,7 @@ func (w *Warehouse) Checkpoint(ctx context.Context) error { return w.checkpoint(
 func (w *Warehouse) CheckpointLightly(ctx context.Context) error { return w.checkpoint(ctx, false) }
 
 func (w *Warehouse) checkpoint(ctx context.Context, all bool) error {
+	ctx = store.Duty(ctx)
 	w.folding.Lock()
 	defer w.folding.Unlock()
 	err := w.fold(ctx, all)

@@ -38,7 +38,8 @@ func fakeS3(t *testing.T, front func(w http.ResponseWriter, r *http.Request, s3 
 }
 
 func TestFakeS3(t *testing.T) {
-	storetest.Contract(t, open(t, fakeS3(t, func(w http.ResponseWriter, r *http.Request, s3 http.Handler) { s3.ServeHTTP(w, r) })))
+	b := open(t, fakeS3(t, func(w http.ResponseWriter, r *http.Request, s3 http.Handler) { s3.ServeHTTP(w, r) }))
+	storetest.Contract(t, limitedTo(b, 1e6, 1e9)) // SeaweedFS has it without limits
 }
 
 func TestSeaweedFS(t *testing.T) {

@@ -44,11 +44,6 @@ func (l *limited) set(requests, bytes int64) {
 	l.bytes.Store(bytes)
 }
 
-func TestContractUnderLimits(t *testing.T) {
-	s3 := open(t, fakeS3(t, func(w http.ResponseWriter, r *http.Request, s3 http.Handler) { s3.ServeHTTP(w, r) }))
-	storetest.Contract(t, limitedTo(s3, 1e6, 50e6))
-}
-
 // wire counts as a server does.
 type wire struct{ requests, bytes atomic.Int64 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/compact"
 )
@@ -34,7 +35,7 @@ type compaction struct {
 
 // run does those of some merges whose segments are still there. complete is false if it should be planned again.
 func (c compaction) run(ctx context.Context, merges []compact.Merge) (complete bool, err error) {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(store.Errand(ctx))
 	defer cancel()
 	if compact.Bytes(merges...) > compact.LightBytes {
 		if err := c.admit(ctx); err != nil {
@@ -136,8 +137,16 @@ func (c compaction) moved(ctx context.Context, m *mover, files map[string]catalo
 }
 
 // claim makes the caller the only one to merge one class of a table's segments, if nobody else is.
+// A group with an IO limit may take long, so it keeps out only its own nodes. If another group then
+// merges the same segments, the later to commit gives up.
 func (m *Maintainer) claim(ctx context.Context, table uint64, class compact.Class) (release func(), ok bool, err error) {
-	return m.Warehouse.Claim(ctx, fmt.Sprintf("compact-%d-%s", table, class))
+	job := fmt.Sprintf("compact-%d-%s", table, class)
+	release, ok, err = m.Warehouse.Claim(ctx, job)
+	if !ok || !m.Warehouse.Latest().Group(m.Group).Limited() {
+		return release, ok, err
+	}
+	defer release()
+	return m.Warehouse.Claim(ctx, job+"@"+m.Group)
 }
 
 func (m *Maintainer) awaitClaim(ctx context.Context, table uint64, class compact.Class) (release func(), err error) {

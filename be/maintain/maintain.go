@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/sqlerr"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/compact"
 	"github.com/cistern-db/cistern/table/draft"
@@ -22,12 +24,19 @@ type Maintainer struct {
 	*write.Engine
 	// Queue is Admit for work that can wait, so that no slow load is ended for its sake.
 	Queue func(context.Context) error
+	// Busy says that the node does background work until end.
+	Busy func() (end func())
+
+	patrolling atomic.Int64
 }
+
+// Compacting reports whether a compaction is running in the background.
+func (m *Maintainer) Compacting() bool { return m.patrolling.Load() > 0 }
 
 // Start compacts and follows purges in the background until stop, which waits for that to end.
 // It notes in cacheDir which purges the cache has seen.
 func (m *Maintainer) Start(cacheDir string) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(store.Background(context.Background()))
 	var wg sync.WaitGroup
 	wg.Go(func() { m.patrol(ctx, compact.Small) })
 	wg.Go(func() { m.patrol(ctx, compact.Large) })

@@ -119,6 +119,11 @@ func (m *Maintainer) patrol(ctx context.Context, class compact.Class) {
 			}
 		}
 		_ = draft.Each(ctx, due, p.tables, func(ctx context.Context, w *watch) error {
+			if m.Warehouse.Latest().Group(m.Group).Suspended {
+				return nil // it stays due
+			}
+			m.patrolling.Add(1)
+			defer m.patrolling.Add(-1)
 			goal, _ := w.goal(p, now)
 			switch done, err := m.pursue(ctx, w.id, class, goal); {
 			case err == nil && done || errors.Is(err, catalog.ErrNoTable):
@@ -146,6 +151,7 @@ func (m *Maintainer) pursue(ctx context.Context, id uint64, class compact.Class,
 		return false, err
 	}
 	defer release()
+	defer m.Busy()()
 	merges, err := m.plan(ctx, id, func(_ context.Context, _ *catalog.Table, files catalog.Contents) ([]compact.Merge, error) {
 		return compact.Plan(files, class, goal), nil
 	})

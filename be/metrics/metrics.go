@@ -12,14 +12,15 @@ import (
 	"github.com/cistern-db/cistern/be/api"
 )
 
-// Handler serves the figures of the Go runtime and of nodes, which are by group.
-func Handler(nodes map[string]api.Node) http.Handler {
+// Handler serves the figures of the Go runtime and of nodes, which are by group, and any more.
+func Handler(nodes func() map[string]api.Node, more ...prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
+	registry.MustRegister(more...)
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-			for group, node := range nodes {
+			for group, node := range nodes() {
 				collect(out, group, node)
 			}
 		}),
@@ -43,10 +44,13 @@ var (
 	reserved      = define(gauge, "reserved_bytes", "kind", "Working memory that running queries hold.")
 	storeRequests = define(counter, "store_requests_total", "operation", "Requests to the object store.")
 	storeBytes    = define(counter, "store_bytes_total", "operation", "Bytes moved to or from the object store.")
+	limitQueue    = define(gauge, "store_limit_queue_length", "limit", "Requests that wait under an IO limit.")
+	limitWaited   = define(counter, "store_limit_wait_seconds_total", "limit", "Time that requests have waited under an IO limit.")
 	cacheUsed     = define(gauge, "cache_used_bytes", "tier", "Bytes in the cache.")
 	cacheCap      = define(gauge, "cache_capacity_bytes", "tier", "The cache's cap.")
 	cacheHits     = define(counter, "cache_hits_total", "tier", "Reads that the cache answered.")
 	cacheMisses   = define(counter, "cache_misses_total", "tier", "Reads that went to the tier below.")
+	queryReads    = define(counter, "query_reads_total", "source", "Footers and column chunks that queries have read, by where they came from.")
 	cacheDamaged  = define(counter, "cache_damaged_total", "tier", "Blocks that failed their checksum and were fetched again.")
 )
 
@@ -66,11 +70,18 @@ func collect(out chan<- prometheus.Metric, group string, node api.Node) {
 		report(storeRequests, op.Name, op.Requests)
 		report(storeBytes, op.Name, op.Bytes)
 	}
+	for limit, queue := range map[string]api.Queue{"requests": status.Pressure.Requests, "bytes": status.Pressure.Bytes} {
+		report(limitQueue, limit, queue.Length)
+		out <- prometheus.MustNewConstMetric(limitWaited.Desc, limitWaited.kind, queue.Waited.Seconds(), group, limit)
+	}
 	for tier, cache := range map[string]api.CacheStatus{"disk": status.Disk, "memory": status.Memory} {
 		report(cacheUsed, tier, cache.UsedBytes)
 		report(cacheCap, tier, cache.CapBytes)
 		report(cacheHits, tier, cache.Hits)
 		report(cacheMisses, tier, cache.Misses)
 	}
+	report(queryReads, "memory", status.Reads.Memory)
+	report(queryReads, "disk", status.Reads.Disk)
+	report(queryReads, "store", status.Reads.Store)
 	report(cacheDamaged, "disk", status.Disk.Damaged)
 }

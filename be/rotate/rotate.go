@@ -13,6 +13,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/partition"
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -29,7 +30,7 @@ type Rotator struct {
 
 // Start runs rounds until stop, which waits for the one in progress.
 func (r Rotator) Start() (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(store.Duty(context.Background()))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

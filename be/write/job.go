@@ -12,6 +12,7 @@ import (
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/draft"
 )
@@ -81,6 +82,10 @@ func (j *Job) Lose(ctx context.Context, tables ...uint64) error {
 	if j.losses++; j.losses < patience || j.turns != nil {
 		return context.Cause(ctx)
 	}
+	if err := j.engine.Settle(ctx); err != nil {
+		return err
+	}
+	store.Hurry(ctx) // other groups wait for a turn, so its holder must not wait under an IO limit
 	for _, id := range slices.Sorted(slices.Values(tables)) {
 		release, err := j.engine.Warehouse.TakeTurn(ctx, id)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/types"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
 	"github.com/cistern-db/cistern/table/draft"
 	"github.com/cistern-db/cistern/table/merge"
@@ -92,7 +93,7 @@ func (e *Engine) drain(table uint64, l *lane, most int) {
 	first := l.batches == 1
 	e.workers.Go(func() {
 		for batch := e.take(table, l, true); batch != nil; batch = e.take(table, l, first) {
-			err := e.runBatch(e.ctx, table, &batch)
+			err := e.runBatch(store.Errand(e.ctx), table, &batch)
 			for _, s := range batch {
 				// A write that failed by itself may have met the rows of one that now has no place.
 				if s.err == nil || err != nil && !errors.Is(err, meta.ErrUnknown) {

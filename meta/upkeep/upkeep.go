@@ -15,6 +15,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/history"
 	"github.com/cistern-db/cistern/meta/hold"
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -56,7 +57,9 @@ func Run(ctx context.Context, w *meta.Warehouse) {
 		var wg sync.WaitGroup
 		wg.Go(func() { repeat(ctx, "archive", archiveEvery, (&archiver{w: w}).round) })
 		wg.Go(func() { repeat(ctx, "checkpoint", tick, (&checkpointer{w: w, pace: pace{ended: now}}).round) })
-		wg.Go(func() { repeat(ctx, "clean-up", shortest, (&cleaner{w: w, pace: pace{ended: now}}).round) })
+		wg.Go(func() {
+			repeat(store.Background(ctx), "clean-up", shortest, (&cleaner{w: w, pace: pace{ended: now}}).round)
+		})
 		wg.Go(func() {
 			repeat(ctx, "abort", shortest, func(ctx context.Context) error { return abortOverdue(ctx, w) })
 		})
