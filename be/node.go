@@ -14,10 +14,12 @@ import (
 	"github.com/cistern-db/cistern/be/maintain"
 	"github.com/cistern-db/cistern/be/meter"
 	"github.com/cistern-db/cistern/be/rpc"
+	"github.com/cistern-db/cistern/be/tend"
 	"github.com/cistern-db/cistern/be/warm"
 	"github.com/cistern-db/cistern/be/write"
 	"github.com/cistern-db/cistern/cache/disk"
 	tier "github.com/cistern-db/cistern/cache/memory"
+	"github.com/cistern-db/cistern/cache/usage"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/member"
@@ -74,6 +76,9 @@ type Node struct {
 	stopMaintaining func()
 	warmer          atomic.Pointer[warm.Warmer]
 	stopWarming     func()
+
+	tender atomic.Pointer[tend.Tender]
+	reads  usage.Log
 
 	queries, loads atomic.Int64
 }
@@ -137,12 +142,15 @@ func (n *Node) OpenCache(dir string) (err error) {
 	if n.storage.Disk, err = disk.Open(dir, n.config.CacheBytes, n.bucket); err != nil {
 		return fmt.Errorf("opening the cache in %s: %w", dir, err)
 	}
-	if n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2); err == nil && n.writes != nil {
+	if n.storage.Memory, err = tier.New(n.config.MemoryBytes / 2); err != nil {
+		return err
+	}
+	if n.startTending(); n.writes != nil {
 		n.writes.Storage = n.storage
 		n.stopMaintaining = n.maintainer.Start(dir)
 		n.startWarming()
 	}
-	return err
+	return nil
 }
 
 // Join announces that the node can be reached at addr, and returns once it is warm enough to take work.
@@ -159,6 +167,7 @@ func (n *Node) Secret() []byte { return n.warehouse.Secret() }
 // Close leaves the group. Calls must have ended.
 func (n *Node) Close() {
 	n.stopWarming()
+	n.stopTending()
 	if n.stopResting != nil {
 		n.stopResting()
 	}
@@ -177,6 +186,7 @@ func (n *Node) Close() {
 }
 
 func (n *Node) closeCache() {
+	n.stopTending()
 	if n.storage.Disk != nil {
 		n.storage.Disk.Close()
 	}

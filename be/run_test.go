@@ -23,9 +23,10 @@ func TestAQuerySpillsOrFailsAlone(t *testing.T) {
 		t.Errorf("one large group: %v", err)
 	}
 
-	sorted, rows, profile := &plan.Sort{Input: scan, Keys: []plan.SortKey{{Column: column[0].ID}}}, 0, &exec.Profile{}
-	err = f.query(t.Context(), exec.Options{Workers: 2, Profile: profile}, &api.QueryRequest{Seq: f.seq(), Plan: sorted}, func(b *vector.Batch) error { rows += b.Len; return nil })
-	if spilled := profile.Operators()[0].SpilledBytes; err != nil || rows != count || spilled == 0 || f.pool.Used() != 0 {
+	f.config.Tune = func(o *exec.Options) { o.Workers = 2 }
+	sorted, rows := &plan.Sort{Input: scan, Keys: []plan.SortKey{{Column: column[0].ID}}}, 0
+	profile, err := f.query(t.Context(), &api.QueryRequest{Seq: f.seq(), Plan: sorted}, true, func(b *vector.Batch) error { rows += b.Len; return nil })
+	if spilled := profile[0].SpilledBytes; err != nil || rows != count || spilled == 0 || f.pool.Used() != 0 {
 		t.Errorf("the sort gave %d rows, spilled %d bytes and still holds %d; %v", rows, spilled, f.pool.Used(), err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table/keys"
 	"github.com/cistern-db/cistern/table/segment"
 )
@@ -22,11 +23,13 @@ var errAborted = errors.New("the write was aborted")
 // most fileBuffers segments, queueBytes of row groups and one group more, and the
 // scratch memory of the few that were encoded at once.
 type Writer struct {
-	columns []types.Column
-	key     []int // positions among columns
+	columns   []types.Column
+	key       []int // positions among columns
+	splinters int
 	// failed ends, with the first error as its cause, when the Writer stops.
 	failed context.Context
 	fail   context.CancelCauseFunc
+	join   func(context.Context) // makes the uploads as urgent as a caller
 	queue  *queue
 	files  *files
 	stats  catalog.Stats
@@ -39,11 +42,13 @@ type Writer struct {
 // segment by newName, and indexes it by the columns whose ids are key, if there are any.
 // The caller must defer Abort.
 func NewWriter(st Storage, columns []types.Column, key []int32, newName func() string) *Writer {
-	w := &Writer{columns: columns, stats: catalog.Stats{}}
+	w := &Writer{columns: columns, splinters: max(st.Splinters, 1), stats: catalog.Stats{}}
 	for _, id := range key {
 		w.key = append(w.key, slices.IndexFunc(columns, func(c types.Column) bool { return c.ID == id }))
 	}
-	w.failed, w.fail = context.WithCancelCause(context.Background())
+	var uploads context.Context
+	uploads, w.join = store.Shared(context.Background())
+	w.failed, w.fail = context.WithCancelCause(uploads)
 	w.files = newFiles(w.failed, w.fail, st.Disk, columns, newName)
 	w.queue = newQueue(w.failed, func(g *segment.Group) error {
 		defer w.groups.put(g)
@@ -56,6 +61,7 @@ func NewWriter(st Storage, columns []types.Column, key []int32, newName func() s
 // do runs one of w's calls. Since a cancelled caller stops the whole Writer,
 // everything that waits need only watch w.failed.
 func (w *Writer) do(ctx context.Context, call func() error) error {
+	w.join(ctx)
 	if ctx.Err() != nil {
 		w.fail(context.Cause(ctx))
 	}
@@ -121,7 +127,7 @@ func (w *Writer) encode(columns []*vector.Vector, rows int) ([]*segment.Group, e
 			return nil, err
 		}
 		// Parts are even, so that a little over the limit does not leave a sliver.
-		parts := (rows - from + GroupRows - 1) / GroupRows
+		parts := max((rows-from+GroupRows-1)/GroupRows, w.splinters-len(groups))
 		to, _ := fit(columns, from, from+(rows-from+parts-1)/parts, groupBytes)
 		to = max(to, from+1)
 		for i, v := range columns {

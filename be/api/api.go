@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/cistern-db/cistern/cache/usage"
 	"github.com/cistern-db/cistern/ingest"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/member"
@@ -66,6 +67,8 @@ type Node interface {
 	Warm(ctx context.Context, req *WarmRequest) error
 	// Hot returns what queries have lately read of the segments on this node, hottest first.
 	Hot(ctx context.Context) ([]Extent, error)
+	// Cache describes what the node has cached, and what its queries have read.
+	Cache(ctx context.Context, req *CacheRequest) (CacheReport, error)
 	Status(ctx context.Context) (Status, error)
 }
 
@@ -191,6 +194,7 @@ type Status struct {
 	Queries, Loads int64 // running now; an INSERT is a load
 	ReservedBytes  int64 // by running queries
 	Disk, Memory   CacheStatus
+	Reads          usage.Reads // by queries
 	Store          []StoreOperation
 	Pressure       Pressure
 

@@ -79,6 +79,11 @@ func (c *client) Hot(ctx context.Context) ([]api.Extent, error) {
 	return out.Hot, err
 }
 
+func (c *client) Cache(ctx context.Context, req *api.CacheRequest) (api.CacheReport, error) {
+	out, err := c.ask(ctx, &request{Cache: req})
+	return out.Cache, err
+}
+
 func (c *client) Status(ctx context.Context) (api.Status, error) {
 	out, err := c.ask(ctx, &request{})
 	return out.Status, err

@@ -3,6 +3,7 @@ package rpc
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -28,6 +29,8 @@ type Pool struct {
 type connection struct {
 	*grpc.ClientConn
 	addr string
+	// behind is how much older the protocol of the last call was than the newest.
+	behind atomic.Int32
 	// holds counts the running calls, and the pool while it lists the connection.
 	holds int // Pool.mu
 }
@@ -44,7 +47,7 @@ func NewPool(secret []byte) (*Pool, error) {
 			grpc.WithTransportCredentials(credentials.NewTLS(config)),
 			grpc.WithNoProxy(),
 			grpc.WithDisableRetry(),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage), grpc.ForceCodecV2(newCodec())),
 			grpc.WithStaticStreamWindowSize(streamWindow),
 			grpc.WithStaticConnWindowSize(connectionWindow),
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: pingTimeout, PermitWithoutStream: true}),
@@ -73,7 +76,7 @@ func (p *Pool) acquire(addr string) (c *connection, reused bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.connections == nil {
-		return nil, false, errors.New("the front end is shutting down")
+		return nil, false, errors.New("the process is shutting down")
 	}
 	if c, reused = p.connections[addr]; !reused {
 		// passthrough looks the name up at each dial, so a node may move.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/meta/member"
+	"github.com/cistern-db/cistern/meta/release"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/types"
@@ -123,7 +124,7 @@ func TestStrangersAreRefused(t *testing.T) {
 		"no certificate":    with(nil),
 		"another warehouse": with(must(peerTLS(otherSecret)).Certificates),
 	} {
-		if err := call(creds, protocol); err == nil {
+		if err := call(creds, protocolName(release.This.Protocols.Newest)); err == nil {
 			t.Errorf("a caller with %s was served", name)
 		}
 	}
@@ -134,7 +135,7 @@ func TestStrangersAreRefused(t *testing.T) {
 	if n := node.statuses.Load(); n != 0 {
 		t.Errorf("%d calls reached the node", n)
 	}
-	if err := call(peer, protocol); err != nil {
+	if err := call(peer, protocolName(release.This.Protocols.Newest)); err != nil {
 		t.Errorf("a peer was refused: %v", err)
 	}
 }

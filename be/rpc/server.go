@@ -84,6 +84,8 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 		out.Profile, err = s.node.Profile(ctx, req.Profile)
 	case req.Warm != nil:
 		err = s.node.Warm(ctx, req.Warm)
+	case req.Cache != nil:
+		out.Cache, err = s.node.Cache(ctx, req.Cache)
 	case req.Hot:
 		out.Hot, err = s.node.Hot(ctx)
 	case req.Part != nil:

@@ -74,6 +74,7 @@ type request struct {
 	Load     *api.LoadRequest
 	Warm     *api.WarmRequest
 	Hot      bool
+	Cache    *api.CacheRequest
 }
 
 type reply struct {
@@ -81,6 +82,7 @@ type reply struct {
 	Status  api.Status
 	Profile []exec.OperatorProfile
 	Hot     []api.Extent
+	Cache   api.CacheReport
 	Failure *failure
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/sqlerr"
 	"github.com/cistern-db/cistern/sql/vector"
@@ -35,10 +34,12 @@ type Config struct {
 	Bucket    store.Bucket
 	Group     string
 	Spill     spill.Disk
-	// Run runs a query within the node's memory.
-	Run func(ctx context.Context, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error
+	// Run runs a query within the node's memory, together with the others of the tables' Share.
+	Run func(ctx context.Context, root plan.Node, tables *Tables, emit func(*vector.Batch) error) error
 	// Admit waits until the node has the memory for a large statement, which keeps it until ctx ends.
 	Admit func(ctx context.Context) error
+	// Settle waits until the node has made up for the IO of earlier writes that had a turn.
+	Settle func(ctx context.Context) error
 }
 
 // Engine runs a node's writes. It is safe for concurrent use.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cistern-db/cistern/cache/place"
+	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/plan"
 	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
@@ -16,7 +18,12 @@ import (
 type query struct {
 	engine   *Engine
 	rule     *merge.Rule
+	nodes    []string // that run it together
 	admitted bool
+}
+
+func (q *query) tablesAt(state *catalog.State) *Tables {
+	return &Tables{engine: q.engine, state: state, Share: place.Share{Nodes: q.nodes}}
 }
 
 // run feeds the rows to an intake.

@@ -25,7 +25,7 @@ func (e *Engine) write(ctx context.Context, req *api.WriteRequest, result *api.L
 	defer table.Contain(&err)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	q := &query{engine: e, rule: &merge.Rule{Write: req.Write}}
+	q := &query{engine: e, rule: &merge.Rule{Write: req.Write}, nodes: req.Nodes}
 	if req.Txn.ID != 0 {
 		return e.within(ctx, statementIn{req.Txn, req.Seq, req.Table, req.User, q.rule}, result, func(t *transaction, in *intake) error {
 			tables, err := t.tables(ctx, q.rule.Rows)
@@ -75,7 +75,7 @@ func (s *single) attempt(ctx context.Context, state *catalog.State, id uint64, r
 	readsItself = readsItself && (t.Schema.Keyed() || q.rule.Kind >= plan.Overwrite) // appends conflict with nothing
 	in := s.intake(t, q.rule, !readsItself && isBlind(q.rule, &t.Schema))
 	in.mayShare = !readsItself && q.rule.Kind < plan.Overwrite
-	err := in.run(ctx, s.result, func(in *intake) error { return q.run(ctx, &Tables{engine: s.engine, state: state}, in) })
+	err := in.run(ctx, s.result, func(in *intake) error { return q.run(ctx, q.tablesAt(state), in) })
 	if matched := s.result.Affected + s.result.Unchanged; err != nil || matched == 0 && q.rule.Kind >= plan.Update {
 		return err
 	}
@@ -85,7 +85,7 @@ func (s *single) attempt(ctx context.Context, state *catalog.State, id uint64, r
 // create commits a table and its rows as one.
 func (s *single) create(ctx context.Context, state *catalog.State, c *api.NewTable, q *query) error {
 	in := s.intake(catalog.Unborn(c.Schema), q.rule, false)
-	err := in.run(ctx, s.result, func(in *intake) error { return q.run(ctx, &Tables{engine: s.engine, state: state}, in) })
+	err := in.run(ctx, s.result, func(in *intake) error { return q.run(ctx, q.tablesAt(state), in) })
 	if err == nil {
 		err = in.work.Flush(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cistern-db/cistern/cache/place"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/source"
 	"github.com/cistern-db/cistern/table"
@@ -16,7 +17,12 @@ type Tables struct {
 	engine *Engine
 	state  *catalog.State
 	views  map[uint64][]table.Part
+	// Share is what this node yields of a divided scan.
+	Share place.Share
 }
+
+// Seq returns the snapshot.
+func (t *Tables) Seq() uint64 { return t.state.Seq }
 
 // show makes the statement read a table as a draft has it now.
 func (t *Tables) show(ctx context.Context, d *draft.Draft) error {
@@ -47,6 +53,9 @@ func (t *Tables) Scan(ctx context.Context, req source.Request) (_ source.Scan, e
 		if parts, err = st.Parts(ctx, stored); err != nil {
 			return nil, err
 		}
+	}
+	if req.Divided {
+		st.Share = t.Share
 	}
 	return st.Scan(ctx, &stored.Schema, parts, req)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/bind"
 	"github.com/cistern-db/cistern/sql/exec"
@@ -50,7 +51,7 @@ func (st *statement) describe(root plan.Node) {
 	st.rows.Describe(root.Output())
 }
 
-// stream runs a plan on a node, or here if it reads no stored table.
+// stream runs a plan on the group, or here if it reads no stored table.
 func (st *statement) stream(root plan.Node) error {
 	st.describe(root)
 	root = st.optimized(root)
@@ -59,9 +60,15 @@ func (st *statement) stream(root plan.Node) error {
 	if table == 0 {
 		return st.runHere(exec.Options{}, root, emit)
 	}
-	return st.onNode(table, func(node api.Node, txn api.Txn) error {
-		return node.Query(st.ctx, &api.QueryRequest{Seq: st.state.Seq, Txn: txn, Plan: root}, emit)
+	return st.onNode(table, func(t route.Target, txn api.Txn) error {
+		return t.Node.Query(st.ctx, st.request(root, t, txn), emit)
 	})
+}
+
+func (st *statement) request(root plan.Node, t route.Target, txn api.Txn) *api.QueryRequest {
+	req := &api.QueryRequest{Seq: st.state.Seq, Txn: txn}
+	req.Plan, req.Nodes = st.divided(root, t.Addrs, txn)
+	return req
 }
 
 func (st *statement) runHere(options exec.Options, root plan.Node, emit func(*vector.Batch) error) error {

@@ -10,4 +10,6 @@ import (
 type Variant struct {
 	Optimize func(plan.Node, estimate.Tables) plan.Node // if set, stands in for optimize.Plan
 	Tune     func(*exec.Options)                        // if set, changes the options of what runs in the front end
+	// DivideAll has the nodes of a group share the scans of every table, however small.
+	DivideAll bool
 }
