@@ -28,6 +28,8 @@ type identity struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
 	Secret []byte `json:"secret,omitempty"`
+	// FirstFormat is the stored format at the start of the log. Only etcd has it.
+	FirstFormat int `json:"first_format,omitempty"`
 }
 
 func decodeIdentity(where string, data []byte) (identity, error) {
@@ -57,7 +59,7 @@ func readMarker(ctx context.Context, b store.Bucket) (string, error) {
 
 // identify returns the identity in etcd, which it creates if both etcd and the
 // bucket are new, and whether the bucket has its marker.
-func identify(ctx context.Context, conn *etcd.Conn, b store.Bucket) (id identity, marked bool, err error) {
+func identify(ctx context.Context, conn *etcd.Conn, b store.Bucket, format int) (id identity, marked bool, err error) {
 	owner, err := readMarker(ctx, b)
 	if err != nil {
 		return id, false, err
@@ -65,7 +67,7 @@ func identify(ctx context.Context, conn *etcd.Conn, b store.Bucket) (id identity
 	get := clientv3.OpGet(identityKey)
 	txn := etcd.Txn{Then: []clientv3.Op{get}}
 	if owner == "" {
-		fresh := identity{Format: identityFormat, ID: strings.ToLower(rand.Text()), Secret: make([]byte, secretBytes)}
+		fresh := identity{Format: identityFormat, ID: strings.ToLower(rand.Text()), Secret: make([]byte, secretBytes), FirstFormat: format}
 		rand.Read(fresh.Secret)
 		data, err := json.Marshal(fresh)
 		if err != nil {

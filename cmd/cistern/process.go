@@ -16,11 +16,17 @@ import (
 
 // process is what a command has opened so far.
 type process struct {
-	ctx      context.Context // ends with SIGINT or SIGTERM
+	ctx      context.Context // ends with SIGINT, SIGTERM or fail
+	fail     func(error)     // ends the process, with an error
 	etcd     *etcd.Conn
 	bucket   store.Bucket
 	closers  []func()
 	greeting strings.Builder
+}
+
+// part returns a process within p, for what may be closed before the rest.
+func (p *process) part() *process {
+	return &process{ctx: p.ctx, fail: p.fail, etcd: p.etcd, bucket: p.bucket}
 }
 
 // onExit is defer for the whole command.

@@ -32,6 +32,7 @@ import (
 	"github.com/cistern-db/cistern/meta/etcd"
 	"github.com/cistern-db/cistern/meta/memo"
 	"github.com/cistern-db/cistern/meta/turn"
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -60,6 +61,10 @@ type Log struct {
 	recent    recent
 	bytes     atomic.Int64
 
+	formats Formats
+	stuck   context.Context
+	stick   context.CancelCauseFunc
+
 	archive   archive.Archive
 	restoring sync.Mutex // held to load a checkpoint
 	rebuilt   memo.Cache[uint64, *catalog.State]
@@ -76,11 +81,12 @@ func Create(warehouse string) clientv3.Op { return clientv3.OpPut(headKey, head(
 func head(warehouse string, seq uint64) string { return warehouse + "/" + strconv.FormatUint(seq, 10) }
 
 // Open follows a log. Its state is empty until the first Sync.
-func Open(conn *etcd.Conn, warehouse string, a archive.Archive, turns *turn.Queues) *Log {
-	l := &Log{conn: conn, warehouse: warehouse, archive: a, fair: fairness{turns: turns}, queue: queue{ready: make(chan struct{}, 1)}}
-	l.ctx, l.cancel = context.WithCancelCause(context.Background())
+func Open(conn *etcd.Conn, warehouse string, f Formats, a archive.Archive, turns *turn.Queues) *Log {
+	l := &Log{conn: conn, warehouse: warehouse, formats: f, archive: a, fair: fairness{turns: turns}, queue: queue{ready: make(chan struct{}, 1)}}
+	l.ctx, l.cancel = context.WithCancelCause(store.Duty(context.Background()))
+	l.stuck, l.stick = context.WithCancelCause(context.Background())
 	l.rebuilt.Limit = rebuiltStates
-	l.publish(new(catalog.State), 0)
+	l.publish(&catalog.State{Format: f.First}, 0)
 	l.workers.Go(l.watch)
 	l.workers.Go(l.write)
 	return l
@@ -174,7 +180,7 @@ func (l *Log) advance(records []*mvccpb.KeyValue) error {
 			return fmt.Errorf("stray key %q in the commit log", kv.Key)
 		}
 		if s := l.State(); seq == s.Seq+1 {
-			if s, err = replay(s, kv.Value); err != nil {
+			if s, err = l.readable(replay(s, kv.Value)); err != nil {
 				return err
 			}
 			l.publish(s, len(kv.Value))

@@ -1,7 +1,6 @@
 package commitlog
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/lease"
+	"github.com/cistern-db/cistern/meta/release"
 )
 
 // A commit that fails matches exactly one of these.
@@ -48,7 +48,7 @@ func (l *Log) Commit(writer *lease.Registration, encoded []byte) error {
 		return Reject(fmt.Errorf("the change takes %d bytes in the commit log, and the limit is %d", r.size(), MaxRecordBytes))
 	}
 	// This node applies what the others will read, and shares nothing with the caller.
-	if err := json.Unmarshal(r.encoded, &r.commit); err != nil {
+	if err := release.Decode(r.encoded, &r.commit); err != nil {
 		return Reject(err)
 	}
 	if !l.queue.push(r) {

@@ -2,7 +2,6 @@ package commitlog
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/etcd"
+	"github.com/cistern-db/cistern/meta/release"
 )
 
 const (
@@ -41,14 +41,13 @@ func encodeRecord(at time.Time, commits [][]byte) string {
 
 func decodeRecord(seq uint64, data []byte) (*record, error) {
 	var r record
-	err := json.Unmarshal(data, &r)
+	err := release.Decode(data, &r)
 	// The format leads the record, so it is known even if the rest did not fit.
 	if r.Format != format && r.Format != 0 {
-		return nil, fmt.Errorf("commit log record %d has format %d, and this version of Cistern reads only %d: upgrade this node",
-			seq, r.Format, format)
+		return nil, fmt.Errorf("commit log record %d has format %d, and %w: run a newer release", seq, r.Format, release.ErrUnreadable)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("commit log record %d is damaged: %w", seq, err)
+		return nil, fmt.Errorf("commit log record %d is damaged, or %w", seq, err)
 	}
 	if r.Format == 0 || len(r.Commits) == 0 || slices.Contains(r.Commits, nil) {
 		return nil, fmt.Errorf("commit log record %d is damaged: it lacks its format or its commits", seq)

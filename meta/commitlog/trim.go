@@ -152,6 +152,7 @@ func (l *Log) StateAt(ctx context.Context, seq uint64) (*catalog.State, error) {
 			s, err = l.archive.Checkpoint(ctx, start)
 		}
 		if err == nil {
+			s.Format = max(s.Format, l.formats.First) // the empty state has none
 			err = l.read(ctx, start, seq, func(_ uint64, record []byte) (err error) {
 				s, err = replay(s, record)
 				return err
@@ -180,7 +181,7 @@ func (l *Log) restore(ctx context.Context, seq uint64) error {
 		case last == tried: // otherwise a newer one has taken its place
 			return failure
 		}
-		s, err := l.loadCheckpoint(ctx, last)
+		s, err := l.readable(l.loadCheckpoint(ctx, last))
 		if tried, failure = last, err; err == nil {
 			l.advancing.Lock()
 			if s.Seq > l.State().Seq {
@@ -194,7 +195,7 @@ func (l *Log) restore(ctx context.Context, seq uint64) error {
 
 // loadCheckpoint bounds the wait, since commits and snapshots are behind it.
 func (l *Log) loadCheckpoint(ctx context.Context, seq uint64) (*catalog.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, checkpointTimeout)
+	ctx, cancel := context.WithTimeout(store.Duty(ctx), checkpointTimeout)
 	defer cancel()
 	return l.archive.Checkpoint(ctx, seq)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/meta/release"
 	"github.com/cistern-db/cistern/meta/sealed"
 )
 
@@ -60,7 +61,7 @@ func decodeBook(data []byte, c catalog.Chapter) (*book, error) {
 		Base  catalog.Delta
 		Steps []catalog.Step
 	}
-	if err := json.Unmarshal(data, &stored); err != nil {
+	if err := release.Decode(data, &stored); err != nil {
 		return nil, err
 	}
 	if n := uint64(len(stored.Steps)); n != c.Last-c.First.Version+1 || stored.Steps[0].Version != c.First.Version {

@@ -14,7 +14,15 @@ import (
 )
 
 // Binary builds cistern, once for each process, and returns its path.
-var Binary = sync.OnceValues(func() (string, error) {
+var Binary = sync.OnceValues(func() (string, error) { return build("cistern", "") })
+
+// Release builds cistern as if it were another release, with ranges such as "1-2".
+func Release(version, formats, protocols string) (string, error) {
+	const release = "github.com/cistern-db/cistern/meta/release"
+	return build("cistern-"+version, fmt.Sprintf("-s -w -X main.version=%s -X %s.formats=%s -X %[2]s.protocols=%[4]s", version, release, formats, protocols))
+}
+
+func build(name, ldflags string) (string, error) {
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/cistern-db/cistern").Output()
 	if err != nil {
 		return "", fmt.Errorf("finding the module: %w", err)
@@ -33,11 +41,11 @@ var Binary = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	binary := filepath.Join(dir, "cistern")
-	build := exec.Command("go", "build", "-buildvcs=false", "-tags=gms_pure_go", "-o", binary, "./cmd/cistern")
+	binary := filepath.Join(dir, name)
+	build := exec.Command("go", "build", "-buildvcs=false", "-tags=gms_pure_go", "-ldflags="+ldflags, "-o", binary, "./cmd/cistern")
 	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building cistern: %w\n%s", err, out)
 	}
 	return binary, nil
-})
+}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,6 +23,8 @@ type Process struct {
 	Dir  string
 	// Wrapper is a command that runs the binary, such as taskset.
 	Wrapper []string
+	// Program, if set, is run in place of Binary.
+	Program string
 
 	// The addresses in the ready message of the last start.
 	MySQL, HTTP, Flight string
@@ -38,7 +41,7 @@ func (p *Process) Start() error {
 	if err != nil {
 		return err
 	}
-	argv := slices.Concat(p.Wrapper, []string{binary}, p.Args)
+	argv := slices.Concat(p.Wrapper, []string{cmp.Or(p.Program, binary)}, p.Args)
 	cmd, output, ended := exec.Command(argv[0], argv[1:]...), &transcript{ready: make(chan struct{})}, make(chan struct{})
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CISTERN_") })
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(inherited, p.Env...), p.Dir, diesWithParent()
