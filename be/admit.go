@@ -33,18 +33,25 @@ type places struct {
 	free    *semaphore.Weighted
 	waiting atomic.Int64
 	// Each load makes the pool's queries spill sooner, by half of what it may use.
-	pool  *memory.Pool
-	aside int64
+	pool *memory.Pool
+	// memory is what the loads share. It may change, so a place is a fraction of allPlaces.
+	memory atomic.Int64
 }
 
+const allPlaces = 1 << 40
+
+func (p *places) weight() int64 { return allPlaces / max(1, p.memory.Load()/bigLoadMemory) }
+
 func newPlaces(memoryBytes int64, pool *memory.Pool) *places {
-	return &places{free: semaphore.NewWeighted(max(1, memoryBytes/bigLoadMemory)), pool: pool, aside: min(memoryBytes, bigLoadMemory) / 2}
+	p := &places{free: semaphore.NewWeighted(allPlaces), pool: pool}
+	p.memory.Store(memoryBytes)
+	return p
 }
 
 // take waits for a place, and holds it until ctx ends.
 func (p *places) take(ctx context.Context) error {
-	if p.free.TryAcquire(1) {
-		p.hold(ctx)
+	if weight := p.weight(); p.free.TryAcquire(weight) {
+		p.hold(ctx, weight)
 		return nil
 	}
 	p.waiting.Add(1)
@@ -54,18 +61,20 @@ func (p *places) take(ctx context.Context) error {
 
 // queue is take for work that can wait, so no stalled load is ended for its sake.
 func (p *places) queue(ctx context.Context) error {
-	if err := p.free.Acquire(ctx, 1); err != nil {
+	weight := p.weight()
+	if err := p.free.Acquire(ctx, weight); err != nil {
 		return fmt.Errorf("waiting for other loads to free memory: %w", err)
 	}
-	p.hold(ctx)
+	p.hold(ctx, weight)
 	return nil
 }
 
-func (p *places) hold(ctx context.Context) {
-	p.pool.SetAside(p.aside)
+func (p *places) hold(ctx context.Context, weight int64) {
+	aside := min(p.memory.Load(), bigLoadMemory) / 2
+	p.pool.SetAside(aside)
 	context.AfterFunc(ctx, func() {
-		p.pool.SetAside(-p.aside)
-		p.free.Release(1)
+		p.pool.SetAside(-aside)
+		p.free.Release(weight)
 	})
 }
 

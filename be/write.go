@@ -11,6 +11,11 @@ import (
 
 // Write implements api.Node.
 func (n *Node) Write(ctx context.Context, req *api.WriteRequest) (api.LoadResult, error) {
+	ctx, done, err := n.enter(ctx)
+	if err != nil {
+		return api.LoadResult{}, err
+	}
+	defer done()
 	n.loads.Add(1)
 	defer n.loads.Add(-1)
 	return n.writes.Write(ctx, req)
@@ -18,10 +23,13 @@ func (n *Node) Write(ctx context.Context, req *api.WriteRequest) (api.LoadResult
 
 // Load implements api.Node.
 func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader) (api.LoadResult, error) {
+	ctx, done, err := n.enter(ctx)
+	if err != nil {
+		return api.LoadResult{}, err
+	}
+	defer done()
 	n.loads.Add(1)
 	defer n.loads.Add(-1)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	return n.writes.Load(ctx, req, func(ctx context.Context, schema *types.Schema, w ingest.Writer) (ingest.Counts, error) {
 		body := &loadBody{ctx: ctx, source: source, places: n.bigLoads}
 		counts, err := ingest.Run(ctx, body, req.Options, schema, w)
@@ -33,14 +41,31 @@ func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader)
 }
 
 // End implements api.Node.
-func (n *Node) End(ctx context.Context, req *api.EndRequest) error { return n.writes.End(ctx, req) }
+func (n *Node) End(ctx context.Context, req *api.EndRequest) error {
+	ctx, done, err := n.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return n.writes.End(ctx, req)
+}
 
 // CommitPrepared implements api.Node.
 func (n *Node) CommitPrepared(ctx context.Context, req *api.PreparedRequest) error {
+	ctx, done, err := n.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	return n.writes.CommitPrepared(ctx, req)
 }
 
 // Maintain implements api.Node.
 func (n *Node) Maintain(ctx context.Context, req *api.MaintainRequest) error {
+	ctx, done, err := n.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	return n.maintainer.Maintain(ctx, req)
 }

@@ -90,6 +90,13 @@ func (t *transaction) end() {
 	delete(t.engine.transactions, t.id)
 }
 
+// Transactions returns how many are open.
+func (e *Engine) Transactions() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.transactions)
+}
+
 func (e *Engine) rollBackAll() {
 	e.mu.Lock()
 	open := slices.Collect(maps.Values(e.transactions))

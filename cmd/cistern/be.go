@@ -37,6 +37,7 @@ type beCommand struct {
 	Port        uint16  `default:"9060" help:"Port for the front ends; 0 picks a free one."`
 	Advertise   string  `placeholder:"HOST:PORT" help:"Where front ends reach this node, if not at --listen or, for all addresses, the host's name."`
 	MetricsPort *uint16 `placeholder:"N" help:"Serve /metrics on this port."`
+	Splinters   int     `hidden:"" help:"For tests: cut every write into so many row groups."`
 
 	WarmUpTime   time.Duration `default:"5m" help:"Longest time to fetch the hot part of its share before it takes work."`
 	HandOverTime time.Duration `default:"20s" help:"Longest time to wait, when told to stop, for the group's other nodes to fetch that."`
@@ -69,6 +70,7 @@ func (c *beCommand) Run(p *process) error {
 	}
 	config.Group, config.Zone, config.CacheDir = c.Group, c.Zone, c.CacheDir
 	config.WarmUpTime, config.HandOverTime = c.WarmUpTime, c.HandOverTime
+	config.Splinters = c.Splinters
 	node, err := p.openNode(config)
 	if err != nil {
 		return err

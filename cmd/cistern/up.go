@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cistern-db/cistern/be"
-	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/demo"
+	"github.com/cistern-db/cistern/meta/member"
 )
 
 type upCommand struct {
 	Data   string   `type:"path" default:"cistern-data" placeholder:"cistern-data" help:"Folder for the store, etcd, the caches and the password."`
-	Groups []string `default:"main" help:"Compute groups to start, with one node each."`
+	Groups []string `default:"main" help:"Compute groups to start, with one node each, besides those made by CREATE COMPUTE GROUP."`
 	Store  string   `placeholder:"URL" help:"Use this store instead of a folder under --data."`
 	Etcd   []string `placeholder:"URL" help:"Use this etcd instead of an embedded one."`
 	Demo   bool     `help:"Load sample data, and print commands to try."`
@@ -30,7 +29,7 @@ func (c *upCommand) Validate() error {
 		return errors.New("--groups names no group")
 	}
 	for i, group := range c.Groups {
-		if err := be.CheckGroup(group); err != nil {
+		if err := member.CheckGroup(group); err != nil {
 			return fmt.Errorf("--groups: %w", err)
 		}
 		// Some file systems would give both names one cache folder.
@@ -46,17 +45,20 @@ func (c *upCommand) Run(p *process) error {
 	if err != nil {
 		return err
 	}
-	sizes, err := c.apply(filepath.Join(c.Data, "cache"), len(c.Groups))
-	if err != nil {
+	local := &localNodes{process: p, caches: filepath.Join(c.Data, "cache")}
+	if local.sizes, err = c.apply(local.caches, len(c.Groups)); err != nil {
 		return err
 	}
 	folder := url.URL{Scheme: "file", Path: filepath.Join(c.Data, "store")}
 	if err := p.connect(cmp.Or(c.Store, folder.String()), c.Etcd, filepath.Join(c.Data, "etcd")); err != nil {
 		return err
 	}
-	local := localNodes{nodes: map[string]api.Node{}, addrs: map[string]string{}}
+	if len(c.Etcd) > 0 { // other front ends will find the nodes in the same etcd
+		local.listen = &c.listenFlags
+	}
+	p.onExit(local.close)
 	for _, group := range c.Groups {
-		if err := c.startNode(p, sizes, group, local); err != nil {
+		if err := local.Start(p.ctx, group); err != nil {
 			return err
 		}
 	}
@@ -64,7 +66,7 @@ func (c *upCommand) Run(p *process) error {
 	if err != nil {
 		return err
 	}
-	p.tell("Groups", strings.Join(c.Groups, ", "))
+	p.tell("Groups", strings.Join(local.groups(), ", "))
 	p.tell("Data", c.Data)
 
 	hints := ""
@@ -80,24 +82,4 @@ func (c *upCommand) Run(p *process) error {
 	}
 	p.serve(hints)
 	return nil
-}
-
-func (c *upCommand) startNode(p *process, config be.Config, group string, local localNodes) error {
-	config.Group, config.CacheDir = group, filepath.Join(c.Data, "cache", group)
-	node, err := p.openNode(config)
-	if err != nil {
-		return err
-	}
-	addr := ""
-	if len(c.Etcd) > 0 { // other front ends will find the node in the same etcd
-		listener, err := p.listen(c.listenFlags, 0, "--listen")
-		if err != nil {
-			return err
-		}
-		if addr, err = p.offer(node, group, listener); err != nil {
-			return err
-		}
-	}
-	local.nodes[group], local.addrs[group] = node, addr
-	return node.Join(p.ctx, addr)
 }

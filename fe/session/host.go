@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cistern-db/cistern/fe/groups"
 	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/fe/variable"
+	"github.com/cistern-db/cistern/fe/zone"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/memory"
@@ -22,7 +24,9 @@ const localMemory = 256_000_000
 
 // Host is what the sessions of one front end share.
 type Host struct {
-	Variant Variant // set before the first session
+	Variant Variant      // set before the first session
+	Local   groups.Local // likewise, if the process runs nodes
+	Mover   *zone.Mover  // likewise
 
 	warehouse *meta.Warehouse
 	router    *route.Router

@@ -47,6 +47,8 @@ func (st *statement) listing(s *ast.Show) (*bind.Table, error) {
 		return st.zoneListing(nil)
 	case ast.ShowWarmUpJobs:
 		return st.warmUpJobs()
+	case ast.ShowCache, ast.ShowHotspots:
+		return st.cacheListing(s)
 	case ast.ShowVariables:
 		scope := ast.Session
 		if s.Global {

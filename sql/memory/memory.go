@@ -13,14 +13,20 @@ import (
 
 // Pool is the working memory of a node.
 type Pool struct {
-	limit       int64
-	used, aside atomic.Int64
+	limit, used, aside atomic.Int64
 	// Advice ends the message of a query that does not fit.
 	Advice string
 }
 
 // NewPool returns a pool of limit bytes.
-func NewPool(limit int64) *Pool { return &Pool{limit: limit, Advice: "raise --memory-limit"} }
+func NewPool(limit int64) *Pool {
+	p := &Pool{Advice: "raise --memory-limit"}
+	p.SetLimit(limit)
+	return p
+}
+
+// SetLimit changes the pool's size. Queries keep what they hold.
+func (p *Pool) SetLimit(limit int64) { p.limit.Store(limit) }
 
 // SetAside makes queries spill that many bytes sooner, for other work; negative
 // bytes undo that. It takes nothing from Need, so it fails no query.
@@ -72,7 +78,7 @@ func (a *Account) Spare() int64 {
 	case a.Stingy > 0:
 		return a.Stingy
 	default:
-		return max(min(a.pool.limit/8, (a.pool.limit-a.pool.Used())/2), Small)
+		return max(min(a.pool.limit.Load()/8, (a.pool.limit.Load()-a.pool.Used())/2), Small)
 	}
 }
 
@@ -102,9 +108,9 @@ func (h *Hold) Fit(bytes int64) bool { return h.try(bytes, bytes <= Small) }
 
 func (h *Hold) try(bytes int64, lastQuarter bool) bool {
 	if a := h.account; a != nil {
-		limit := a.pool.limit / 8 * 7
+		limit := a.pool.limit.Load() / 8 * 7
 		if !lastQuarter {
-			limit = a.pool.limit/4*3 - a.pool.aside.Load()
+			limit = a.pool.limit.Load()/4*3 - a.pool.aside.Load()
 		}
 		if a.Stingy > 0 && bytes > a.Stingy || !a.add(bytes-h.bytes, limit) {
 			return false
@@ -116,9 +122,9 @@ func (h *Hold) try(bytes int64, lastQuarter bool) bool {
 
 // Need sets the size of something that cannot be spilled, or fails the query.
 func (h *Hold) Need(bytes int64) error {
-	if a := h.account; a != nil && !a.add(bytes-h.bytes, a.pool.limit) {
+	if a := h.account; a != nil && !a.add(bytes-h.bytes, a.pool.limit.Load()) {
 		return sqlerr.New(sqlerr.OutOfMemory, "the query needs %d MB more memory, but queries hold %d of the %d MB that they share: %s",
-			(bytes-h.bytes)/1e6+1, a.pool.Used()/1e6, a.pool.limit/1e6, a.pool.Advice)
+			(bytes-h.bytes)/1e6+1, a.pool.Used()/1e6, a.pool.limit.Load()/1e6, a.pool.Advice)
 	}
 	h.bytes = bytes
 	return nil
