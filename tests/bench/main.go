@@ -18,11 +18,12 @@ import (
 
 var (
 	scale     = flag.Float64("scale", 1, "TPC scale factor; the web log has 10 million rows at 1")
-	large     = flag.Float64("large", 10, "TPC-H scale factor of the parts large and limited")
+	large     = flag.Float64("large", 10, "TPC-H scale factor of the parts large, limited and nodes")
 	limit     = flag.Float64("limit", 2, "gigabytes of --memory-limit in the part limited")
+	delay     = flag.Duration("delay", 30*time.Millisecond, "what the part cold adds to every request to the store")
 	rounds    = flag.Int("rounds", 5, "timed runs of each query; the median counts")
 	loads     = flag.Int("loads", 3, "timed runs of the load; the median counts")
-	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,fairness,memory,commits,upserts,json,fed,large,limited", "what to measure")
+	parts     = flag.String("parts", "load,tpch,shapes,small,weblog,tpcds,fairness,memory,commits,upserts,json,fed,large,limited,nodes,cold", "what to measure")
 	keep      = flag.String("keep", "", "a folder that keeps the data for later runs (default: a temporary one)")
 	nodeFlags = flag.String("flags", "", "flags for cistern up")
 	only      = regexp.MustCompile("")
@@ -64,7 +65,7 @@ func run() (err error) {
 		"load": benchLoad, "tpch": tpch(*scale).run, "shapes": benchShapes, "small": benchSmall,
 		"weblog": webLog().run, "tpcds": tpcds().run, "fairness": benchFairness, "memory": benchMemory,
 		"commits": benchCommits, "upserts": benchUpserts, "json": benchJSON, "fed": benchFed,
-		"large": benchLarge, "limited": benchLimited,
+		"large": benchLarge, "limited": benchLimited, "nodes": benchNodes, "cold": benchCold,
 	}
 	for name := range strings.SplitSeq(*parts, ",") {
 		if part, ok := known[name]; !ok {
