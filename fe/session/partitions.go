@@ -47,6 +47,13 @@ func (l listed) Table(database, name string) (*bind.Table, error) {
 	return l.statement.Table(database, name)
 }
 
+func (l listed) MayRead(table ast.TableName, through *bind.Table) (lent bool, _ error) {
+	if table.Name == "" {
+		return false, nil
+	}
+	return l.statement.MayRead(table, through)
+}
+
 func (st *statement) contents(t *catalog.Table) (catalog.Contents, error) {
 	return st.host.warehouse.Contents(st.ctx, t)
 }

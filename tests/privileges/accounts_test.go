@@ -178,7 +178,7 @@ func TestOnlyWhatIsGrantedIsSeen(t *testing.T) {
 	u.want("SELECT table_name, privileges FROM information_schema.columns WHERE table_schema = 'd'", "t insert; v select")
 	u.want("SELECT user FROM information_schema.processlist", "u")
 	u.fails("SHOW CREATE TABLE v", 1142, "SHOW_VIEW")
-	listings := on("SHOW TABLE STATUS", "SHOW COMPUTE GROUPS", "SHOW CLUSTERS", "SHOW WARM UP JOB", "SHOW FULL PROCESSLIST")
+	listings := on("SHOW TABLE STATUS", "SHOW COMPUTE GROUPS", "SHOW CLUSTERS", "SHOW WARM UP JOB", "SHOW FULL PROCESSLIST", "SHOW CACHE", "SHOW CACHE HOTSPOT")
 	for table := range strings.SplitSeq(u.ask("SHOW TABLES FROM information_schema"), "; ") {
 		listings = append(listings, "SELECT * FROM information_schema."+table)
 	}
@@ -199,6 +199,13 @@ func TestOnlyWhatIsGrantedIsSeen(t *testing.T) {
 		hidden, absent := u.fails(fmt.Sprintf(text, "secret"), 1142, "denied"), u.fails(fmt.Sprintf(text, "absent"), 1142, "denied")
 		if strings.ReplaceAll(hidden, "secret", "absent") != absent {
 			t.Errorf("%s: %s, but %s", text, hidden, absent)
+		}
+	}
+
+	for header, value := range map[string]string{"columns": "x, k = (SELECT max(k) FROM d.secret)", "where": "k IN (SELECT k FROM d.secret)"} {
+		load := request{"PUT", c.LoadURL("d", "t"), "42\n", map[string]string{header: value}}
+		if _, reply := load.send(t, "u", harness.Password); !strings.Contains(reply, `"Fail"`) {
+			t.Errorf("a load read a table in its %s: %s", header, reply)
 		}
 	}
 

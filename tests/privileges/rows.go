@@ -147,6 +147,8 @@ var Rows = []row{
 	{Text: "WARM UP COMPUTE GROUP g3 WITH TABLE t " + hourly, needs: append(on("SELECT ON d.t"), useG3...)},
 	{Text: "CANCEL WARM UP JOB WHERE id = 1", needs: append(on("SELECT ON d.t"), useG3...)},
 	{Text: "WARM UP COMPUTE GROUP g2 WITH COMPUTE GROUP g1", needs: on("ADMIN ON *.*.*")},
+	{Text: "SHOW CACHE FOR g3", needs: useG3},
+	{Text: "SHOW CACHE HOTSPOT '/g3/d.t'", needs: append(on("DROP ON d.t"), useG3...), seen: true},
 	{Text: "SHOW BACKENDS", needs: node},
 	{Text: "SHOW FRONTENDS", needs: node},
 	{Text: "SHOW ZONES", needs: node},
@@ -167,6 +169,7 @@ var Rows = []row{
 	{Text: "SHOW VARIABLES"}, {Text: "SHOW STATUS"}, {Text: "SHOW COLLATION"}, {Text: "SHOW CHARSET"}, {Text: "SHOW ENGINES"},
 	{Text: "SHOW WARNINGS"}, {Text: "SHOW ERRORS"}, {Text: "SHOW PROCEDURE STATUS"},
 	{Text: "SHOW DATABASES"}, {Text: "SHOW PROCESSLIST"}, {Text: "SHOW COMPUTE GROUPS"}, {Text: "SHOW CLUSTERS"}, {Text: "SHOW WARM UP JOB"},
+	{Text: "SHOW CACHE"}, {Text: "SHOW CACHE HOTSPOT"},
 }
 
 const hourly = `PROPERTIES ("sync_mode" = "periodic", "sync_interval_sec" = "3600")`
