@@ -16,7 +16,7 @@ func (w *Warehouse) EditGroups(ctx context.Context, user string, edit func(*cata
 			return err
 		}
 		e, err := edit(state)
-		if err != nil || len(e.Put)+len(e.Drop) == 0 {
+		if err != nil || len(e.Put)+len(e.Drop) == 0 && e.FailZone+e.RecoverZone == "" {
 			return err
 		}
 		if err := w.Commit(ctx, catalog.Change{EditGroups: &e, User: user}); !errors.Is(err, catalog.ErrGroupChanged) {

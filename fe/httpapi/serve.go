@@ -12,7 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cistern-db/cistern/fe/drain"
 	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/fe/zone"
 	"github.com/cistern-db/cistern/meta"
 )
 
@@ -20,18 +22,19 @@ const (
 	headerTimeout = 10 * time.Second
 	idleTimeout   = 2 * time.Minute
 	replyTimeout  = 30 * time.Second
-	healthTimeout = 2 * time.Second
 )
 
 type handlers struct {
 	warehouse *meta.Warehouse
 	router    *route.Router
+	mover     *zone.Mover
+	gate      *drain.Gate
 }
 
 // Serve answers requests until ctx ends. It then closes l and every connection,
 // and returns once their loads have stopped. metrics may be nil.
-func Serve(ctx context.Context, l net.Listener, w *meta.Warehouse, router *route.Router, metrics http.Handler) error {
-	h := &handlers{warehouse: w, router: router}
+func Serve(ctx context.Context, l net.Listener, gate *drain.Gate, router *route.Router, mover *zone.Mover, metrics http.Handler) error {
+	h := &handlers{warehouse: router.Warehouse, router: router, mover: mover, gate: gate}
 	mux := http.NewServeMux()
 	mux.HandleFunc("PUT /api/{db}/{table}/_stream_load", h.streamLoad)
 	mux.HandleFunc("POST /api/{db}/{table}/_stream_load", h.streamLoad)
@@ -50,7 +53,7 @@ func Serve(ctx context.Context, l net.Listener, w *meta.Warehouse, router *route
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	server := &http.Server{
-		Handler:           mux,
+		Handler:           gated(gate, mux),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       replyTimeout, // a load that is let in sets its own
 		IdleTimeout:       idleTimeout,
@@ -80,25 +83,6 @@ type envelope struct {
 	Code    int    `json:"code"`
 	Data    string `json:"data"`
 	Count   int    `json:"count"`
-}
-
-// health needs no login, so it does not repeat errors, which name addresses.
-func (h *handlers) health(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
-	defer cancel()
-	_, err := h.warehouse.Snapshot(ctx)
-	if err == nil {
-		_, err = h.router.Group(ctx, "")
-	}
-	if err == nil {
-		writeJSON(w, http.StatusOK, envelope{Message: "success"})
-		return
-	}
-	reason := "etcd does not answer"
-	if errors.Is(err, route.ErrNoNodes) {
-		reason = err.Error()
-	}
-	writeJSON(w, http.StatusServiceUnavailable, envelope{Message: reason, Code: http.StatusServiceUnavailable})
 }
 
 // writeJSON sends a whole reply at once, even if the request is still arriving.

@@ -15,6 +15,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/server"
 	"github.com/go-mysql-org/go-mysql/stmt"
 
+	"github.com/cistern-db/cistern/fe/drain"
 	"github.com/cistern-db/cistern/fe/session"
 	"github.com/cistern-db/cistern/fe/variable"
 )
@@ -26,11 +27,12 @@ const (
 	acceptPause    = 50 * time.Millisecond
 )
 
-// Serve accepts clients until ctx ends. It then closes l and every connection,
-// and returns once their statements have stopped.
-func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
+// Serve accepts clients until the gate closes, and then hangs up on each once it is idle and has no
+// transaction. When ctx ends it closes every connection. It returns once their statements have stopped.
+func Serve(ctx context.Context, l net.Listener, gate *drain.Gate, host *session.Host) error {
 	defer l.Close()
 	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	defer context.AfterFunc(gate.Closed(), func() { _ = l.Close() })()
 
 	protocol := server.NewServerWithAuth(host.Version(), textCollation, mysql.AUTH_NATIVE_PASSWORD, nil, nil, passwordChecker{})
 	protocol.MaxAllowedPacket = maxLoginPacket
@@ -50,8 +52,8 @@ func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
 		raw, err := l.Accept()
 		switch {
 		case err == nil:
-			clients.Go(func() { serveClient(ctx, protocol, host, raw) })
-		case ctx.Err() != nil:
+			clients.Go(func() { serveClient(ctx, gate, protocol, host, raw) })
+		case ctx.Err() != nil || gate.Closed().Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
 			return err
@@ -62,8 +64,13 @@ func Serve(ctx context.Context, l net.Listener, host *session.Host) error {
 	}
 }
 
-func serveClient(ctx context.Context, protocol *server.Server, host *session.Host, raw net.Conn) {
+func serveClient(ctx context.Context, gate *drain.Gate, protocol *server.Server, host *session.Host, raw net.Conn) {
 	defer raw.Close()
+	leave, ok := gate.Enter()
+	if !ok {
+		return
+	}
+	defer leave()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	context.AfterFunc(ctx, func() { _ = raw.Close() })
@@ -88,6 +95,9 @@ func serveClient(ctx context.Context, protocol *server.Server, host *session.Hos
 		c.socket.writeTimeout = c.session.Variables().WriteTimeout()
 		if raw.SetReadDeadline(time.Now().Add(c.session.Variables().IdleTimeout())) != nil {
 			return
+		}
+		if c.socket.idleUntil = nil; !c.session.InTransaction() {
+			c.socket.idleUntil = gate.Closed()
 		}
 		if c.conn.HandleCommand() != nil {
 			return

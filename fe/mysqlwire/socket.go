@@ -26,6 +26,8 @@ type socket struct {
 	ahead        []byte      // read by a watch, and not yet by the library
 	behind       []byte      // taken from the library, and not yet sent
 	stopped      atomic.Bool // writes must not wait
+	// idleUntil, if set, ends the next read, which is the wait for a command.
+	idleUntil context.Context
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -34,9 +36,23 @@ func (s *socket) Read(p []byte) (int, error) {
 		s.ahead = s.ahead[n:]
 		return n, nil
 	}
+	if s.idleUntil != nil {
+		return s.readIdle(p)
+	}
 	n, err := s.Conn.Read(p)
 	if s.login != nil {
 		s.login.received = append(s.login.received, p[:n]...)
+	}
+	return n, err
+}
+
+// readIdle drops a command that crosses the hang-up, which then has certainly not run.
+func (s *socket) readIdle(p []byte) (int, error) {
+	stop := context.AfterFunc(s.idleUntil, s.hangUp)
+	s.idleUntil = nil
+	n, err := s.Conn.Read(p)
+	if !stop() {
+		return 0, net.ErrClosed
 	}
 	return n, err
 }
@@ -91,6 +107,7 @@ func (s *socket) waitUntil(ctx context.Context) (done func()) {
 // watch hangs up if the client does, which only a read can tell. Nothing else
 // may read until stop has returned.
 func (s *socket) watch() (stop func()) {
+	s.idleUntil = nil
 	_ = s.SetReadDeadline(time.Time{})
 	done := make(chan struct{})
 	timer := time.AfterFunc(watchDelay, func() {

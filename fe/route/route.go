@@ -1,30 +1,31 @@
 // Package route chooses the compute group, and the node within it, that does a
-// statement's or a load's work. A group exists while it has a live node.
+// statement's or a load's work, and moves that work on when a node is lost.
 package route
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/access"
+	"github.com/cistern-db/cistern/meta"
+	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/member"
 )
 
-// ErrNoNodes means that no group has a live node.
-var ErrNoNodes = errors.New("no compute group has a live node")
+// The reasons why there is no group to choose.
+var (
+	ErrNoNodes    = errors.New("no compute group has a live node")
+	ErrNotGranted = errors.New("the user is not granted permission to the compute group")
+)
 
 // Router is safe for concurrent use.
 type Router struct {
-	Nodes func(context.Context) ([]member.Node, error)
-	Dial  api.Dialer
+	Warehouse *meta.Warehouse
+	Dial      api.Dialer
 }
 
 // Group is a compute group and its live nodes.
@@ -33,71 +34,69 @@ type Group struct {
 	Nodes []member.Node
 }
 
-// Groups returns the groups in order of name.
-func (r *Router) Groups(ctx context.Context) ([]Group, error) {
-	nodes, err := r.Nodes(ctx)
+// Groups returns the groups that have nodes, in order of name.
+func (r *Router) Groups(ctx context.Context) (groups []Group, _ error) {
+	v, err := r.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	byGroup := map[string][]member.Node{}
-	for _, n := range nodes {
-		byGroup[n.Group] = append(byGroup[n.Group], n)
-	}
-	var groups []Group
-	for _, name := range slices.Sorted(maps.Keys(byGroup)) {
-		groups = append(groups, Group{name, byGroup[name]})
+	for _, name := range v.Names() {
+		if nodes := v.Listed(name); len(nodes) > 0 {
+			groups = append(groups, Group{name, nodes})
+		}
 	}
 	return groups, nil
 }
 
-// Group returns the named group, or the first if name is empty.
-func (r *Router) Group(ctx context.Context, name string) (Group, error) {
-	groups, err := r.Groups(ctx)
+// Choose returns the name under which a user's work is routed: the group asked for, else the
+// user's default if it still exists, else the best that the user may use. It checks that right.
+func (r *Router) Choose(ctx context.Context, state *catalog.State, user, asked string) (string, error) {
+	v, err := r.View(ctx)
 	if err != nil {
-		return Group{}, err
+		return "", err
 	}
-	var names []string
-	for _, g := range groups {
-		if name == "" || g.Name == name {
-			return g, nil
+	v.State = state
+	rights := access.Of(state, user)
+	if usual := rights.DefaultGroup(); asked == "" && v.Exists(usual) {
+		asked = usual
+	}
+	if asked != "" {
+		if err := rights.MayUse(asked); err != nil {
+			return "", err
 		}
-		names = append(names, g.Name)
+		if v.Exists(asked) {
+			return asked, nil
+		}
 	}
+	all := v.Names()
+	permitted := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return rights.MayUse(name) != nil })
 	switch {
-	case name == "":
-		return Group{}, ErrNoNodes
-	case len(names) == 0:
-		return Group{}, fmt.Errorf("compute group '%s' is unknown or has no live node; %w", name, ErrNoNodes)
-	default:
-		return Group{}, fmt.Errorf("compute group '%s' is unknown or has no live node; the live groups are: %s",
-			name, strings.Join(names, ", "))
+	case asked != "":
+		return "", unknown(asked, slices.DeleteFunc(permitted, func(name string) bool { return !v.serves(name) }))
+	case len(all) == 0:
+		return "", ErrNoNodes
+	case len(permitted) == 0:
+		return "", fmt.Errorf("%w; an administrator can run GRANT USAGE_PRIV ON COMPUTE GROUP 'name' TO '%s'", ErrNotGranted, user)
 	}
+	return v.best(permitted), nil
 }
 
-// Do calls work with the node of g that caches a table, and with the next in
-// line for as long as work reports api.ErrUnreachable.
-func (r *Router) Do(g Group, table uint64, work func(api.Node) error) error {
-	var err error
-	for _, n := range rank(g.Nodes, table) {
-		var node api.Node
-		if node, err = r.Dial(n); err != nil {
-			continue
-		}
-		if err = work(node); !errors.Is(err, api.ErrUnreachable) {
-			return err
-		}
+// best returns the first of some groups that serves, and a standby only if no other does.
+func (v View) best(names []string) string {
+	standbys := map[string]bool{}
+	for _, g := range v.Groups() {
+		standbys[g.Standby] = true
 	}
-	return fmt.Errorf("no node of compute group '%s' answers: %w", g.Name, err)
+	at := slices.IndexFunc(names, func(name string) bool { return !standbys[name] && v.serves(name) })
+	if at < 0 {
+		at = slices.IndexFunc(names, v.serves)
+	}
+	return names[max(at, 0)]
 }
 
-// rank orders nodes by rendezvous hash, so that all front ends send a table's
-// loads and queries to one node, and a resize moves few tables. A node is known
-// by its address because that, like its disk cache, outlasts a restart.
-func rank(nodes []member.Node, table uint64) []member.Node {
-	weight := func(n member.Node) uint64 {
-		return xxh3.Hash(binary.LittleEndian.AppendUint64([]byte(n.Addr), table))
+func unknown(name string, live []string) error {
+	if len(live) == 0 {
+		return fmt.Errorf("compute group '%s' is unknown or has no live node; %w", name, ErrNoNodes)
 	}
-	return slices.SortedFunc(slices.Values(nodes), func(a, b member.Node) int {
-		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(b.ID, a.ID))
-	})
+	return fmt.Errorf("compute group '%s' is unknown or has no live node; the live groups are: %s", name, strings.Join(live, ", "))
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 )
 
 const (
@@ -14,14 +15,14 @@ const (
 
 // draft is a transaction's writes, which one node holds for as long as it hears from us.
 type draft struct {
-	node api.Node
+	route.Target
 	id   int64
 	stop context.CancelFunc
 }
 
-func openDraft(node api.Node, id int64) *draft {
+func openDraft(t route.Target, id int64) *draft {
 	ctx, stop := context.WithCancel(context.Background())
-	d := &draft{node: node, id: id, stop: stop}
+	d := &draft{Target: t, id: id, stop: stop}
 	go func() {
 		for ticks := time.Tick(keepAliveEvery); ; {
 			select {
@@ -39,12 +40,12 @@ func openDraft(node api.Node, id int64) *draft {
 func (d *draft) tell(ctx context.Context, ending api.Ending) {
 	ctx, cancel := context.WithTimeout(ctx, endTimeout)
 	defer cancel()
-	_ = d.node.End(ctx, &api.EndRequest{Txn: d.id, Ending: ending})
+	_ = d.Node.End(ctx, &api.EndRequest{Txn: d.id, Ending: ending})
 }
 
 func (d *draft) commit(ctx context.Context) error {
 	defer d.stop()
-	return d.node.End(ctx, &api.EndRequest{Txn: d.id, Ending: api.Commit})
+	return d.Node.End(ctx, &api.EndRequest{Txn: d.id, Ending: api.Commit})
 }
 
 func (d *draft) discard() {

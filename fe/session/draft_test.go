@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 )
 
 type listener struct {
@@ -23,7 +24,7 @@ func (l listener) End(_ context.Context, req *api.EndRequest) error {
 func TestAnIdleDraftIsKeptAliveUntilItEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		node := listener{heard: make(chan api.EndRequest, 100)}
-		d := openDraft(node, 7)
+		d := openDraft(route.Target{Node: node}, 7)
 		time.Sleep(api.TxnIdle - time.Second)
 		d.discard()
 		time.Sleep(api.TxnIdle)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cistern-db/cistern/be/api"
+	"github.com/cistern-db/cistern/fe/route"
 	"github.com/cistern-db/cistern/meta"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/sql/ast"
@@ -36,7 +37,7 @@ func (st *statement) maintain(name ast.TableName, describe func(*bind.Table, *ap
 			st.unpin()
 			st.unpin = func() {}
 		}
-		return st.onNode(table.ID, func(node api.Node, _ api.Txn) error { return node.Maintain(st.ctx, request) })
+		return st.onNode(table.ID, func(t route.Target, _ api.Txn) error { return t.Node.Maintain(st.ctx, request) })
 	})
 	if errors.Is(err, api.ErrOutcomeUnknown) {
 		return fmt.Errorf("%w; SHOW HISTORY tells which", err)
