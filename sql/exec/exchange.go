@@ -21,8 +21,8 @@ func (q *query) exchange(ctx context.Context, n *plan.Exchange, c *consumer) err
 		defer func() { q.operator.sent.Add(x.Sent()) }()
 	}
 	demand := exchange.All
-	if c == nil {
-		demand = exchange.None
+	if c == nil || !x.Receives() {
+		demand, c = exchange.None, nil
 	} else if c.mayStop {
 		demand = exchange.Some
 	}

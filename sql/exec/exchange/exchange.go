@@ -76,6 +76,9 @@ func (x *Exchange) Sent() int64 { return x.sent.Load() }
 // Sends reports whether this node runs the input.
 func (x *Exchange) Sends() bool { return x.sends(x.self) }
 
+// Receives reports whether rows can come to this node.
+func (x *Exchange) Receives() bool { return x.receives(x.self) }
+
 func (x *Exchange) sends(node int) bool    { return node == 0 || !x.node.FromFirst }
 func (x *Exchange) receives(node int) bool { return node == 0 || x.node.Kind != plan.Gather }
 

@@ -42,7 +42,7 @@ type offer struct {
 // Agree tells all nodes this one's demand, and returns the greatest of any. It
 // also returns the filters that hold for the input, given those of this receiver.
 func (x *Exchange) Agree(ctx context.Context, demand Demand, own *dynamic.Board, crew keyset.Crew) (Demand, *dynamic.Board, error) {
-	if x.receives(x.self) {
+	if x.Receives() {
 		if err := x.announce(ctx, demand, own); err != nil {
 			return None, nil, err
 		}
