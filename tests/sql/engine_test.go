@@ -46,6 +46,7 @@ type morsel struct {
 	columns []*vector.Vector
 	stats   []types.Stats
 	rows    int
+	owner   int // chooses its node
 	reads   *atomic.Int64
 }
 
@@ -140,7 +141,13 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 	} else {
 		root = optimize.Plan(root, m.stats)
 	}
-	err = m.options.Run(context.Background(), root, e, func(b *vector.Batch) error {
+	err = m.options.Run(context.Background(), root, e, asText(&rows))
+	return rows, root.Output(), err
+}
+
+// asText returns an emit that appends to rows.
+func asText(rows *[][]string) func(*vector.Batch) error {
+	return func(b *vector.Batch) error {
 		for row := range b.Len {
 			cells := slices.Repeat([]string{null}, len(b.Columns))
 			for i, v := range b.Columns {
@@ -148,11 +155,10 @@ func (e *engine) query(m mode, text string) (rows [][]string, columns []plan.Col
 					cells[i] = string(convert.AppendText(nil, v, row))
 				}
 			}
-			rows = append(rows, cells)
+			*rows = append(*rows, cells)
 		}
 		return nil
-	})
-	return rows, root.Output(), err
+	}
 }
 
 func (*engine) Database() string                           { return "d" }
@@ -167,7 +173,7 @@ func (e *engine) Table(_, name string) (*bind.Table, error) {
 func (e *engine) Scan(_ context.Context, req source.Request) (source.Scan, error) {
 	var kept scan
 	for _, whole := range e.morsels[req.Table-1] {
-		m := &morsel{rows: whole.rows, reads: &e.reads}
+		m := &morsel{rows: whole.rows, owner: whole.owner, reads: &e.reads}
 		for _, id := range req.Columns {
 			i := slices.IndexFunc(e.tables[req.Table-1].Schema.Columns, func(c types.Column) bool { return c.ID == id })
 			m.columns, m.stats = append(m.columns, whole.columns[i]), append(m.stats, whole.stats[i])
@@ -190,11 +196,4 @@ func (*morsel) Live() vector.Bitmap { return nil }
 func (m *morsel) Column(_ context.Context, i int) (*vector.Vector, error) {
 	m.reads.Add(1)
 	return m.columns[i], nil
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/cistern-db/cistern/tests/randomsql"
 )
 
-// outline writes a plan without its projections and exchanges, and with a * for each of a scan's filters.
+// outline writes a plan without its projections, and with a * for each of a scan's filters.
 func outline(n plan.Node) string {
 	var inputs []string
 	for _, input := range plan.Inputs(n) {
@@ -22,8 +22,10 @@ func outline(n plan.Node) string {
 	}
 	name := strings.TrimPrefix(fmt.Sprintf("%T", n), "*plan.")
 	switch n := n.(type) {
-	case *plan.Project, *plan.Exchange:
+	case *plan.Project:
 		return inputs[0]
+	case *plan.Exchange:
+		name = n.Kind.String()
 	case *plan.Scan:
 		return strings.TrimPrefix(n.Name, "d.") + strings.Repeat("*", len(n.Filters))
 	case *plan.Join:
