@@ -19,9 +19,7 @@ const (
 	keep = time.Second
 	// While both wait, background work gets one part for so many of the foreground's.
 	foregroundParts = 9
-	// Blocking work waits like any other once so many seconds of the rate are owed.
-	creditSeconds = 30
-	// Duties are free once so many are owed, or a heavy one would starve the group's own work.
+	// Duties are free once so many seconds of the rate are owed, or a heavy one would starve the group's own work.
 	dutySeconds = 1
 )
 
@@ -110,7 +108,8 @@ func (t *Ticket) Leave() {
 	}
 }
 
-// Settle waits until what went on credit has been made up for.
+// Settle waits until what went on credit has been made up for. Work calls it before it
+// becomes Blocking, which is what keeps such work to the rate.
 func (l *Limiter) Settle(ctx context.Context) error {
 	for {
 		l.mu.Lock()
@@ -164,7 +163,7 @@ func (l *Limiter) serve() {
 		case l.known == 0:
 		case class == Duty:
 			l.owed = max(l.owed, min(l.owed+t.amount, dutySeconds*l.known))
-		case class == Blocking && l.owed < creditSeconds*l.known:
+		case class == Blocking:
 			l.owed += t.amount
 		default:
 			return false

@@ -292,9 +292,12 @@ func TestBlockingWorkIsMadeUpFor(t *testing.T) {
 		}
 		g.near("the time to settle", took(func() { _ = l.Settle(g.ctx) }).Seconds(), 9, 0.05)
 
-		used, _ := g.use(l, Blocking, 1, 100)
-		if got := rates(60, used)[0]; got > 1010 {
-			g.Errorf("endless work on credit ran at %.0f", got)
-		}
+		var used atomic.Int64
+		g.workers.Go(func() {
+			for l.Settle(g.ctx) == nil && g.ctx.Err() == nil && l.Wait(g.ctx, 2000, as(Blocking)) == nil {
+				used.Add(2000)
+			}
+		})
+		g.near("endless work on credit", rates(100, &used)[0], 1000, 0.03)
 	})
 }
