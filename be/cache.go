@@ -37,7 +37,7 @@ func (n *Node) Cache(ctx context.Context, req *api.CacheRequest) (r api.CacheRep
 }
 
 func (n *Node) tiers() (disk, memory api.CacheStatus) {
-	d, m := n.storage.Disk.Stats(), n.storage.Memory.Stats()
-	return api.CacheStatus{UsedBytes: d.Used, CapBytes: d.Cap, Hits: d.Hits, Misses: d.Misses, Damaged: d.Damaged},
-		api.CacheStatus{UsedBytes: m.Used, CapBytes: m.Cap, Hits: m.Hits, Misses: m.Misses}
+	d, m, reads := n.storage.Disk.Stats(), n.storage.Memory.Stats(), n.reads.Reads()
+	return api.CacheStatus{UsedBytes: d.Used, CapBytes: d.Cap, Hits: reads.Disk, Misses: reads.Store, Damaged: d.Damaged},
+		api.CacheStatus{UsedBytes: m.Used, CapBytes: m.Cap, Hits: reads.Memory, Misses: reads.Disk + reads.Store}
 }

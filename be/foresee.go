@@ -11,13 +11,15 @@ import (
 )
 
 // reading returns the context for the scans of a plan. When the first of them has to wait for the store,
-// all begin to fetch. end waits for that to stop, and adds the query to the hot spots if it is to count.
-func (n *Node) reading(ctx context.Context, root plan.Node, tables source.Tables) (_ context.Context, end func(count bool)) {
+// all begin to fetch. end waits for that to stop, and on the first of a query's nodes counts it for the hot spots.
+func (n *Node) reading(ctx context.Context, root plan.Node, tables source.Tables, first bool) (_ context.Context, end func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var ahead sync.WaitGroup
 	var query *table.Query
 	ctx, query = n.storage.Begin(ctx, &n.reads, func() {
-		requests := foreseeable(nil, root, true)
+		f := foresight{first: first}
+		f.walk(root, first, true)
+		requests := f.requests
 		for i := 0; i < len(requests) && len(requests) > 1; i++ {
 			requests[i].Foreseen = len(requests)
 			ahead.Go(func() {
@@ -27,40 +29,54 @@ func (n *Node) reading(ctx context.Context, root plan.Node, tables source.Tables
 			})
 		}
 	})
-	return ctx, func(count bool) {
+	return ctx, func() {
 		cancel()
-		if ahead.Wait(); count {
+		if ahead.Wait(); first {
 			query.Count()
 		}
 	}
 }
 
-// foreseeable appends the scans at and below n. whole says that all of n's rows are wanted.
-func foreseeable(requests []source.Request, n plan.Node, whole bool) []source.Request {
+// foresight gathers the scans that one node will make.
+type foresight struct {
+	first    bool // the node is the one that received the query
+	requests []source.Request
+}
+
+// walk visits n, which runs on this node if here. whole says that all of its rows are wanted.
+func (f *foresight) walk(n plan.Node, here, whole bool) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		if n.Slice.Changes || len(n.Fields) == 0 {
-			return requests
+		if here && !n.Slice.Changes && len(n.Fields) > 0 {
+			f.requests = append(f.requests, foreseen(n, whole))
 		}
-		req := source.Request{Table: n.Table, Slice: n.Slice, Columns: n.Fields, Whole: whole, Divided: n.Divided}
-		if len(n.Filters) > 0 {
-			req.Keep = prune.Compile(n.Filters, n.Columns)
-		}
-		for _, use := range n.Dynamic {
-			req.Dynamic = append(req.Dynamic, plan.Position(n.Columns, use.Column))
-		}
-		return append(requests, req)
 	case *plan.Join:
-		return foreseeable(foreseeable(requests, n.Right, true), n.Left, whole)
+		f.walk(n.Right, here, true)
+		f.walk(n.Left, here, whole)
+		return
 	case *plan.With:
-		return foreseeable(foreseeable(requests, n.Definition, true), n.Input, whole)
+		f.walk(n.Definition, here, true)
+		f.walk(n.Input, here, whole)
+		return
+	case *plan.Exchange:
+		here, whole = f.first || !n.FromFirst, whole && n.Limit == 0
 	case *plan.Limit:
 		whole = false
 	case *plan.Aggregate, *plan.Sort, *plan.Window:
 		whole = true
 	}
 	for _, input := range plan.Inputs(n) {
-		requests = foreseeable(requests, input, whole)
+		f.walk(input, here, whole)
 	}
-	return requests
+}
+
+func foreseen(n *plan.Scan, whole bool) source.Request {
+	req := source.Request{Table: n.Table, Slice: n.Slice, Columns: n.Fields, Whole: whole, Divided: n.Divided}
+	if len(n.Filters) > 0 {
+		req.Keep = prune.Compile(n.Filters, n.Columns)
+	}
+	for _, use := range n.Dynamic {
+		req.Dynamic = append(req.Dynamic, plan.Position(n.Columns, use.Column))
+	}
+	return req
 }

@@ -24,8 +24,8 @@ func (n *Node) spill() spill.Disk { return spill.Directory(n.config.CacheDir) }
 func (n *Node) run(ctx context.Context, options exec.Options, root plan.Node, tables source.Tables, emit func(*vector.Batch) error) error {
 	options.Memory, options.Disk = n.pool.Open(), n.spill()
 	defer options.Memory.Close()
-	ctx, end := n.reading(ctx, root, tables)
-	defer end(options.Mesh == nil || options.Mesh.Self() == 0)
+	ctx, end := n.reading(ctx, root, tables, options.Mesh == nil || options.Mesh.Self() == 0)
+	defer end()
 	if n.config.Tune != nil {
 		n.config.Tune(&options)
 	}

@@ -44,7 +44,6 @@ type Stats struct {
 	// The bytes of each class. With the directory's own they add up to Used.
 	Pinned, TTL, Normal, Disposable int64
 	// These count blocks since Open.
-	Hits, Misses         int64 // in ReadAt, but for background work
 	Damaged, WriteErrors int64
 }
 
@@ -62,9 +61,9 @@ type Cache struct {
 	mu      sync.Mutex // also orders stop with additions to running
 	fetches map[key]*fetch
 
-	hits, misses, damaged, writeErrors atomic.Int64
-	failing                            atomic.Bool  // the last write failed
-	refilled                           atomic.Int64 // bytes in this refillInterval
+	damaged, writeErrors atomic.Int64
+	failing              atomic.Bool  // the last write failed
+	refilled             atomic.Int64 // bytes in this refillInterval
 }
 
 // Open locks dir, creating it if need be, and takes over the blocks in it,
@@ -131,7 +130,6 @@ func (c *Cache) Stats() Stats {
 	return Stats{
 		Used: c.files.used.Load(), Cap: c.files.capBytes.Load(),
 		Pinned: sizes[pinned], TTL: sizes[timed], Normal: sizes[normal] + sizes[unread], Disposable: sizes[disposable],
-		Hits: c.hits.Load(), Misses: c.misses.Load(),
 		Damaged: c.damaged.Load(), WriteErrors: c.writeErrors.Load(),
 	}
 }
@@ -192,7 +190,7 @@ func (c *Cache) ReadAt(ctx context.Context, obj Object, p []byte, off int64) err
 		return ErrClosed
 	}
 	defer c.running.Done()
-	o, counted := identify(obj), !store.IsBackground(ctx)
+	o := identify(obj)
 	wanted := slices.Collect(Range{obj, off, int64(len(p))}.indexes)
 	var joined []*fetch
 	defer func() { c.leave(joined) }()
@@ -205,17 +203,11 @@ func (c *Cache) ReadAt(ctx context.Context, obj Object, p []byte, off int64) err
 		}
 		cached, fetches := c.locate(ctx, o, wanted)
 		joined = append(joined, fetches...)
-		if counted {
-			c.misses.Add(int64(len(wanted) - len(cached)))
-		}
 		wanted = wanted[:0]
 		for _, e := range cached {
 			blockLen := o.blockLen(e.key.index)
 			part, at := overlap(p, off, e.key.index*blockSize, blockLen)
 			if c.files.read(e.key, blockLen, part, at) == nil {
-				if counted {
-					c.hits.Add(1)
-				}
 				continue
 			}
 			if c.files.drop(e) {

@@ -9,7 +9,7 @@ import (
 
 // Hot returns the blocks that are worth having on another node, one to a Range and the hottest first:
 // the protected ones, those that queries have used, and last what room was left for large scans.
-// It lacks what only loads and rewrites have touched, and what has not been used since Open.
+// It lacks what only loads and rewrites have touched, and the unprotected that have not been used since Open.
 func (c *Cache) Hot() []Range {
 	type hot struct {
 		Range

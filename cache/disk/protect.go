@@ -40,7 +40,10 @@ type rules struct {
 	review  int64 // when a protection ends next
 }
 
-type rule struct{ size, until int64 }
+type rule struct {
+	object Object
+	until  int64
+}
 
 // Protect replaces all protections, for the blocks that are cached too.
 func (c *Cache) Protect(all []Protection) {
@@ -48,7 +51,7 @@ func (c *Cache) Protect(all []Protection) {
 	for _, p := range all {
 		r.folders[folderHash(p.Folder)] = &Protection{Pinned: p.Pinned, TTL: p.TTL}
 		for o, loaded := range p.Objects {
-			r.objects[identify(o).hash] = rule{o.Size, p.until(loaded.UnixMicro())}
+			r.objects[identify(o).hash] = rule{o, p.until(loaded.UnixMicro())}
 		}
 	}
 	l := &c.files.index
@@ -78,9 +81,11 @@ func (l *lru) review() {
 		l.move(e, l.classify(e))
 	}
 	for hash, r := range l.rules.objects {
-		for index := int64(0); r.until > l.clock && index*blockSize < r.size; index++ {
-			if e := l.entries[key{hash, index}]; e != nil && l.classify(e) != e.queue {
-				l.move(e, l.classify(e))
+		for index := int64(0); r.until > l.clock && index*blockSize < r.object.Size; index++ {
+			if e := l.entries[key{hash, index}]; e != nil {
+				if e.object = r.object; l.classify(e) != e.queue {
+					l.move(e, l.classify(e))
+				}
 			}
 		}
 	}

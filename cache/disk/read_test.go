@@ -42,9 +42,7 @@ func TestWriteThroughSurvivesRestart(t *testing.T) {
 	f.readAll(0, o)
 	f.restart(64 * blockSize)
 	f.readAll(0, o)
-	if s := f.cache.Stats(); s.Hits != 3 || s.Misses != 0 {
-		t.Errorf("%+v", s)
-	}
+	f.wantBlocks("after a restart", 0, 0, 2, 0)
 }
 
 func TestErrors(t *testing.T) {
