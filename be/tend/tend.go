@@ -162,8 +162,11 @@ func (t *Tender) resize(ctx context.Context, state *catalog.State) error {
 // sharers counts a node and the others of its group that are Serving. So none shrinks for a
 // newcomer that has yet to take over, and each has the room for a leaver's share before it goes.
 func sharers(self member.Node, nodes []member.Node) (count int64) {
+	if self.ID == 0 { // until it has joined, it cannot tell its former self from the others
+		return 1
+	}
 	for _, n := range nodes {
-		if n.Group == self.Group && n.ID != self.ID && n.Phase == member.Serving && (n.Addr != self.Addr || n.Addr == "") {
+		if n.Group == self.Group && n.Phase == member.Serving && n.Addr != self.Addr {
 			count++
 		}
 	}
