@@ -115,13 +115,14 @@ func TestLimits(t *testing.T) {
 	big, bigSum := incompressible(80)
 	more, moreSum := incompressible(25)
 	c.load("free", "big", big)
+	c.load("one", "of_free", more)
 	set(`"store_bytes_per_second"="20MB"`)
 	s.underLimit(20e6, func(t harness.Traffic) int64 { return t.Bytes }, func(group string) error {
 		var both errgroup.Group
 		both.Go(func() error { return ask(group, fmt.Sprintf(sumOfText, "big"), bigSum) })
 		both.Go(func() error { return load(group, "of_"+group, more) })
 		return both.Wait()
-	}, func() error { return load("free", "of_free", more) })
+	}, func() error { return ask("free", fmt.Sprintf(sumOfText, "of_free"), moreSum) })
 	for group := range nodes {
 		c.want("free", fmt.Sprintf(sumOfText, "of_"+group), moreSum)
 	}
