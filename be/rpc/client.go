@@ -126,7 +126,7 @@ func (c *client) write(ctx context.Context, req *request, body io.Reader) (api.L
 // begin returns a call that the node has accepted.
 func (c *client) begin(ctx context.Context, req *request) (*call, error) {
 	req.Group = c.group
-	first, err := encode(markRequest, req)
+	first, err := encode(markRequest, envelope{Request: req})
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +213,11 @@ func (c *call) finish() (reply, error) {
 	if c.err != nil {
 		return out, c.err
 	}
-	return out, decode(markReply, c.last, &out)
+	received, err := decode(markReply, c.last)
+	if err != nil {
+		return out, err
+	}
+	return *received.Reply, nil
 }
 
 var chunks = sync.Pool{New: func() any { return new([256 << 10]byte) }}

@@ -105,7 +105,7 @@ func TestStrangersAreRefused(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		m := must(encode(markRequest, &request{Group: "g"}))
+		m := must(encode(markRequest, envelope{Request: &request{Group: "g"}}))
 		m.FlightDescriptor = &flight.FlightDescriptor{Cmd: []byte(version)}
 		_ = stream.Send(m)
 		if _, err = stream.Recv(); err == nil {

@@ -101,7 +101,7 @@ func (s *service) DoExchange(stream flight.FlightService_DoExchangeServer) (err 
 		out.Status, err = s.node.Status(ctx)
 	}
 	out.Failure = failureOf(err)
-	m, err := encode(markReply, &out)
+	m, err := encode(markReply, envelope{Reply: &out})
 	if err != nil {
 		return err
 	}
@@ -129,8 +129,9 @@ func (s *service) accept(stream flight.FlightService_DoExchangeServer) (*request
 	if err := checkProtocol(release.This.Protocols, m); err != nil {
 		return nil, err
 	}
-	req := &request{}
-	if err := decode(markRequest, m, req); err != nil {
+	received, err := decode(markRequest, m)
+	req := received.Request
+	if err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "unreadable request: %v", err)
 	}
 	if req.Group != s.group {

@@ -14,10 +14,7 @@
 package rpc
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -127,20 +124,3 @@ func (r *reply) err() error {
 	}
 	return r.Failure
 }
-
-func encode[T request | reply](mark byte, value *T) (*flight.FlightData, error) {
-	var body bytes.Buffer
-	if err := gob.NewEncoder(&body).Encode(value); err != nil {
-		return nil, fmt.Errorf("encoding a message between nodes: %w", err)
-	}
-	return message(mark, body.Bytes()), nil
-}
-
-func decode[T request | reply](mark byte, m *flight.FlightData, value *T) error {
-	if markOf(m) != mark {
-		return errOutOfTurn
-	}
-	return gob.NewDecoder(bytes.NewReader(m.DataBody)).Decode(value)
-}
-
-var errOutOfTurn = errors.New("a peer sent a message out of turn")

@@ -126,12 +126,17 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 	return &c
 }
 
-// Plans travel between nodes as gob.
-func init() {
-	for _, n := range []Node{
+// Kinds returns an empty node of each type.
+func Kinds() []Node {
+	return []Node{
 		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{},
 		&Join{}, &Union{}, &Expand{}, &Window{}, &With{}, &Recursive{}, &Read{}, &Draw{},
-	} {
+	}
+}
+
+// Plans travel between nodes as gob.
+func init() {
+	for _, n := range Kinds() {
 		gob.Register(n)
 	}
 }
