@@ -33,6 +33,15 @@ var Modes = []Mode{
 	{Name: "false statistics", Statistics: Lopsided},
 }
 
+// ThreeModes are those in which every SQL test also runs on three nodes. In the second, joins shuffle.
+var ThreeModes = []Mode{
+	{Name: "three nodes"},
+	{Name: "three nodes, all tables large", Workers: 3, BatchRows: 50, Statistics: Large},
+}
+
+// Large claims that every table is large.
+func Large(uint64) *estimate.Table { return &estimate.Table{Rows: 1 << 24} }
+
 // Tune applies the mode to options that have an account of memory.
 func (m *Mode) Tune(o *exec.Options) {
 	o.Workers, o.BatchRows, o.Collide, o.Memory.Stingy = m.Workers, m.BatchRows, m.Collide, m.Stingy

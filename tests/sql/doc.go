@@ -5,7 +5,7 @@
 //
 // A file tests one behaviour, which its path names. It starts in a new session,
 // in an empty database d, and runs through the MySQL port of the whole product
-// once in each of inprocess.Modes. Blank lines separate its records:
+// once in each of inprocess.Modes, and on three nodes. Blank lines separate its records:
 //
 //	# A comment.
 //	statement

@@ -34,11 +34,13 @@ func randomQueries(t *testing.T, firstSeed, seeds uint64, count int) (total tall
 	return total
 }
 
-// compare gives each query the next mode.
+// compare gives each query the next mode, on one node and on three.
 func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed uint64, count int) {
 	w, r := inprocess.Start(t), rand.New(rand.NewPCG(seed, 0))
 	ours, theirs := connect(t, w.DB), connect(t, mysql, slices.Concat(mysqlSettings, f.Settings)...)
-	tables := f.Tables(r)
+	three := inprocess.StartThree(t)
+	together, tables := connect(t, three.DB), f.Tables(r)
+	together.run(tables...)
 	ours.run(tables...)
 	theirs.run(tables...)
 	before, failures, seen := *n, 0, map[randomsql.Query]bool{}
@@ -52,14 +54,21 @@ func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed ui
 		var got answer
 		w.In(t, m, func() { got = ours.ask(q.Cistern) })
 		want := theirs.ask(q.MySQL)
+		var divided answer
+		three.In(t, m, func() { divided = together.ask(q.Cistern) })
+		if err := (comparison{order: f.Ordered}).differ(divided, want.result()); err != nil && !oneOverflows(divided, want) {
+			t.Errorf("three nodes, %s:\n%s\n%v", m.Name, q.Cistern, err)
+			failures++
+		}
 		if oneOverflows(got, want) {
 			t.Logf("not compared, as Cistern has %v and MySQL %v:\n%s", got.refusal, want.refusal, q.Cistern)
 			n.oneOverflowed++
 		} else if err := n.judge(got, want, f.Ordered); err != nil {
 			t.Errorf("%s:\n%s\n%v", m.Name, q.Cistern, err)
-			if failures++; failures == 10 {
-				t.FailNow()
-			}
+			failures++
+		}
+		if failures >= 10 {
+			t.FailNow()
 		}
 		if n.oneOverflowed-before.oneOverflowed > count/20 {
 			t.Fatalf("over %d of %d queries overflowed on one side, and so were not compared", count/20, len(seen))

@@ -2,7 +2,11 @@
 
 package sql
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/cistern-db/cistern/tests/inprocess"
+)
 
 func TestHundredThousandRandomQueries(t *testing.T) {
 	if n := randomQueries(t, 1, 17, 1000); n.agreed < 100_000 {
@@ -10,4 +14,10 @@ func TestHundredThousandRandomQueries(t *testing.T) {
 	}
 }
 
+func TestSeveralNodesAtLength(t *testing.T) { severalNodes(t, 1, 20_000) }
+
 func TestAnyJoinOrderAtLength(t *testing.T) { anyJoinOrder(t, 8, 20_000) }
+
+func TestFilesOnThreeNodesInEveryMode(t *testing.T) {
+	playFiles(t, inprocess.StartThree(t), inprocess.Modes)
+}

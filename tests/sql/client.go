@@ -116,3 +116,10 @@ func (a answer) result() *script.Result {
 	}
 	return &script.Result{Rows: a.rows}
 }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
