@@ -13,8 +13,14 @@ import (
 	"syscall"
 )
 
-// Binary builds cistern, once for each process, and returns its path.
-var Binary = sync.OnceValues(func() (string, error) { return build("cistern", "") })
+// Binary builds cistern, once for each process, and returns its path. With
+// $HARNESS_BINARY it returns that instead, to test a binary that exists.
+var Binary = sync.OnceValues(func() (string, error) {
+	if given := os.Getenv("HARNESS_BINARY"); given != "" {
+		return given, nil
+	}
+	return build("cistern", "")
+})
 
 // Release builds cistern as if it were another release, with ranges such as "1-2".
 func Release(version, formats, protocols string) (string, error) {

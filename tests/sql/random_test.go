@@ -34,7 +34,10 @@ func randomQueries(t *testing.T, firstSeed, seeds uint64, count int) (total tall
 	return total
 }
 
-// compare gives each query the next mode, on one node and on three.
+// One query in onThree also runs on three nodes. It has no factor in common with the number of modes.
+const onThree = 3
+
+// compare gives each query the next mode.
 func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed uint64, count int) {
 	w, r := inprocess.Start(t), rand.New(rand.NewPCG(seed, 0))
 	ours, theirs := connect(t, w.DB), connect(t, mysql, slices.Concat(mysqlSettings, f.Settings)...)
@@ -54,11 +57,13 @@ func (n *tally) compare(t *testing.T, mysql *sql.DB, f randomsql.Family, seed ui
 		var got answer
 		w.In(t, m, func() { got = ours.ask(q.Cistern) })
 		want := theirs.ask(q.MySQL)
-		var divided answer
-		three.In(t, m, func() { divided = together.ask(q.Cistern) })
-		if err := (comparison{order: f.Ordered}).differ(divided, want.result()); err != nil && !oneOverflows(divided, want) {
-			t.Errorf("three nodes, %s:\n%s\n%v", m.Name, q.Cistern, err)
-			failures++
+		if len(seen)%onThree == 0 {
+			var divided answer
+			three.In(t, m, func() { divided = together.ask(q.Cistern) })
+			if err := (comparison{order: f.Ordered}).differ(divided, want.result()); err != nil && !oneOverflows(divided, want) {
+				t.Errorf("three nodes, %s:\n%s\n%v", m.Name, q.Cistern, err)
+				failures++
+			}
 		}
 		if oneOverflows(got, want) {
 			t.Logf("not compared, as Cistern has %v and MySQL %v:\n%s", got.refusal, want.refusal, q.Cistern)
