@@ -100,9 +100,11 @@ func (h hangingKV) Txn(ctx context.Context) clientv3.Txn {
 }
 
 // join starts a node. Its address is only a name: the dialer calls it in process.
-func (c *cluster) join(group string) (leave func()) {
+func (c *cluster) join(group string) (leave func()) { return c.joinIn(group, "") }
+
+func (c *cluster) joinIn(group, zone string) (leave func()) {
 	node := must(be.Open(c.t.Context(), be.Config{
-		Etcd: c.etcd, Bucket: c.bucket, Group: group, Version: "1.2", CacheDir: c.t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20,
+		Etcd: c.etcd, Bucket: c.bucket, Group: group, Zone: zone, Version: "1.2", CacheDir: c.t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20,
 	}))
 	leave = sync.OnceFunc(func() { node.Close() })
 	c.t.Cleanup(leave)

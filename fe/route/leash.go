@@ -55,6 +55,8 @@ type leash struct {
 	api.Node
 	router *Router
 	nodes  []member.Node // the first is Node
+	// anyZone lets a call go on in a zone that is failed over.
+	anyZone bool
 }
 
 // hold makes a call that needs the node, and those of its group that are among peers.
@@ -69,7 +71,7 @@ func (l *leash) hold(ctx context.Context, peers []string, call func(context.Cont
 	lost := context.Cause(ctx)
 	if lost == nil && l.router.Warehouse.Latest().ZoneFailed(l.nodes[0].Zone) { // the loss of its lease may show first
 		if v, viewErr := l.router.View(ctx); viewErr == nil {
-			lost = evicted(v, l.nodes[:1])
+			lost = l.evicted(v, l.nodes[:1])
 		}
 	}
 	switch {
@@ -90,7 +92,7 @@ func (l *leash) watch(ctx context.Context, cut context.CancelCauseFunc, peers []
 		if err != nil {
 			continue
 		}
-		if err := evicted(v, needed); err != nil {
+		if err := l.evicted(v, needed); err != nil {
 			cut(err)
 		} else if gone := those(needed, func(n member.Node) bool { return !v.lists(n) }); len(gone) > 0 && !probing.Swap(true) {
 			go func() {
@@ -103,8 +105,8 @@ func (l *leash) watch(ctx context.Context, cut context.CancelCauseFunc, peers []
 	}
 }
 
-func evicted(v View, nodes []member.Node) error {
-	if at := slices.IndexFunc(nodes, v.Evicted); at >= 0 {
+func (l *leash) evicted(v View, nodes []member.Node) error {
+	if at := slices.IndexFunc(nodes, v.evicted); at >= 0 && !l.anyZone {
 		return &api.LostError{Addr: nodes[at].Addr, Reason: fmt.Sprintf("zone '%s' was failed over", nodes[at].Zone)}
 	}
 	return nil
@@ -170,8 +172,11 @@ func (l *leash) CommitPrepared(ctx context.Context, req *api.PreparedRequest) er
 	return Repeatable(l.hold(ctx, nil, func(ctx context.Context) error { return l.Node.CommitPrepared(ctx, req) }))
 }
 
+// Warm is what comes before a zone is recovered.
 func (l *leash) Warm(ctx context.Context, req *api.WarmRequest) error {
-	return l.hold(ctx, nil, func(ctx context.Context) error { return l.Node.Warm(ctx, req) })
+	long := *l
+	long.anyZone = true
+	return long.hold(ctx, nil, func(ctx context.Context) error { return l.Node.Warm(ctx, req) })
 }
 
 func (l *leash) Maintain(ctx context.Context, req *api.MaintainRequest) error {

@@ -87,8 +87,8 @@ func (v View) covered(group string) bool {
 	return !g.Suspended && (g.Seen || len(v.Listed(group)) > 0) && len(v.Takers(v.Refuge(group))) > 0
 }
 
-// Evicted reports whether a node is in a failed zone, and its group's work has somewhere else to go.
-func (v View) Evicted(n member.Node) bool {
+// evicted reports whether a node is in a failed zone, and its group's work has somewhere else to go.
+func (v View) evicted(n member.Node) bool {
 	return v.ZoneFailed(n.Zone) && (v.Serving(n.Group) != n.Group || len(v.Sound(n.Group)) > 0)
 }
 

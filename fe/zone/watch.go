@@ -20,6 +20,8 @@ const (
 	lossGrace = 2 * time.Second
 	// startGrace replaces it unless the other group was seen live at the time of the loss: they may all be starting.
 	startGrace = 30 * time.Second
+	// memoryOfGone is how long FAILOVER ZONE still names a group that has neither nodes nor a record.
+	memoryOfGone = 10 * time.Minute
 	// etcdGrace is how long a front end may fail to read etcd and keep its clients.
 	etcdGrace = 10 * time.Second
 )
@@ -65,7 +67,7 @@ func (m *Mover) observe(v route.View, now time.Time) {
 		if !s.missed.IsZero() && (g.Suspended || g.Woken.After(s.last)) {
 			s.first, s.last = time.Time{}, time.Time{}
 		}
-		if m.sightings[name] = s; !v.Exists(name) && now.Sub(s.missed) > time.Hour {
+		if m.sightings[name] = s; !v.Exists(name) && now.Sub(s.missed) > memoryOfGone {
 			delete(m.sightings, name)
 		}
 	}

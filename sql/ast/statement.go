@@ -106,6 +106,8 @@ const (
 	ShowIndex
 	ShowTriggers
 	ShowRoutines
+	ShowCache
+	ShowHotspots
 	ShowWarmUpJobs
 )
 
@@ -116,7 +118,8 @@ type Show struct {
 	Global   bool
 	Describe bool   // it was written as DESCRIBE
 	Database string // empty: the session's
-	Table    string // of ShowColumns and ShowIndex
+	Table    string // of ShowColumns, ShowIndex and ShowHotspots
+	Group    string // of ShowCache and ShowHotspots; empty for all
 	Like     *string
 	Where    Expr
 	Limit    *Limit

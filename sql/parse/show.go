@@ -41,6 +41,8 @@ func (p *parser) show() ast.Statement {
 	}
 	s.Listing = p.listing()
 	switch s.Listing {
+	case ast.ShowCache:
+		p.cacheListing(s)
 	case ast.ShowDatabases:
 		if p.accept("FROM", "IN") {
 			p.inCatalog([]string{p.name()})
@@ -75,7 +77,7 @@ var listings = map[string]ast.Listing{
 	"WARNINGS": ast.ShowWarnings, "ERRORS": ast.ShowErrors, "CLUSTERS": ast.ShowClusters,
 	"BACKENDS": ast.ShowBackends, "PROCESSLIST": ast.ShowProcesses, "TRIGGERS": ast.ShowTriggers,
 	"INDEX": ast.ShowIndex, "INDEXES": ast.ShowIndex, "KEYS": ast.ShowIndex, "FRONTENDS": ast.ShowFrontends,
-	"ZONES": ast.ShowZones,
+	"ZONES": ast.ShowZones, "CACHE": ast.ShowCache,
 }
 
 func (p *parser) listing() ast.Listing {
