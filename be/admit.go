@@ -21,8 +21,9 @@ const (
 	stallTime  = 30 * time.Second
 	stallBytes = 1 << 20
 	stallCheck = time.Second
-	// senderBuffer is the most that is asked of a sender at once.
+	// senderBuffer is the most that is asked of a sender at once. Most bodies are small, so it starts with firstBuffer.
 	senderBuffer = 256 << 10
+	firstBuffer  = 8 << 10
 )
 
 var errStalled = fmt.Errorf("the client sent less than %d MiB in %v while other loads waited for memory, and nothing was loaded",
@@ -78,21 +79,13 @@ func (p *places) hold(ctx context.Context, weight int64) {
 	})
 }
 
-// admit takes a place for a load, and returns the reader of the rest of its body.
-func (p *places) admit(ctx context.Context, source io.Reader) (io.Reader, error) {
-	if err := p.take(ctx); err != nil {
-		return nil, err
-	}
-	return &sender{ctx: ctx, places: p, source: source, buffer: make([]byte, senderBuffer), done: make(chan readResult, 1)}, nil
-}
-
-// sender is the body of a load that has a place. It fails if it has stalled while
-// another load waits: only ending a load frees its memory. The source's Read cannot
+// sender is the body of a load. It fails when ctx ends and, once it has a place, if it has stalled
+// while another load waits: only ending a load frees its memory. The source's Read cannot
 // be interrupted, so it runs on a goroutine and a buffer that can be left behind.
 // It must not be read after an error.
 type sender struct {
 	ctx    context.Context
-	places *places
+	places *places // nil until it has one
 	source io.Reader
 	buffer []byte
 	done   chan readResult
@@ -100,6 +93,16 @@ type sender struct {
 	// Since the last stallBytes:
 	received int
 	waited   time.Duration
+}
+
+func newSender(ctx context.Context, source io.Reader) *sender {
+	return &sender{ctx: ctx, source: source, buffer: make([]byte, firstBuffer), done: make(chan readResult, 1)}
+}
+
+// admit takes a place for the rest of the body.
+func (s *sender) admit(p *places) error {
+	s.places, s.received, s.waited = p, 0, 0
+	return p.take(s.ctx)
 }
 
 type readResult struct {
@@ -120,7 +123,11 @@ func (s *sender) Read(p []byte) (int, error) {
 			if r.err == nil && s.mustYield(s.waited) {
 				return 0, errStalled
 			}
-			return copy(p, s.buffer[:r.n]), r.err
+			copy(p, s.buffer[:r.n])
+			if r.n == len(s.buffer) && r.n < senderBuffer {
+				s.buffer = make([]byte, 2*r.n)
+			}
+			return r.n, r.err
 		case <-time.After(stallCheck):
 			if s.mustYield(s.waited + time.Since(began)) {
 				return 0, errStalled
@@ -139,5 +146,5 @@ func (s *sender) read(p []byte) {
 }
 
 func (s *sender) mustYield(waited time.Duration) bool {
-	return waited >= stallTime && s.places.waiting.Load() > 0
+	return waited >= stallTime && s.places != nil && s.places.waiting.Load() > 0
 }

@@ -32,7 +32,7 @@ func consume(t *testing.T, p *places, source io.Reader) <-chan error {
 	go func() {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		ended <- (&loadBody{ctx: ctx, source: source, places: p}).finish()
+		ended <- newLoadBody(ctx, source, p).finish()
 	}()
 	synctest.Wait()
 	return ended

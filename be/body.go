@@ -14,11 +14,15 @@ const smallLoad = 4 << 20
 // loadBody asks for admission once a body proves big, and never recovers from
 // an error.
 type loadBody struct {
-	ctx    context.Context // ends with the load
-	source io.Reader
+	source *sender
 	places *places // nil once asked
 	read   int64
 	err    error
+}
+
+// newLoadBody returns a body that keeps its place until ctx ends.
+func newLoadBody(ctx context.Context, source io.Reader, p *places) *loadBody {
+	return &loadBody{source: newSender(ctx, source), places: p}
 }
 
 // Admit implements ingest.Admitter.
@@ -26,8 +30,8 @@ func (b *loadBody) Admit() error {
 	if b.places == nil {
 		return nil
 	}
-	source, err := b.places.admit(b.ctx, b.source)
-	if b.source, b.places = source, nil; err != nil {
+	err := b.source.admit(b.places)
+	if b.places = nil; err != nil {
 		b.err = err
 	}
 	return err

@@ -31,7 +31,7 @@ func (n *Node) Load(ctx context.Context, req *api.LoadRequest, source io.Reader)
 	n.loads.Add(1)
 	defer n.loads.Add(-1)
 	return n.writes.Load(ctx, req, func(ctx context.Context, schema *types.Schema, w ingest.Writer) (ingest.Counts, error) {
-		body := &loadBody{ctx: ctx, source: source, places: n.bigLoads}
+		body := newLoadBody(ctx, source, n.bigLoads)
 		counts, err := ingest.Run(ctx, body, req.Options, schema, w)
 		if err != nil {
 			return counts, err

@@ -14,6 +14,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/store/storetest"
+	"github.com/cistern-db/cistern/table/compact"
 	"github.com/cistern-db/cistern/tests/harness"
 	"github.com/cistern-db/cistern/tests/inprocess"
 )
@@ -119,8 +120,8 @@ func TestListingsHideGroupsAndAccounts(t *testing.T) {
 	e := newEstate(t)
 	e.node("open")
 	e.node("closed")
-	ann := e.login(e.AddUser(t, "ann"), "")
-	e.AddUser(t, "bob")
+	e.run("CREATE USER ann IDENTIFIED BY '"+harness.Password+"'", "CREATE USER bob IDENTIFIED BY 'another password'")
+	ann := e.login(harness.Client{MySQL: e.MySQL, User: "ann"}, "")
 	e.run(`ALTER COMPUTE GROUP closed SET ("restricted"="true")`, `ALTER COMPUTE GROUP open SET ("standby"="closed")`,
 		"GRANT USAGE_PRIV ON COMPUTE GROUP closed TO bob", "GRANT USAGE_PRIV ON COMPUTE GROUP open TO bob",
 		"SET PROPERTY FOR 'ann' 'default_compute_group'='open'")
@@ -311,7 +312,7 @@ func TestSuspendedWarehouseKeepsUpButDoesNotCompact(t *testing.T) {
 	}
 	// Transactions that are open can commit without waking the group.
 	var writers []client
-	for range 12 {
+	for range compact.Handful + 1 {
 		writers = append(writers, e.login(e.Client, "d"))
 		writers[len(writers)-1].run("BEGIN", "INSERT INTO t VALUES (1)")
 	}

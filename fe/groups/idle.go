@@ -57,7 +57,7 @@ func watched(s *catalog.State) bool {
 func busy(s *catalog.State, name string) bool {
 	return s.HasRunningJob(name) || slices.ContainsFunc(s.Groups(), func(other *catalog.Group) bool {
 		return other.Name != name && s.Serving(other.Name) == name ||
-			other.Standby == name && !other.Suspended && s.Group(name).Standby != other.Name
+			other.Standby == name && !s.Group(s.Serving(other.Name)).Suspended && s.Group(name).Standby != other.Name
 	})
 }
 
