@@ -12,6 +12,16 @@ import (
 // Needs returns, for each segment, the ranges that the node with a share reads. The first is the footer.
 // key is nil, or says that the node writes the table: it then finds keys in all row groups.
 func (st Storage) Needs(ctx context.Context, segments []*catalog.Segment, share place.Share, key []int32) ([][]disk.Range, error) {
+	// A query that waited for a footer in the memory tier could not hurry its request.
+	var footers []disk.Range
+	for _, s := range segments {
+		if f := (&file{Part: Part{File: catalog.File{Segment: s}}}); !st.Memory.Has(f.footerKey()) {
+			footers = append(footers, f.footerPart())
+		}
+	}
+	if err := st.Disk.Fetch(ctx, footers...); err != nil {
+		return nil, err
+	}
 	files, err := st.open(ctx, segments)
 	if err != nil {
 		return nil, err

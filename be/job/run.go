@@ -69,21 +69,22 @@ func (s *Scheduler) take(ctx context.Context, id uint64) (*Run, error) {
 func (s *Scheduler) work(ctx context.Context, r *Run) error {
 	term, end := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
-	watcher.Go(func() { s.watch(term, r); end() })
+	inherited := r.Progress()
+	watcher.Go(func() { s.watch(term, r, inherited); end() })
 	failure := s.Work(term, r)
 	interrupted := term.Err() != nil
 	end()
 	if watcher.Wait(); interrupted {
 		return nil
 	}
-	ended := *r.Job
-	ended.Status, ended.Progress = catalog.JobFinished, r.Progress()
-	if failure != nil {
-		ended.Status, ended.Progress.Error = catalog.JobFailed, strings.ToValidUTF8(failure.Error(), "?")
-	}
 	_, err := s.Warehouse.EditJob(ctx, func(state *catalog.State) (*catalog.Job, error) {
 		if r.overtaken(state) {
 			return nil, nil
+		}
+		ended := *state.Job(r.Job.ID)
+		ended.Status, ended.Progress = catalog.JobFinished, r.Progress()
+		if failure != nil {
+			ended.Status, ended.Progress.Error = catalog.JobFailed, strings.ToValidUTF8(failure.Error(), "?")
 		}
 		return &ended, nil
 	})
@@ -91,8 +92,7 @@ func (s *Scheduler) work(ctx context.Context, r *Run) error {
 }
 
 // watch tells of r's progress until ctx ends or the job is edited by another.
-func (s *Scheduler) watch(ctx context.Context, r *Run) {
-	told := r.Progress()
+func (s *Scheduler) watch(ctx context.Context, r *Run, told catalog.Progress) {
 	for tick := time.Tick(tellEvery); !r.overtaken(s.Warehouse.Latest()); {
 		if p := r.Progress(); p != told && s.Warehouse.SetProgress(ctx, r.Job.ID, p) == nil {
 			told = p

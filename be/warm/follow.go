@@ -41,40 +41,43 @@ func follows(state *catalog.State, self member.Node) bool {
 // What it fails to fetch is left to followHot or to the queries.
 func (w *Warmer) followCommits(ctx context.Context) {
 	for at := w.Warehouse.Latest(); pause(ctx, commitsEvery); {
-		if w.Warehouse.Latest() == at {
+		state := w.Warehouse.Latest()
+		if state == at {
 			continue
 		}
-		unpin := w.Warehouse.Pin()
-		state := w.Warehouse.Latest()
-		err := w.catchUp(ctx, at, state)
-		unpin()
-		if at = state; err != nil && pause(ctx, retryAfter) {
+		// The writer may have joined after the list of nodes was read, so commits are passed over only on a later list.
+		if w.alone(ctx) && pause(ctx, rosterEvery) && w.alone(ctx) {
+			at = state
+			continue
+		}
+		var err error
+		if at, err = w.catchUp(ctx, at); err != nil && pause(ctx, retryAfter) {
 			slog.Warn("new segments could not be fetched ahead of queries", "error", err)
 		}
 	}
 }
 
-func (w *Warmer) catchUp(ctx context.Context, from, state *catalog.State) error {
-	self := w.Warehouse.Self()
+// alone reports whether no other node writes what this one is to have.
+func (w *Warmer) alone(ctx context.Context) bool {
+	state, self := w.Warehouse.Latest(), w.Warehouse.Self()
 	if !follows(state, self) {
-		return nil
+		return true
 	}
-	groups := followed(state, self.Group)
-	peers, err := w.others(ctx, self)
+	if len(followed(state, self.Group)) > 0 {
+		return false
+	}
+	peers, _ := w.others(ctx, self)
+	return len(peers) == 0
+}
+
+func (w *Warmer) catchUp(ctx context.Context, from *catalog.State) (*catalog.State, error) {
+	defer w.Warehouse.Pin()()
+	state, group := w.Warehouse.Latest(), w.Warehouse.Self().Group
+	extents, err := w.added(ctx, tail{state: from}, state, choice{groups: append(followed(state, group), group)})
 	if err != nil {
-		return err
+		return state, err
 	}
-	if len(peers) > 0 || self.Phase == member.Warming {
-		groups = append(groups, self.Group)
-	}
-	if len(groups) == 0 {
-		return nil
-	}
-	extents, err := w.added(ctx, tail{state: from}, state, choice{groups: groups})
-	if err != nil {
-		return err
-	}
-	return w.fetchWritten(ctx, extents)
+	return state, w.fetchWritten(ctx, extents)
 }
 
 func (w *Warmer) followHot(ctx context.Context) {

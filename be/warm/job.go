@@ -123,7 +123,7 @@ func (w *Warmer) fitting(ctx context.Context, spec *catalog.WarmUp) ([]member.No
 	}
 	extents, err := w.wanted(ctx, state, spec, w.contents)
 	fit, _ := r.measure(state, extents)
-	return nodes, extents[:fit], err
+	return nodes, fit, err
 }
 
 func allDropped(state *catalog.State, spec *catalog.WarmUp) error {

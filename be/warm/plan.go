@@ -67,14 +67,17 @@ func (p Peers) roomOn(ctx context.Context, nodes []member.Node) (room, error) {
 	return room{int64(len(nodes)), bytes.Load()}, err
 }
 
-// measure returns how many of extents fit, and how much room they all need.
-func (r room) measure(state *catalog.State, extents []api.Extent) (fit int, need int64) {
+// measure returns as much of extents as fits, and how much room they all need.
+func (r room) measure(state *catalog.State, extents []api.Extent) (fit []api.Extent, need int64) {
 	for _, e := range extents {
-		if t := state.TableByID(e.Table); t != nil {
-			need += int64(float64(e.Size) * r.copies(t))
+		t := state.TableByID(e.Table)
+		if t == nil {
+			continue
 		}
-		if need <= r.bytes {
-			fit++
+		left, copies := r.bytes-need, r.copies(t)
+		if need += int64(float64(e.Size) * copies); left > 0 {
+			e.Size = min(e.Size, int64(float64(left)/copies))
+			fit = append(fit, e)
 		}
 	}
 	return fit, need

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/meta/catalog"
+	"github.com/cistern-db/cistern/store"
 )
 
 // tail is a place in the commits: after a state or, until it has one, after a time.
@@ -29,6 +30,7 @@ func (c choice) takes(group string) bool {
 
 // added returns the chosen segments that came after a tail and up to state, which the caller has pinned.
 func (w *Warmer) added(ctx context.Context, from tail, state *catalog.State, c choice) (extents []api.Extent, _ error) {
+	ctx = store.Background(ctx)
 	for _, t := range state.AllTables() {
 		if state.TableByID(t.ID) == nil || t.View != nil || c.table != nil && !c.table(t) {
 			continue
