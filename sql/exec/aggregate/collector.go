@@ -96,6 +96,9 @@ func (c *collector) full() bool {
 	// writing a shared text for every group.
 	missed := float64(groups) / float64(c.runs)
 	direct, clustered := c.table.Direct(), 3*c.runs < 2*c.seen
+	if c.phase == plan.Final && groups >= hashedGroups/4 { // its runs were joined before it saw them
+		clustered = true
+	}
 	if (direct || groups < hashedGroups) && (missed < 0.96 || direct && !clustered || c.table.SharesText()) {
 		return false
 	}

@@ -2,39 +2,143 @@ package dynamic
 
 import (
 	"context"
+	"encoding/binary"
 
 	"github.com/cistern-db/cistern/sql/exec/keyset"
 	"github.com/cistern-db/cistern/sql/memory"
+	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// Keys returns what Among made f of.
-func (f *Filter) Keys() (keys *vector.Vector, nulls bool) { return f.keys, f.nulls }
+// Extent sums up the keys of some filters from Among. The zero value has none.
+type Extent struct {
+	Keys, Bytes int64
+	Lo, Hi      int64 // unless Hashed
+	Nulls       bool
+	Hashed      bool // the keys are not all words
+}
 
-// Union makes one filter of the Keys of several. It is not safe for concurrent use.
+// Extent returns that of f, which is from Among.
+func (f *Filter) Extent() Extent {
+	if !f.values {
+		return Extent{Nulls: f.nulls}
+	}
+	v := f.keys
+	return Extent{Keys: int64(v.Len), Bytes: int64(v.PlainSize(0, v.Len)), Lo: v.Lo, Hi: v.Hi, Nulls: f.nulls, Hashed: f.hashesSet}
+}
+
+// Plus returns the Extent of both.
+func (e Extent) Plus(o Extent) Extent {
+	if e.Keys == 0 {
+		e, o = o, e
+	}
+	if o.Keys > 0 {
+		e.Lo, e.Hi = min(e.Lo, o.Lo), max(e.Hi, o.Hi)
+	}
+	return Extent{e.Keys + o.Keys, e.Bytes + o.Bytes, e.Lo, e.Hi, e.Nulls || o.Nulls, e.Hashed || o.Hashed}
+}
+
+// pieceKeys is about how many keys make a piece.
+const pieceKeys = 32 << 10
+
+// Pieces gives send the keys of f, which is from Among, for a Union of the given
+// Extent. No piece is empty. Words go as their differences, which mostly take a byte.
+func (f *Filter) Pieces(all Extent, send func(piece []byte) error) (err error) {
+	if !f.values {
+		return nil
+	}
+	var piece []byte
+	last := int64(0)
+	add := func(word int64) {
+		piece, last = binary.AppendVarint(piece, word-last), word
+	}
+	flush := func() {
+		if len(piece) > 0 {
+			err = send(piece)
+		}
+		piece, last = piece[:0], 0
+	}
+	if !all.Hashed && f.set.Exact() {
+		for word := range f.set.Members() {
+			if add(word); len(piece) >= 2*pieceKeys {
+				if flush(); err != nil {
+					return err
+				}
+			}
+		}
+		flush()
+		return err
+	}
+	var window vector.Window
+	var encoder spill.Encoder
+	var words []int64
+	for from := 0; from < f.keys.Len && err == nil; from += pieceKeys {
+		v := window.Of(f.keys, from, min(from+pieceKeys, f.keys.Len))
+		if all.Hashed {
+			piece = encoder.Append(piece, &vector.Batch{Columns: []*vector.Vector{v}, Len: v.Len})
+		} else {
+			for row, word := range v.Ints(&words) {
+				if v.Valid.Has(row) {
+					add(word)
+				}
+			}
+		}
+		flush()
+	}
+	return err
+}
+
+// Union makes one filter of the Pieces of several. It is not safe for concurrent use.
 type Union struct {
-	keys  vector.Builder
-	nulls bool
+	Extent
+	typ     types.Type
+	keys    *vector.Builder // if Hashed
+	set     *keyset.Set     // if not
+	words   []int64
+	scratch keyset.Scratch
 }
 
-// NewUnion returns a Union that expects so many keys. With nulls, a NULL among them passes.
-func NewUnion(t types.Type, keys int, nulls bool) *Union {
-	u := &Union{nulls: nulls}
-	u.keys.Reset(t)
-	u.keys.Reserve(keys)
-	return u
+// NewUnion returns an empty Union, which takes about twice the Extent's Bytes at most.
+func NewUnion(t types.Type, all Extent) *Union {
+	if all.Hashed {
+		return &Union{Extent: all, typ: t, keys: vector.NewBuilder(t)}
+	}
+	return &Union{Extent: all, typ: t, set: keyset.New(all.Lo, all.Hi, int(all.Keys), keyset.Roomy)}
 }
 
-// Add copies some keys.
-func (u *Union) Add(keys *vector.Vector) { u.keys.AppendAll(keys) }
+// Add takes a piece.
+func (u *Union) Add(piece []byte) error {
+	if u.Hashed {
+		return spill.NewDecoder([]types.Type{u.typ}).Each(piece, func(b *vector.Batch) error {
+			u.keys.AppendAll(b.Columns[0])
+			return nil
+		})
+	}
+	for last := int64(0); len(piece) > 0; {
+		words := u.words[:0]
+		for len(piece) > 0 && len(words) < vector.BatchRows {
+			step, size := binary.Varint(piece)
+			last, piece = last+step, piece[max(size, 1):]
+			words = append(words, last)
+		}
+		u.words = words
+		u.set.Add(&u.scratch, new(keyset.Words(words, u.Lo, u.Hi)))
+	}
+	return nil
+}
 
-// Filter returns the union, which has no Keys, and adds its size to hold. It is nil if that is refused.
-func (u *Union) Filter(ctx context.Context, crew keyset.Crew, hold *memory.Hold) (*Filter, error) {
-	f, err := Among(ctx, crew, u.keys.Vector(), u.nulls, nil)
+// Filter returns the union, and adds its size to hold. It is nil if that is refused.
+func (u *Union) Filter(ctx context.Context, crew keyset.Crew, hold *memory.Hold) (f *Filter, err error) {
+	if u.Hashed {
+		f, err = Among(ctx, crew, u.keys.Vector(), false, nil)
+	} else {
+		u.set.Seal()
+		f = &Filter{typ: u.typ, values: u.Keys > 0, lo: types.IntValue(u.Lo), hi: types.IntValue(u.Hi), set: u.set}
+	}
 	if err != nil || !hold.Try(hold.Bytes()+int64(f.Size())) {
 		return nil, err
 	}
-	f.keys = nil
+	f.nulls, f.keys = u.Nulls, nil
 	return f, nil
 }

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"sync"
@@ -10,10 +11,7 @@ import (
 	"github.com/cistern-db/cistern/sql/exec/dynamic"
 	"github.com/cistern-db/cistern/sql/exec/fair"
 	"github.com/cistern-db/cistern/sql/exec/keyset"
-	"github.com/cistern-db/cistern/sql/plan"
-	"github.com/cistern-db/cistern/sql/spill"
 	"github.com/cistern-db/cistern/sql/types"
-	"github.com/cistern-db/cistern/sql/vector"
 )
 
 // Demand is how many rows are wanted.
@@ -26,17 +24,13 @@ const (
 	All
 )
 
-const (
-	// maxKeyBytes is the most keys that are merged into one filter.
-	maxKeyBytes = 256 << 20
-	// messageKeys is how many of them go in a message.
-	messageKeys = 32 << 10
-)
+// maxKeyBytes is the most keys that are merged into one filter.
+const maxKeyBytes = 256 << 20
 
 // An offer is what a receiver has of one of the node's Filters, or what they all have.
 type offer struct {
-	Keys, Bytes    int64
-	Nulls, Missing bool
+	dynamic.Extent
+	Missing bool
 }
 
 // Agree tells all nodes this one's demand, and returns the greatest of any. It
@@ -55,7 +49,7 @@ func (x *Exchange) Agree(ctx context.Context, demand Demand, own *dynamic.Board,
 	for i, f := range x.node.Filters {
 		var union *dynamic.Filter
 		if total := totals[i]; demand != None && !total.Missing && total.Bytes <= maxKeyBytes {
-			if union, err = x.unite(ctx, f, total, own.Get(f.ID), crew); err != nil {
+			if union, err = x.unite(ctx, f.Type, total.Extent, own.Get(f.ID), crew); err != nil {
 				return None, nil, err
 			}
 		}
@@ -70,8 +64,7 @@ func (x *Exchange) offers(own *dynamic.Board) []offer {
 		if f := own.Get(partial.ID); f == nil {
 			offers[i].Missing = true
 		} else {
-			keys, nulls := f.Keys()
-			offers[i] = offer{Keys: int64(keys.Len), Bytes: int64(keys.PlainSize(0, keys.Len)), Nulls: nulls}
+			offers[i].Extent = f.Extent()
 		}
 	}
 	return offers
@@ -119,37 +112,36 @@ func (x *Exchange) poll(ctx context.Context, mine Demand, own *dynamic.Board) (m
 		x.wanted[node].Store(true)
 		most = max(most, demand)
 		for i, o := range offers {
-			t := totals[i]
-			totals[i] = offer{t.Keys + o.Keys, t.Bytes + o.Bytes, t.Nulls || o.Nulls, t.Missing || o.Missing}
+			totals[i] = offer{totals[i].Plus(o.Extent), totals[i].Missing || o.Missing}
 		}
 	}
 	return most, totals, nil
 }
 
 // unite trades the keys of one filter with the other nodes. The result is nil if memory is refused.
-func (x *Exchange) unite(ctx context.Context, f plan.PartialFilter, total offer, own *dynamic.Filter, crew keyset.Crew) (*dynamic.Filter, error) {
+func (x *Exchange) unite(ctx context.Context, t types.Type, all dynamic.Extent, own *dynamic.Filter, crew keyset.Crew) (*dynamic.Filter, error) {
 	peers, hold := x.others(x.wants), x.Memory.Hold()
 	defer hold.Release()
 	var union *dynamic.Union
-	if len(peers) > 0 && hold.Try(2*total.Bytes) {
-		union = dynamic.NewUnion(f.Type, int(total.Keys), total.Nulls)
+	if len(peers) > 0 && hold.Try(2*all.Bytes) {
+		union = dynamic.NewUnion(t, all)
 	}
 	var mu sync.Mutex
-	add := func(b *vector.Batch) error {
+	add := func(piece []byte) error {
+		if err := fair.Pause(ctx); err != nil || union == nil {
+			return err
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		if union != nil {
-			union.Add(b.Columns[0])
-		}
-		return nil
+		return union.Add(piece)
 	}
 	g, trading := errgroup.WithContext(ctx)
 	start := func(work func() error) { g.Go(func() error { return x.Guard(work) }) }
 	for _, from := range peers {
-		start(func() error { return x.receiveKeys(trading, from, f.Type, add) })
+		start(func() error { return x.receiveKeys(trading, from, add) })
 	}
 	if x.wants(x.self) {
-		start(func() error { return x.sendKeys(trading, own, add) })
+		start(func() error { return x.sendKeys(trading, own, all, add) })
 	}
 	switch err := g.Wait(); {
 	case err != nil:
@@ -164,36 +156,20 @@ func (x *Exchange) unite(ctx context.Context, f plan.PartialFilter, total offer,
 }
 
 // sendKeys ends with an empty message.
-func (x *Exchange) sendKeys(ctx context.Context, f *dynamic.Filter, add func(*vector.Batch) error) error {
-	keys, _ := f.Keys()
-	var window vector.Window
-	var encoder spill.Encoder
-	var message []byte
-	for from := 0; from < keys.Len; from += messageKeys {
-		some := window.Of(keys, from, min(from+messageKeys, keys.Len))
-		b := &vector.Batch{Columns: []*vector.Vector{some}, Len: some.Len}
-		message = encoder.Append(message[:0], b)
-		if err := x.tellAll(ctx, message); err != nil {
-			return err
-		}
-		if err := add(b); err != nil {
-			return err
-		}
-		if err := fair.Pause(ctx); err != nil {
-			return err
-		}
+func (x *Exchange) sendKeys(ctx context.Context, f *dynamic.Filter, all dynamic.Extent, add func([]byte) error) error {
+	if err := f.Pieces(all, func(piece []byte) error { return cmp.Or(x.tellAll(ctx, piece), add(piece)) }); err != nil {
+		return err
 	}
 	return x.tellAll(ctx, nil)
 }
 
-func (x *Exchange) receiveKeys(ctx context.Context, from int, t types.Type, add func(*vector.Batch) error) error {
-	decoder := spill.NewDecoder([]types.Type{t})
+func (x *Exchange) receiveKeys(ctx context.Context, from int, add func([]byte) error) error {
 	for {
-		message, err := x.Mesh.Receive(ctx, x.terms, from)
-		if err != nil || len(message) == 0 {
+		piece, err := x.Mesh.Receive(ctx, x.terms, from)
+		if err != nil || len(piece) == 0 {
 			return err
 		}
-		if err := decoder.Each(message, add); err != nil {
+		if err := add(piece); err != nil {
 			return err
 		}
 	}

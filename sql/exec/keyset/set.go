@@ -4,6 +4,7 @@ package keyset
 
 import (
 	"context"
+	"iter"
 	"math/bits"
 	"math/rand/v2"
 
@@ -54,33 +55,62 @@ type Scratch struct {
 // None of them may be NULL.
 func Build(ctx context.Context, crew Crew, words *vector.Vector, mask vector.Bitmap, free Allowance) (*Set, error) {
 	members := mask.Count(words.Len)
-	s := &Set{lo: words.Lo, places: uint64(words.Hi-words.Lo) + 1}
-	if s.places-1 >= uint64(free)+denseBits*uint64(members) {
-		width := uint(max(15, bits.Len(uint(members*hashedBits))))
-		s = &Set{places: 1 << width, shift: 64 - width, seed: rand.Uint64()}
-	}
+	s := New(words.Lo, words.Hi, members, free)
 	// Each part fills a bitmap of its own, which costs less than atomic writes.
-	size := int(s.places/64) + 1
-	own := make([]vector.Bitmap, crew.Parts(members, 2*members/size))
+	own := make([]vector.Bitmap, crew.Parts(members, 2*members/len(s.bits)))
 	err := crew.Blocks(ctx, words.Len, mask, len(own), func(part int) func(*Block) {
 		var scratch Scratch
-		own[part] = slab.Make[uint64](size)
+		if own[part] = s.bits; part > 0 {
+			own[part] = slab.Make[uint64](len(s.bits))
+		}
 		return func(b *Block) { fill(own[part], s.locate(&scratch, b.Of(words)[0], b.Rows())) }
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.bits, s.ranks = own[0], slab.Make[int32](size)
 	for _, other := range own[1:] {
 		s.bits.Or(other)
 	}
+	s.Seal()
+	return s, nil
+}
+
+// New returns an empty Set for up to so many members from lo to hi. Add them, and Seal it.
+func New(lo, hi int64, members int, free Allowance) *Set {
+	s := &Set{lo: lo, places: uint64(hi-lo) + 1}
+	if s.places-1 >= uint64(free)+denseBits*uint64(members) {
+		width := uint(max(15, bits.Len(uint(members*hashedBits))))
+		s = &Set{places: 1 << width, shift: 64 - width, seed: rand.Uint64()}
+	}
+	s.bits = slab.Make[uint64](int(s.places/64) + 1)
+	return s
+}
+
+// Add takes every row of a batch's column.
+func (s *Set) Add(scratch *Scratch, words *vector.Vector) {
+	fill(s.bits, s.locate(scratch, words, vector.Ascending(words.Len)))
+}
+
+// Members yields those of an exact Set, in rising order.
+func (s *Set) Members() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for at := range s.bits.Rows() {
+			if !yield(s.lo + int64(at)) {
+				return
+			}
+		}
+	}
+}
+
+// Seal follows the last Add.
+func (s *Set) Seal() {
+	s.ranks = slab.Make[int32](len(s.bits))
 	count := 0
 	for i, word := range s.bits {
 		s.ranks[i] = int32(count)
 		count += bits.OnesCount64(word)
 	}
 	s.count = count
-	return s, nil
 }
 
 func fill(set vector.Bitmap, places []int64) {

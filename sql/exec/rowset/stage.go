@@ -1,6 +1,7 @@
 package rowset
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/types"
@@ -75,6 +76,9 @@ func (s *Stage) Drain() *vector.Batch {
 	s.drained, s.rows = vector.Batch{Columns: s.drained.Columns[:0], Len: s.rows}, 0
 	for i := range s.columns {
 		c := &s.columns[i]
+		if v := c.values.Vector(); v.Layout == vector.Int64 && c.dict == nil && s.drained.Len > 0 && uint64(v.Hi-v.Lo) > math.MaxUint16 {
+			c.values.Tighten() // close values pack better
+		}
 		c.drained = *c.values.Vector()
 		c.drained.Type, c.drained.Dict = c.typ, c.dict
 		s.drained.Columns = append(s.drained.Columns, &c.drained)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/cistern-db/cistern/sql/types"
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
@@ -17,10 +16,11 @@ type Splitter struct {
 	// Salt makes a split independent of one with another Salt that the rows went through.
 	Salt uint64
 
-	hashes []uint64
-	words  []int64
-	live   []int32
-	ways   [][]int32
+	hashes  []uint64
+	words   []int64
+	entries []int64 // of a dictionary
+	live    []int32
+	ways    [][]int32
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -37,7 +37,7 @@ func (s *Splitter) Split(b *vector.Batch, keys []int) [][]int32 {
 	hashes, words, ways := s.hashes, s.words, s.ways
 	clear(hashes)
 	for _, key := range keys {
-		read(words, b.Columns[key], rows)
+		s.read(words, b.Columns[key], rows)
 		for k, word := range words {
 			hashes[k] = mix(hashes[k], uint64(word))
 		}
@@ -56,9 +56,16 @@ func (s *Splitter) Split(b *vector.Batch, keys []int) [][]int32 {
 }
 
 // read writes a word for each of the given rows of v.
-func read(words []int64, v *vector.Vector, rows []int32) {
+func (s *Splitter) read(words []int64, v *vector.Vector, rows []int32) {
 	switch {
-	case v.Type.Class() == types.Text:
+	case v.Dict != nil && !v.Const && v.Dict.Len < len(rows):
+		s.entries = vector.Resize(s.entries, v.Dict.Len)
+		s.read(s.entries, v.Dict, vector.Ascending(v.Dict.Len))
+		vector.GatherInts(words, v, rows)
+		for k, code := range words {
+			words[k] = s.entries[code]
+		}
+	case v.Dict != nil || v.Layout == vector.Bytes:
 		for k, row := range rows {
 			words[k] = int64(crc32.Checksum(v.Text(int(row)), castagnoli))
 		}

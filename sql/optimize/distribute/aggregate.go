@@ -11,15 +11,17 @@ import (
 )
 
 func (p *planner) aggregate(n *plan.Aggregate) placed {
+	outer, input := p.wish, p.estimates.Of(n.Input)
+	p.wish = p.wishOf(n, input)
 	in := p.place(n.Input, anyOrder)
+	p.wish = outer
 	switch {
 	case in.site != divided && slices.ContainsFunc(n.Calls, rounds):
 		return in.alone(n)
 	case in.site != divided || in.among(n.Keys) != nil:
 		return in.grouped(n)
 	}
-	input, few := p.estimates.Of(n.Input), p.rows(n, in) <= fewRows
-	sets := distinctSets(n)
+	sets, few := distinctSets(n), p.rows(n, in) <= fewRows
 	switch {
 	case len(sets) == 0 && (few || !hardlyShrinks(n, input)):
 		return p.inPhases(n, in, input, few)
@@ -27,7 +29,7 @@ func (p *planner) aggregate(n *plan.Aggregate) placed {
 		return p.inPhases(n, in, input, few)
 	}
 	if len(sets) > 0 && !slices.ContainsFunc(n.Calls, countsRepeats) {
-		n, in = p.withoutRepeats(n, in)
+		n, in = p.withoutRepeats(n, in, input)
 		sets = distinctSets(n)
 	}
 	switch {
@@ -42,6 +44,19 @@ func (p *planner) aggregate(n *plan.Aggregate) placed {
 		}
 		return shuffle(in, keys).grouped(n)
 	}
+}
+
+func (p *planner) wishOf(n *plan.Aggregate, input *estimate.Relation) wish {
+	w, groups := wish{columns: scalar.Columns{}}, p.estimates.Of(n).Rows
+	for _, key := range n.Keys {
+		if key.Op == plan.OpColumn {
+			w.columns.Add(key.Column)
+		}
+	}
+	if groups > fewRows {
+		w.worth = loadOf(min(input.Rows, groups*p.nodes), n.Columns).moved() / p.nodes
+	}
+	return w
 }
 
 // grouped returns n over rows whose groups are each on one node.
@@ -129,14 +144,19 @@ func (p *planner) partial(keys []*plan.Expr) *plan.Aggregate {
 	return partial
 }
 
-// withoutRepeats has each node drop rows that n has no use for, as far as that is cheap.
-func (p *planner) withoutRepeats(n *plan.Aggregate, in placed) (*plan.Aggregate, placed) {
+// withoutRepeats has each node drop rows that n has no use for, unless few are expected.
+func (p *planner) withoutRepeats(n *plan.Aggregate, in placed, input *estimate.Relation) (*plan.Aggregate, placed) {
 	var read scalar.Set
 	plan.MapExprs(n, func(e *plan.Expr) *plan.Expr {
 		read.Add(e)
 		return e
 	})
 	partial := p.partial(read.List)
+	partial.Input = n.Input
+	guessed := slices.ContainsFunc(read.List, func(e *plan.Expr) bool { return input.Expr(e).Guessed() })
+	if !guessed && 2*p.estimates.Of(partial).Rows > input.Rows {
+		return n, in
+	}
 	in = in.under(partial)
 	in.by, in.inOrder = nil, false
 	return plan.MapExprs(n, func(e *plan.Expr) *plan.Expr { return partial.Columns[read.Find(e)].Ref() }).(*plan.Aggregate), in

@@ -9,7 +9,7 @@ import (
 const (
 	exchangeCost = 200_000 // of the nodes' waiting for each other
 	probeCost    = 6
-	keyCost      = 4  // of a key of a filter that is merged
+	keyCost      = 6  // of a key of a filter that is merged
 	laterCost    = 30 // of what will be done with a row that a join yields
 
 	// fewRows is as many as one node handles sooner than several could share them.
@@ -33,7 +33,7 @@ func loadOf(rows float64, columns []plan.Column) load {
 }
 
 // moved is the cost of sending all rows and receiving them.
-func (l load) moved() float64 { return l.rows * (2 + 4*l.width) }
+func (l load) moved() float64 { return l.rows * (2 + 10*l.width) }
 
 // held is the cost of making a join's table of them.
 func (l load) held() float64 { return l.rows * (12 + 3*l.width) }

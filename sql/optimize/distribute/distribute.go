@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/cistern-db/cistern/sql/optimize/estimate"
+	"github.com/cistern-db/cistern/sql/optimize/scalar"
 	"github.com/cistern-db/cistern/sql/plan"
 )
 
@@ -34,6 +35,22 @@ type planner struct {
 	shared map[plan.SharedID]placed
 	keys   map[plan.DynamicID]estimate.Values // that each join's filter passes
 	whole  map[plan.DynamicID]bool            // the filters that every node makes of all keys
+	wish   wish
+}
+
+// A wish is the columns that the nearest aggregate above groups by, and what
+// it saves if its rows come divided by them.
+type wish struct {
+	columns scalar.Columns
+	worth   float64
+}
+
+// unmet returns what it costs that rows are placed as in.
+func (w wish) unmet(in placed) float64 {
+	if in.by == nil || slices.ContainsFunc(in.by, func(ids []plan.ColumnID) bool { return !slices.ContainsFunc(ids, w.columns.Has) }) {
+		return w.worth
+	}
+	return 0
 }
 
 // A site is where a subtree's rows are.
@@ -158,6 +175,11 @@ func (p *planner) place(n plan.Node, o order) placed {
 	case *plan.Filter:
 		return p.place(n.Input, o).under(n)
 	case *plan.Project:
+		for i, e := range n.Exprs {
+			if e.Op == plan.OpColumn && p.wish.columns[n.Columns[i].ID] {
+				p.wish.columns.Add(e.Column)
+			}
+		}
 		out := p.place(n.Input, o).under(n)
 		out.by = renamed(out.by, n.Columns, n.Exprs)
 		return out

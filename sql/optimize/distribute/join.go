@@ -9,8 +9,9 @@ import (
 
 // A way is one way to bring a join's sides together.
 type way struct {
-	cost float64
-	make func() placed
+	cost  float64
+	out   placed
+	whole bool // every node holds all right rows
 }
 
 // A meeting is a join whose inputs are placed.
@@ -46,14 +47,16 @@ func (p *planner) join(n *plan.Join, o order) placed {
 	best := m.gathered()
 	if m.left.site == divided || m.right.site == divided {
 		for _, w := range slices.Concat(m.broadcastRight(), m.shuffled(), m.broadcastLeft()) {
-			if w.cost < best.cost {
+			if w.cost+p.wish.unmet(w.out) < best.cost+p.wish.unmet(best.out) {
 				best = w
 			}
 		}
 	}
-	out := best.make()
-	out.sifted = sifted
-	return out
+	for _, key := range n.Keys {
+		p.whole[key.Dynamic] = best.whole
+	}
+	best.out.sifted = sifted
+	return best.out
 }
 
 func (m *meeting) over(left, right plan.Node) plan.Node {
@@ -78,10 +81,8 @@ func (m *meeting) gathered() way {
 	if m.right.site == divided {
 		cost += m.fetched(m.r)
 	}
-	return way{cost, func() placed {
-		left, right := gather(m.left, m.order), gather(m.right, m.order)
-		return placed{node: m.over(left.node, right.node), site: max(left.site, right.site)}
-	}}
+	left, right := gather(m.left, m.order), gather(m.right, m.order)
+	return way{cost: cost, out: placed{node: m.over(left.node, right.node), site: max(left.site, right.site)}}
 }
 
 // broadcastRight serves the kinds that judge each left row by itself.
@@ -93,12 +94,8 @@ func (m *meeting) broadcastRight() []way {
 	if m.right.site != anywhere {
 		cost += m.fetched(m.r)
 	}
-	return []way{{cost, func() placed {
-		for _, key := range m.Join.Keys {
-			m.whole[key.Dynamic] = true
-		}
-		return placed{node: m.over(m.left.node, everywhere(m.right, m.order)), site: divided, by: m.equated(m.left.by), inOrder: m.left.inOrder}
-	}}}
+	joined := m.over(m.left.node, everywhere(m.right, m.order))
+	return []way{{cost: cost, whole: true, out: placed{node: joined, site: divided, by: m.equated(m.left.by), inOrder: m.left.inOrder}}}
 }
 
 // broadcastLeft serves the kinds that judge each right row by itself. It pays
@@ -111,16 +108,14 @@ func (m *meeting) broadcastLeft() []way {
 	if m.left.site != anywhere {
 		cost += m.fetched(m.l) + m.merging
 	}
-	return []way{{cost, func() placed {
-		return placed{node: m.over(everywhere(m.left, anyOrder), m.right.node), site: divided, by: m.equated(m.right.by)}
-	}}}
+	return []way{{cost: cost, out: placed{node: m.over(everywhere(m.left, anyOrder), m.right.node), site: divided, by: m.equated(m.right.by)}}}
 }
 
 // shuffled brings equal keys together: by all keys, or by those that a side is divided by already.
 func (m *meeting) shuffled() (ways []way) {
 	var lefts, rights []*plan.Expr
 	var all []int
-	for i, key := range m.Join.Keys {
+	for i, key := range m.Keys {
 		lefts, rights, all = append(lefts, key.Left), append(rights, key.Right), append(all, i)
 	}
 	for _, chosen := range [][]int{m.left.among(lefts), m.right.among(rights), all} {
@@ -143,33 +138,22 @@ func (m *meeting) shuffledBy(lefts, rights []*plan.Expr) way {
 	for _, key := range lefts {
 		values *= m.estimates.Of(m.Left).Expr(key).Distinct
 	}
-	work, cost := m.r.held()+m.l.probed(), 0.0
-	moveLeft, moveRight := !m.left.isBy(lefts), !m.right.isBy(rights)
-	if moveLeft {
-		work, cost = work+m.l.moved(), cost+exchangeCost+m.merging
+	left, right, work, cost := m.left, m.right, m.r.held()+m.l.probed(), 0.0
+	if !left.isBy(lefts) {
+		left, work, cost = shuffle(left, lefts), work+m.l.moved(), cost+exchangeCost+m.merging
 	}
-	if moveRight {
-		work, cost = work+m.r.moved(), cost+exchangeCost
+	if !right.isBy(rights) {
+		right, work, cost = shuffle(right, rights), work+m.r.moved(), cost+exchangeCost
 	}
-	// Few values do not spread evenly.
-	return way{cost + m.spread(work*(1+m.nodes/values)), func() placed {
-		left, right := m.left, m.right
-		if moveLeft {
-			left = shuffle(left, lefts)
-		}
-		if moveRight {
-			right = shuffle(right, rights)
-		}
-		out := placed{node: m.over(left.node, right.node), site: divided}
-		switch {
-		case m.is(plan.FullOuter): // either side's keys may be padded with NULLs
-		case m.is(plan.RightOuter, plan.RightSemi, plan.RightAnti):
-			out.by = right.by
-		default:
-			out.by = m.equated(left.by)
-		}
-		return out
-	}}
+	out := placed{node: m.over(left.node, right.node), site: divided}
+	switch {
+	case m.is(plan.FullOuter): // either side's keys may be padded with NULLs
+	case m.is(plan.RightOuter, plan.RightSemi, plan.RightAnti):
+		out.by = right.by
+	default:
+		out.by = m.equated(left.by)
+	}
+	return way{cost: cost + m.spread(work*(1+m.nodes/values)), out: out} // few values do not spread evenly
 }
 
 // isBy reports whether in is as a shuffle by keys would leave it.
@@ -179,7 +163,7 @@ func (in placed) isBy(keys []*plan.Expr) bool { return slices.EqualFunc(keys, in
 func (m *meeting) equated(by [][]plan.ColumnID) [][]plan.ColumnID {
 	by = slices.Clone(by)
 	for i, columns := range by {
-		for _, key := range m.Join.Keys {
+		for _, key := range m.Keys {
 			if m.Kind == plan.Inner && key.Left.Op == plan.OpColumn && key.Right.Op == plan.OpColumn && (isOneOf(key.Left, columns) || isOneOf(key.Right, columns)) {
 				by[i] = append(slices.Clip(by[i]), key.Left.Column, key.Right.Column)
 			}
