@@ -25,9 +25,11 @@ func (s Share) Owner(object string, rowGroup int) int {
 	if len(s.Nodes) < 2 {
 		return 0
 	}
-	key, owner, most := xxh3.HashStringSeed(object, uint64(rowGroup)), 0, uint64(0)
+	// The second of a pair of row groups ranks the nodes in reverse, so the two never share
+	// a node. That evens the shares, and a scan waits for the largest.
+	key, reverse, owner, most := xxh3.HashStringSeed(object, uint64(rowGroup/2)), -uint64(rowGroup%2), 0, uint64(0)
 	for i, node := range s.Nodes {
-		if w := weight(node, key); w >= most {
+		if w := weight(node, key) ^ reverse; w >= most {
 			owner, most = i, w
 		}
 	}
