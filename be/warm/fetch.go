@@ -11,6 +11,7 @@ import (
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/store"
+	"github.com/cistern-db/cistern/table"
 )
 
 // stepExtents are fetched together, so that adjacent ones make one request.
@@ -33,7 +34,8 @@ func (w *Warmer) share(ctx context.Context) (place.Share, error) {
 }
 
 // fetch caches the node's share of those extents that are still in their tables, in order, until it has filled room.
-func (w *Warmer) fetch(ctx context.Context, extents []api.Extent, room int64) error {
+func (w *Warmer) fetch(ctx context.Context, extents []api.Extent, room int64) (err error) {
+	defer table.Contain(&err)
 	if len(extents) == 0 {
 		return nil
 	}

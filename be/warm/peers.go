@@ -81,6 +81,9 @@ func (p Peers) hotIn(ctx context.Context, group string) ([]api.Extent, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("compute group '%s' has no live node to say what is hot", group)
+	}
 	return p.hotOn(ctx, nodes)
 }
 
