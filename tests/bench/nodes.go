@@ -134,6 +134,12 @@ func (f *fleet) twoAgainstOne() (failures error) {
 func (f *fleet) withAKill() (failures error) {
 	nodes, three := f.group("three", 3)
 	r := newReport(f.suite.name+", answers as DuckDB's", "three nodes", "with one killed", "killed while it ran")
+	const lookup = "SELECT l_linenumber, l_comment FROM lineitem WHERE l_orderkey = 7"
+	times, err := race(101, func() error { return drain(three, lookup) })
+	if err != nil {
+		return err
+	}
+	r.row("one key", millis(times[0]), "", "")
 	for i, q := range f.queries {
 		text, victim := inOurDialect(q.text), nodes[i%len(nodes)]
 		var whole []time.Duration

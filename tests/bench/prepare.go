@@ -11,10 +11,7 @@ import (
 // prepare gives the suite's tables to all three: a database in Cistern, a schema
 // of DuckDB's own tables, and one of views on Parquet files that DuckDB writes.
 func (p *peers) prepare(s suite) error {
-	if err := once(p.path(s.name+".done"), func() error { return p.generate(s) }); err != nil {
-		return err
-	}
-	if err := errors.Join(execAll(p.duck, "USE "+s.name), execAll(p.onParquet, "USE parquet_"+s.name)); err != nil {
+	if err := p.generated(s); err != nil {
 		return err
 	}
 	// This mark lies with Cistern's data, so removing those loads again without generating again.
@@ -23,6 +20,14 @@ func (p *peers) prepare(s suite) error {
 		return errors.Join(err, p.eachTable(p.copyToCistern))
 	})
 	return errors.Join(err, p.use(s.name))
+}
+
+// generated is prepare for DuckDB alone.
+func (p *peers) generated(s suite) error {
+	if err := once(p.path(s.name+".done"), func() error { return p.generate(s) }); err != nil {
+		return err
+	}
+	return errors.Join(execAll(p.duck, "USE "+s.name), execAll(p.onParquet, "USE parquet_"+s.name))
 }
 
 // once does work unless an earlier run has left the mark.

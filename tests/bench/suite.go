@@ -51,6 +51,10 @@ func (s suite) ready(p *peers) ([]query, error) {
 	if err := p.prepare(s); err != nil {
 		return nil, err
 	}
+	return s.asked(p)
+}
+
+func (s suite) asked(p *peers) ([]query, error) {
 	queries, err := s.queries(p.duck)
 	return slices.DeleteFunc(slices.Clone(queries), func(q query) bool { return !only.MatchString(q.name) }), err
 }
