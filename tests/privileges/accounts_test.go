@@ -269,6 +269,8 @@ func TestViewsLendOnlyWhatTheirDefinerCouldGrant(t *testing.T) {
 func TestViewsHideRowsFromErrors(t *testing.T) {
 	c, admin := shop(t)
 	admin.run("USE d", "CREATE TABLE pay (id INT, region VARCHAR(9), n BIGINT, doc TEXT)", "CREATE TABLE open (region VARCHAR(9))", "INSERT INTO open VALUES ('eu')",
+		// So many that the planner would rather make the reader's join before the view's.
+		"INSERT INTO open WITH RECURSIVE s AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM s WHERE i < 500) SELECT concat('f', i % 2) FROM s",
 		"INSERT INTO pay VALUES (1, 'eu', 1, '{}'), (2, 'us', 4611686018427387904, 'private')", "GRANT SELECT ON d.shown TO u")
 	u := connect(t, c, "u", "d")
 	for _, view := range []string{
