@@ -13,7 +13,7 @@ import (
 
 const (
 	protocolPrefix = "cistern/"
-	// otherProtocol is the code of a refusal after which an older protocol is worth trying.
+	// otherProtocol is the code of a refusal after which another protocol is worth trying.
 	otherProtocol = codes.Unimplemented
 )
 
@@ -28,18 +28,25 @@ func checkProtocol(ours release.Range, first *flight.FlightData) error {
 	return status.Errorf(otherProtocol, "the node's release speaks protocol %v, and the caller's %.40q: they cannot work together", ours, number)
 }
 
-// negotiate starts a call in the newest protocol that both ends speak. The connection remembers it.
+// negotiate starts a call in the protocol of the last one or, since the node at an
+// address may be replaced by another release, in the newest that both ends speak.
 func (c *call) negotiate(first *flight.FlightData) error {
 	ours := release.This.Protocols
-	for version := ours.Newest - int(c.conn.behind.Load()); ; version-- {
+	start := func(version int) error {
 		first.FlightDescriptor = &flight.FlightDescriptor{Type: flight.DescriptorCMD, Cmd: []byte(protocolName(version))}
 		err := c.start(first)
 		if err == nil {
 			c.conn.behind.Store(int32(ours.Newest - version))
 		}
-		if status.Code(err) != otherProtocol || version == ours.Oldest {
-			return err
-		}
-		c.cancel()
+		return err
 	}
+	last := ours.Newest - int(c.conn.behind.Load())
+	err := start(last)
+	for version := ours.Newest; status.Code(err) == otherProtocol && version >= ours.Oldest; version-- {
+		if version != last {
+			c.cancel()
+			err = start(version)
+		}
+	}
+	return err
 }
