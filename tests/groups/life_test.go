@@ -25,9 +25,9 @@ func startUp(t *testing.T, flags ...string) (*harness.Warehouse, client) {
 }
 
 // refuses checks that a statement fails, and why.
-func (c client) refuses(use, statement, words string) {
+func (c client) refuses(statement, words string) {
 	c.t.Helper()
-	if _, err := c.pool(use).ExecContext(c.t.Context(), statement); err == nil || !strings.Contains(err.Error(), words) {
+	if _, err := c.pool("").ExecContext(c.t.Context(), statement); err == nil || !strings.Contains(err.Error(), words) {
 		c.t.Errorf("%s: got %v, want an error with %q", statement, err, words)
 	}
 }
@@ -46,8 +46,8 @@ func TestUpRunsANodeForEachGroup(t *testing.T) {
 	}
 	c.run("", "CREATE COMPUTE GROUP a", `CREATE COMPUTE GROUP b PROPERTIES ("cache_size"="50MB")`)
 	shares("40 MiB, 40 MiB, 40 MiB")
-	c.refuses("", "CREATE COMPUTE GROUP c", "raise --memory-limit")
-	c.refuses("", "USE @c", "unknown")
+	c.refuses("CREATE COMPUTE GROUP c", "raise --memory-limit")
+	c.refuses("USE @c", "unknown")
 	c.load("a", "t", "1,x\n")
 	c.run("", "ALTER COMPUTE GROUP b SUSPEND")
 
@@ -139,7 +139,7 @@ func TestGroupScaledToNothing(t *testing.T) {
 	c.run("", `ALTER COMPUTE GROUP g SET ("auto_suspend_seconds"="1")`)
 	eventually(t, "the node rests", func() bool { return strings.Contains(c.rows("", "SHOW BACKENDS")[0]["Tag"], `"suspended"`) })
 	c.want("g", "SELECT k FROM t", "5")
-	c.refuses("", "DROP COMPUTE GROUP g", "live nodes")
+	c.refuses("DROP COMPUTE GROUP g", "live nodes")
 	check(t, n.Stop())
 	c.run("", "DROP COMPUTE GROUP g")
 }

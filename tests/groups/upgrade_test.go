@@ -60,7 +60,7 @@ func TestRollingUpgrade(t *testing.T) {
 
 	check(t, blue.Stop())
 	for _, c := range []client{old, fresh} {
-		c.refuses("", "ALTER SYSTEM FINALIZE UPGRADE", fmt.Sprintf("(process %d, release 0.1.0-dev)", oldFront.PID()))
+		c.refuses("ALTER SYSTEM FINALIZE UPGRADE", fmt.Sprintf("(process %d, release 0.1.0-dev)", oldFront.PID()))
 	}
 	check(t, oldFront.Stop())
 	work(fresh, "green")
@@ -70,7 +70,7 @@ func TestRollingUpgrade(t *testing.T) {
 	check(t, blue.Start())
 	fresh.run("", "ALTER COMPUTE GROUP blue SWITCH BACK")
 	work(fresh, "blue")
-	fresh.refuses("", "ALTER SYSTEM FINALIZE UPGRADE", "the node of group blue")
+	fresh.refuses("ALTER SYSTEM FINALIZE UPGRADE", "the node of group blue")
 	fresh.run("", "ALTER COMPUTE GROUP blue SWITCH TO green")
 
 	// One that sleeps through the end of the upgrade stops when it wakes.
