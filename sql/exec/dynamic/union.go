@@ -48,8 +48,7 @@ func (f *Filter) Pieces(all Extent, send func(piece []byte) error) (err error) {
 	if !f.values {
 		return nil
 	}
-	var piece []byte
-	last := int64(0)
+	piece, last := make([]byte, 0, 2*min(f.keys.Len, pieceKeys)+binary.MaxVarintLen64), int64(0)
 	add := func(word int64) {
 		piece, last = binary.AppendVarint(piece, word-last), word
 	}

@@ -3,6 +3,7 @@ package exchange
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/cistern-db/cistern/sql/exec/rowset"
 	"github.com/cistern-db/cistern/sql/exec/scatter"
@@ -129,6 +130,9 @@ func (s *Sender) put(ctx context.Context, r *route, b *vector.Batch) error {
 		return s.keep(b)
 	}
 	room := cap(r.message)
+	if len(r.message) > placeBytes && room < messageBytes { // a second block, so likely many
+		r.message = slices.Grow(r.message, messageBytes+room)
+	}
 	if r.message = s.encoder.Append(r.message, b); cap(r.message) > room {
 		// The stage is about as large as a message.
 		if err := s.held.Need(s.held.Bytes() + int64(2*(cap(r.message)-room))); err != nil {

@@ -194,9 +194,9 @@ func textBytes(v *vector.Vector) int {
 	case v.Dict == nil:
 		return 0
 	}
-	var buffer [vector.BatchRows]int64
-	scratch, size, offsets := buffer[:0], 0, v.Dict.Offsets
-	for _, code := range v.Ints(&scratch) {
+	size, offsets := 0, v.Dict.Offsets
+	for row := range v.Len {
+		code := v.Int(row)
 		size += int(offsets[code+1] - offsets[code])
 	}
 	return size
