@@ -337,8 +337,8 @@ func TestReplacingAFrontEnd(t *testing.T) {
 		t.Errorf("a late load: %+v", reply)
 	}
 	select {
-	case <-stopped:
-		t.Fatal("the front end did not wait for its work")
+	case err := <-stopped:
+		t.Fatal("the front end did not wait for its work; its end: ", err)
 	default:
 	}
 	for i, tx := range transactions {
