@@ -33,7 +33,7 @@ var Modes = []Mode{
 	{Name: "false statistics", Statistics: Lopsided},
 }
 
-// ThreeModes are those in which every SQL test also runs on three nodes. In the second, joins shuffle.
+// ThreeModes are those that the SQL tests take in turn on three nodes. In the second, joins shuffle.
 var ThreeModes = []Mode{
 	{Name: "three nodes"},
 	{Name: "three nodes, all tables large", Workers: 3, BatchRows: 50, Statistics: Large},

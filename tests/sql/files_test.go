@@ -14,7 +14,14 @@ var record = flag.Bool("record", false, "make TestFilesOnMySQL write MySQL's ans
 
 func TestFiles(t *testing.T) { playFiles(t, inprocess.Start(t), inprocess.Modes) }
 
-func TestFilesOnThreeNodes(t *testing.T) { playFiles(t, inprocess.StartThree(t), inprocess.ThreeModes) }
+// TestFilesOnThreeNodes gives each file the next mode. The soak gives it all.
+func TestFilesOnThreeNodes(t *testing.T) {
+	w := inprocess.StartThree(t)
+	for i, f := range Files(t, "testdata") {
+		m := inprocess.ThreeModes[i%len(inprocess.ThreeModes)]
+		t.Run(f.Name+"/"+m.Name, func(t *testing.T) { f.Play(t, w.DB, func(_ string, run func()) { w.In(t, m, run) }) })
+	}
+}
 
 func playFiles(t *testing.T, w *inprocess.Warehouse, modes []inprocess.Mode) {
 	eachFile(t, func(t *testing.T, f File) {

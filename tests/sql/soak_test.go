@@ -3,6 +3,7 @@
 package sql
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/cistern-db/cistern/tests/inprocess"
@@ -19,5 +20,5 @@ func TestSeveralNodesAtLength(t *testing.T) { severalNodes(t, 1, 20_000) }
 func TestAnyJoinOrderAtLength(t *testing.T) { anyJoinOrder(t, 8, 20_000) }
 
 func TestFilesOnThreeNodesInEveryMode(t *testing.T) {
-	playFiles(t, inprocess.StartThree(t), inprocess.Modes)
+	playFiles(t, inprocess.StartThree(t), slices.Concat(inprocess.ThreeModes, inprocess.Modes))
 }
