@@ -64,7 +64,8 @@ func TestChoiceOfGroup(t *testing.T) {
 		request.SetBasicAuth("w", "pw")
 		request.Header.Set("compute_group", load.computeGroup)
 		request.Header.Set("cloud_cluster", load.cloudCluster)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		check(t, err)
 		reply := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()
 		if ran.Load() != "127.0.0.1:"+load.node || strings.Contains(reply, "USAGE denied") != (load.node == "") {
@@ -200,7 +201,8 @@ func TestFailoverEndsWhatAZoneHolds(t *testing.T) {
 	health := func(want int) {
 		t.Helper()
 		for end := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-			response := must(http.Get("http://" + port.Addr().String() + "/api/health"))
+			response, err := http.Get("http://" + port.Addr().String() + "/api/health")
+			check(t, err)
 			if response.Body.Close(); response.StatusCode == want {
 				return
 			} else if time.Now().After(end) {
