@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func Endpoints(t *testing.T, c harness.Client) {
 				t.Errorf("%v, %s: %s", e.request, why, reply)
 			}
 		}
-		grants := append(e.beside[:len(e.beside):len(e.beside)], e.needs...)
+		grants := slices.Concat(e.beside, e.needs)
 		for _, grant := range grants {
 			admin.run("GRANT " + grant + " TO h")
 		}
