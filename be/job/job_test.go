@@ -90,9 +90,9 @@ func (f *fixture) node(group, addr string) *meta.Warehouse {
 	return w
 }
 
-func (f *fixture) add(group string) {
+func (f *fixture) add() {
 	must(f.front.EditJob(f.t.Context(), func(s *catalog.State) (*catalog.Job, error) {
-		return &catalog.Job{ID: s.NextJobID(), Group: group, Status: catalog.JobPending}, nil
+		return &catalog.Job{ID: s.NextJobID(), Group: "a", Status: catalog.JobPending}, nil
 	}))
 }
 
@@ -120,7 +120,7 @@ func TestJobsSpreadAndMove(t *testing.T) {
 	f.node("b", "b1")
 	const jobs = 12
 	for range jobs {
-		f.add("a")
+		f.add()
 	}
 	f.await(jobs, "a1", "a2")
 	check(t, a1.Close()) // as when its lease lapses
@@ -136,7 +136,7 @@ func TestJobsSpreadAndMove(t *testing.T) {
 func TestProgressOutlastsItsOwnerWithNoCommit(t *testing.T) {
 	f := newFixture(t)
 	first := f.node("a", "a1")
-	f.add("a")
+	f.add()
 	done := func(n int64) func() bool {
 		return func() bool { return must(f.front.Progress(t.Context()))[1].Done == n }
 	}
@@ -160,7 +160,7 @@ func TestProgressOutlastsItsOwnerWithNoCommit(t *testing.T) {
 func TestAnOvertakenOwnerStops(t *testing.T) {
 	f := newFixture(t)
 	f.node("a", "a1")
-	f.add("a")
+	f.add()
 	f.await(1, "a1")
 	must(f.front.EditJob(t.Context(), func(s *catalog.State) (*catalog.Job, error) {
 		j := *s.Job(1)
@@ -172,7 +172,7 @@ func TestAnOvertakenOwnerStops(t *testing.T) {
 	default:
 	}
 	f.await(0)
-	f.add("a")
+	f.add()
 	f.await(1, "a1")
 	if j := must(f.front.Snapshot(t.Context())).Job(1); j.Status != catalog.JobCancelled {
 		t.Errorf("got %+v", j)
