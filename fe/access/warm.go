@@ -14,8 +14,12 @@ func (c checker) warmUp(s *ast.WarmUp) error {
 		each(s.Tables, func(t ast.WarmTable) error { return c.table(catalog.MaySelect, t.Table) }))
 }
 
-// MayCancel returns an error unless the account could have made a warm-up job.
+// MayCancel returns an error unless the account could have made a warm-up job, or
+// is an operator, whom the job would keep from suspending or dropping its group.
 func (r Rights) MayCancel(j *catalog.Job) error {
+	if r.IsOperator() {
+		return nil
+	}
 	s := &ast.WarmUp{Group: j.Group, From: j.WarmUp.From}
 	for _, t := range j.WarmUp.Tables {
 		s.Tables = append(s.Tables, ast.WarmTable{Table: ast.TableName{Database: t.Name.Database, Name: t.Name.Name}})
@@ -23,9 +27,9 @@ func (r Rights) MayCancel(j *catalog.Job) error {
 	return checker{Rights: r}.warmUp(s)
 }
 
-// SeesWarmUp reports whether the account may see all that a warm-up job names.
+// SeesWarmUp reports whether the account is an operator, or may see all that a warm-up job names.
 func (r Rights) SeesWarmUp(j *catalog.Job) bool {
 	w := j.WarmUp
-	return r.SeesGroup(j.Group) && (w.From == "" || r.IsOperator()) &&
+	return r.IsOperator() || r.SeesGroup(j.Group) && w.From == "" &&
 		!slices.ContainsFunc(w.Tables, func(t catalog.WarmTable) bool { return !r.SeesTable(t.Name.Database, t.Name.Name) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cistern-db/cistern/be/api"
 	"github.com/cistern-db/cistern/fe/route"
+	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
 // errMoved says that a statement has done nothing, and must be bound again.
@@ -33,7 +34,9 @@ func (st *statement) chooseGroup() error {
 // currentGroup returns the name that the session's work is sent to, or "" if there is none to choose.
 func (st *statement) currentGroup() (string, error) {
 	if st.group == "" {
-		if err := st.chooseGroup(); err != nil && !errors.Is(err, route.ErrNoNodes) && !errors.Is(err, route.ErrNotGranted) {
+		err := st.chooseGroup()
+		closed := errors.Is(err, route.ErrNotGranted) || sqlerr.CodeOf(err) == sqlerr.PrivilegeNeeded // all groups, or the default
+		if err != nil && !closed && !errors.Is(err, route.ErrNoNodes) {
 			return "", err
 		}
 	}

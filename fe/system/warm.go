@@ -37,7 +37,7 @@ func (c Catalog) WarmUpJobs(progress map[uint64]catalog.Progress) *bind.Table {
 		}
 		rows = append(rows, row{
 			number(int64(j.ID)), text(j.WarmUp.From), text(j.Group), text(warmStatus(j, p)), either(j.WarmUp.From == "", "TABLE", "CLUSTER"),
-			text(syncMode(j.WarmUp)), at(j.Created), at(j.Started), number(p.Done), number(p.All), at(j.Ended), text(p.Error), text(warmTables(j.WarmUp)),
+			text(syncMode(j.WarmUp)), at(j.Created), at(j.Started), number(p.Done), number(p.All), at(j.Ended), text(p.Error), text(c.warmTables(j.WarmUp)),
 		})
 	}
 	return listing(columns, rows)
@@ -63,10 +63,14 @@ func syncMode(w *catalog.WarmUp) string {
 	return "ONCE"
 }
 
-func warmTables(w *catalog.WarmUp) string {
+func (c Catalog) warmTables(w *catalog.WarmUp) string {
 	var items []string
 	for _, t := range w.Tables {
-		items = append(items, strings.TrimSuffix(t.Name.String()+"."+t.Partition, "."))
+		item := "*"
+		if c.Rights.SeesTable(t.Name.Database, t.Name.Name) {
+			item = strings.TrimSuffix(t.Name.String()+"."+t.Partition, ".")
+		}
+		items = append(items, item)
 	}
 	for _, pattern := range w.Include {
 		items = append(items, "INCLUDE "+pattern)
