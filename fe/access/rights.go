@@ -23,6 +23,7 @@ type Rights struct {
 	account *catalog.Account // nil if there is none
 	held    []catalog.Grants // its own, and its roles'
 	global  catalog.Privileges
+	then    *Rights // set by Over
 }
 
 // Of returns a user's rights, which are none if there is no such account.
@@ -52,6 +53,20 @@ func OfAccount(state *catalog.State, user string, id int64) Rights {
 		return Rights{state: state}
 	}
 	return Of(state, user)
+}
+
+// Over returns the rights to the tables of an older snapshot, which may be nil. Where a name
+// has come to stand for something else, what was granted on it since was not meant for the old table.
+func (r Rights) Over(snapshot *catalog.State) Rights {
+	if snapshot != nil && snapshot != r.state && r.account != nil {
+		r.then = new(OfAccount(snapshot, r.account.Name, r.account.ID))
+	}
+	return r
+}
+
+func (r Rights) hasMoved(name catalog.Name) bool {
+	was, is := r.then.state.Table(name), r.state.Table(name)
+	return was != nil && (is == nil || is.ID != was.ID || is.View != nil && is.Version != was.Version)
 }
 
 func findRole(state *catalog.State, name string) *catalog.Role {
@@ -87,6 +102,13 @@ func (r Rights) exactly(on catalog.Target) (p catalog.Privileges) {
 
 // on returns what is held on a target or on anything that contains it.
 func (r Rights) on(t catalog.Target) catalog.Privileges {
+	if r.then != nil && r.hasMoved(catalog.Name{Database: t.Database, Name: t.Table}) {
+		return r.onName(t) & r.then.onName(t)
+	}
+	return r.onName(t)
+}
+
+func (r Rights) onName(t catalog.Target) catalog.Privileges {
 	switch {
 	case r.IsAdmin():
 		return r.global

@@ -70,7 +70,16 @@ func (c checker) createTable(s *ast.CreateTable) error {
 }
 
 func (c checker) move(from, to ast.TableName) error {
-	return cmp.Or(c.table(depart, from), c.table(arrive, to))
+	return cmp.Or(c.table(depart, from), c.table(arrive, to), c.passOn(from))
+}
+
+// passOn needs GRANT on another's view, which would go on lending under a name that its definer did not choose.
+func (c checker) passOn(t ast.TableName) error {
+	found := c.state.Table(catalog.Name{Database: cmp.Or(t.Database, c.current), Name: t.Name})
+	if found == nil || found.View == nil || c.account != nil && found.View.DefinerID == c.account.ID {
+		return nil
+	}
+	return c.table(catalog.MayGrant, t)
 }
 
 func (c checker) replace(s *ast.ReplaceTable) error {
@@ -89,6 +98,9 @@ func (r Rights) MayRead(table catalog.Name, through *catalog.View) (lent bool, _
 		return false, err
 	}
 	definer := OfAccount(r.state, through.Definer, through.DefinerID)
+	if r.then != nil {
+		definer = definer.Over(r.then.state)
+	}
 	if definer.Need(catalog.MaySelect|catalog.MayGrant, table.Database, table.Name) == nil {
 		return true, nil
 	}

@@ -48,7 +48,7 @@ func (st *statement) alterTable(s *ast.AlterTable) error {
 			return sqlerr.Unsupported("Renaming a table in the statement that rewrites it")
 		case altered.Rewrite:
 			r.Task, r.Schema, r.Zone = api.Rewrite, &altered.Schema, st.variables.Zone().String()
-			return nil
+			return st.permit.known.Need(catalog.MaySelect, bound.Database, bound.Name) // its errors quote the rows
 		}
 		action := st.state.Alter(t, altered.Schema)
 		action.Rename = rename

@@ -34,6 +34,10 @@ func (st *statement) authorize(parsed ast.Statement) error {
 	if err != nil {
 		return err
 	}
+	switch parsed.(type) {
+	case *ast.Insert, *ast.LoadData, *ast.Explain: // these find their table in the transaction's snapshot
+		rights = rights.Over(st.transaction.state)
+	}
 	return rights.Check(parsed, st.database)
 }
 
@@ -79,15 +83,11 @@ func (st *statement) MayRead(table ast.TableName, through *bind.Table) (lent boo
 	if err != nil {
 		return false, err
 	}
-	name := catalog.Name(table)
 	var view *catalog.View
 	if through != nil {
 		view = c.State.TableByID(through.ID).View
 	}
-	lent, err = c.Rights.MayRead(name, view)
-	if err == nil && st.hasMoved(name) {
-		lent, err = access.OfAccount(c.State, st.User, st.AccountID).MayRead(name, view)
-	}
+	lent, err = c.Rights.MayRead(catalog.Name(table), view)
 	switch {
 	case err != nil && view != nil:
 		return false, sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table on which you lack SELECT, and its definer lacks SELECT or GRANT",
@@ -99,24 +99,13 @@ func (st *statement) MayRead(table ast.TableName, through *bind.Table) (lent boo
 	return lent, err
 }
 
-// hasMoved reports whether a name now stands for something else than in the transaction's
-// snapshot. A privilege that was granted on it since then was not meant for the old table.
-func (st *statement) hasMoved(name catalog.Name) bool {
-	now := st.permit.known.State()
-	if now == st.state {
-		return false
-	}
-	was, is := st.state.Table(name), now.Table(name)
-	return was != nil && (is == nil || is.ID != was.ID || is.View != nil && is.Version != was.Version)
-}
-
 // bindWrite binds an INSERT, an UPDATE or a DELETE, and checks the table that it turns out to change.
 func (st *statement) bindWrite(scope bind.Scope, s ast.Statement) (*bind.Table, plan.Write, error) {
 	table, w, err := bind.Write(scope, s)
 	if err != nil {
 		return nil, w, err
 	}
-	return table, w, st.permit.known.Need(catalog.MayLoad, table.Database, table.Name)
+	return table, w, st.permit.known.Over(st.state).Need(catalog.MayLoad, table.Database, table.Name)
 }
 
 // noteWrite keeps a table for mayCommit.

@@ -162,7 +162,7 @@ func (st *statement) catalog() (system.Catalog, error) {
 	if st.permit.unused = false; err != nil {
 		return system.Catalog{}, err
 	}
-	return system.Catalog{State: st.state, Rights: rights, Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes, Contents: st.contents, Usage: st.usage}, nil
+	return system.Catalog{State: st.state, Rights: rights.Over(st.state), Zone: st.variables.Zone(), ViewColumns: st.viewColumns, Processes: st.processes, Contents: st.contents, Usage: st.usage}, nil
 }
 
 // qualify returns the database that a statement names, or else the session's.

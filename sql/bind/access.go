@@ -6,6 +6,7 @@ import (
 
 	"github.com/cistern-db/cistern/sql/ast"
 	"github.com/cistern-db/cistern/sql/plan"
+	"github.com/cistern-db/cistern/sql/sqlerr"
 )
 
 // Guard is a Scope in which not every table may be read.
@@ -31,12 +32,16 @@ func (b *binder) readable(name ast.TableName) *Table {
 }
 
 // viewQuery binds the query of a view. If that reads what the statement may not,
-// a fence keeps the statement from learning, by an error, of rows that the view leaves out.
+// no error tells the statement what that is, nor, behind a fence, of rows that the view leaves out.
 func (b *binder) viewQuery(query *ast.Select) plan.Node {
 	before := b.lent
 	node := b.query(query)
 	if b.lent == before {
 		return node
+	}
+	if code := sqlerr.CodeOf(b.err); code != sqlerr.Unknown && code != sqlerr.TooManyTables { // those quote nothing of it
+		b.err = sqlerr.New(sqlerr.InvalidView, "View '%s.%s' no longer fits what it reads, or a definer lacks SELECT or GRANT on that",
+			b.through.Database, b.through.Name)
 	}
 	return &plan.Limit{Input: node, Count: math.MaxInt64 / 2, Fence: true}
 }

@@ -64,8 +64,8 @@ func (p pusher) node(n plan.Node, conditions []*plan.Expr) plan.Node {
 		return p.read(n, conditions)
 	case *plan.Limit:
 		if n.Fence {
-			safe := slices.DeleteFunc(slices.Clone(conditions), scalar.CanFail)
-			risky := slices.DeleteFunc(slices.Clone(conditions), func(e *plan.Expr) bool { return !scalar.CanFail(e) })
+			safe := slices.DeleteFunc(slices.Clone(conditions), scalar.CanTell)
+			risky := slices.DeleteFunc(slices.Clone(conditions), func(e *plan.Expr) bool { return !scalar.CanTell(e) })
 			return filter(plan.MapInputs(n, func(input plan.Node) plan.Node { return p.fresh(input, safe) }), risky)
 		}
 	}

@@ -22,6 +22,15 @@ func CanFail(e *plan.Expr) bool {
 	return slices.ContainsFunc(e.Args, CanFail) || !isTotal(e)
 }
 
+// maxHarmlessText is the longest constant that no total function can grow past the limits of text.
+const maxHarmlessText = 1024
+
+// CanTell is CanFail for an author who wants e to fail, and so to tell that some row has reached it.
+func CanTell(e *plan.Expr) bool {
+	return slices.ContainsFunc(e.Args, CanTell) || !isTotal(e) ||
+		e.Op == plan.OpCall && !slices.Contains(total, e.Name) || len(e.Value.Text) > maxHarmlessText
+}
+
 func isTotal(e *plan.Expr) bool {
 	switch e.Op {
 	case plan.OpConst, plan.OpColumn, plan.OpEq, plan.OpNe, plan.OpLt, plan.OpLe, plan.OpGt, plan.OpGe, plan.OpSame,
