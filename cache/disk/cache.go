@@ -60,6 +60,11 @@ type Cache struct {
 
 	mu      sync.Mutex // also orders stop with additions to running
 	fetches map[key]*fetch
+	flying  map[*fetch]bool // also those that can no longer be joined
+
+	refills    context.Context // ends with each Evict; under mu
+	endRefills context.CancelFunc
+	landing    sync.RWMutex // held shared while a fetch's blocks are written; before mu
 
 	damaged, writeErrors atomic.Int64
 	failing              atomic.Bool  // the last write failed
@@ -76,8 +81,9 @@ func Open(dir string, capBytes int64, b store.Bucket) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("disk cache %s: %w", dir, err)
 	}
-	c := &Cache{bucket: b, files: files, fetches: map[key]*fetch{}}
+	c := &Cache{bucket: b, files: files, fetches: map[key]*fetch{}, flying: map[*fetch]bool{}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
+	c.refills, c.endRefills = context.WithCancel(store.Background(c.ctx))
 	c.foreground, c.background = c.newLane(false, maxFetching, prefetchers), c.newLane(true, maxBackground, backgroundHinters)
 	c.urgent = c.newLane(false, maxBackground, backgroundHinters)
 	c.running.Go(c.upkeep)

@@ -131,3 +131,37 @@ func TestOrderSurvivesKill(t *testing.T) {
 	child.Kill()
 	f.checkOrderAfterRestart(all)
 }
+
+func TestNothingThatWasOnItsWayOutlastsEvict(t *testing.T) {
+	f := newFixture(t, roomFor(64))
+	var all []Object
+	for i := range backgroundHinters + 2 { // so that some wait in the queue
+		all = append(all, f.object("doomed/"+strconv.Itoa(i), 100))
+	}
+	started, release := f.hold()
+	for _, o := range all {
+		f.cache.Refill(Range{o, 0, o.Size})
+	}
+	for range backgroundHinters {
+		<-started
+	}
+	read, kept := f.object("doomed/read", 100), f.object("doomed/kept", 100)
+	var readers sync.WaitGroup
+	for _, o := range []Object{read, kept} {
+		readers.Go(func() { f.read(o, 0, o.Size) })
+		<-started
+	}
+	f.cache.Evict([]string{"doomed"}, []Object{kept})
+	release()
+	readers.Wait()
+	last := f.object("other/last", 100)
+	for f.cache.Refill(Range{last, 0, last.Size}); !f.cache.Has(Range{last, 0, last.Size}); {
+		time.Sleep(time.Millisecond)
+	}
+	f.restart(roomFor(64))
+	for _, o := range append(all, read, kept) {
+		if has := f.cache.Has(Range{o, 0, o.Size}); has != (o == kept) {
+			t.Errorf("%s is cached: %v", o.Name, has)
+		}
+	}
+}

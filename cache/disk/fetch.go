@@ -67,6 +67,7 @@ type fetch struct {
 	waiters      int                   // under Cache.mu
 	why          origin                // the strongest of theirs, under Cache.mu
 	begun        bool                  // it has its place in the lane, under Cache.mu
+	doomed       bool                  // its object has been evicted, under Cache.mu
 	join         func(context.Context) // makes its request as urgent as a waiter
 
 	done chan struct{} // closed once the blocks are on disk, and data or err is set
@@ -117,6 +118,7 @@ func (c *Cache) start(l *lane, o object, first int64) *fetch {
 	ctx, cancel := context.WithCancel(c.ctx)
 	ctx, join := store.Shared(ctx)
 	f := &fetch{object: o, first: first, lane: l, cancel: cancel, join: join, done: make(chan struct{})}
+	c.flying[f] = true
 	c.running.Go(func() {
 		c.mu.Lock()
 		count := f.count
@@ -130,6 +132,7 @@ func (c *Cache) start(l *lane, o object, first int64) *fetch {
 		}
 		c.mu.Lock()
 		c.forget(f)
+		delete(c.flying, f)
 		c.mu.Unlock()
 		close(f.done)
 	})
@@ -145,10 +148,14 @@ func (c *Cache) download(ctx context.Context, f *fetch) ([]byte, error) {
 	if err := c.bucket.ReadAt(ctx, o.Name, data, start); err != nil {
 		return nil, err
 	}
+	c.landing.RLock()
+	defer c.landing.RUnlock()
 	c.mu.Lock()
-	why := f.why
+	why, doomed := f.why, f.doomed
 	c.mu.Unlock()
-	c.keep(o, f.first, data, why)
+	if !doomed {
+		c.keep(o, f.first, data, why)
+	}
 	return data, nil
 }
 

@@ -3,8 +3,6 @@ package disk
 import (
 	"iter"
 	"time"
-
-	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -119,10 +117,13 @@ func (c *Cache) Cost(ranges iter.Seq[Range], most int64) (cost int64) {
 }
 
 // Refill is Prefetch for bytes that the tier above still serves, so that they
-// are here after a restart. It outlasts its caller.
+// are here after a restart. It outlasts its caller, but not an Evict.
 func (c *Cache) Refill(r Range) {
 	if !c.failing.Load() && c.refilled.Load() < c.files.capBytes.Load() {
-		c.request(store.Background(c.ctx), []Range{r}, true)
+		c.mu.Lock()
+		ctx := c.refills
+		c.mu.Unlock()
+		c.request(ctx, []Range{r}, true)
 	}
 }
 
