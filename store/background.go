@@ -34,11 +34,14 @@ func Background(ctx context.Context) context.Context {
 	return context.WithValue(ctx, urgencyKey{}, mark(limit.Background))
 }
 
+// ClassOf returns how urgent the requests made under ctx are now.
+func ClassOf(ctx context.Context) limit.Class { return markerOf(ctx).Class() }
+
 // IsBackground reports whether the requests made under ctx give way.
-func IsBackground(ctx context.Context) bool { return markerOf(ctx).Class() == limit.Background }
+func IsBackground(ctx context.Context) bool { return ClassOf(ctx) == limit.Background }
 
 // IsUrgent reports whether other groups wait for the requests made under ctx, so that they should join no queue.
-func IsUrgent(ctx context.Context) bool { return markerOf(ctx).Class() > limit.Foreground }
+func IsUrgent(ctx context.Context) bool { return ClassOf(ctx) > limit.Foreground }
 
 // Duty marks work for the whole warehouse, which the limit of the group that happens to do it must not delay.
 func Duty(ctx context.Context) context.Context {

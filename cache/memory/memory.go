@@ -18,6 +18,7 @@ import (
 	"github.com/dgraph-io/ristretto/v2"
 
 	"github.com/cistern-db/cistern/store"
+	"github.com/cistern-db/cistern/store/limit"
 )
 
 const (
@@ -66,8 +67,8 @@ type entry struct {
 	cost  int64
 	err   error // nil if the failure was the loader's own: it was cancelled or panicked
 
-	passing    bool // it takes only room that is free
-	background bool // its loader gives way to all others at the store
+	passing bool        // it takes only room that is free
+	class   limit.Class // of its loader
 }
 
 type passingKey struct{}
@@ -97,8 +98,8 @@ func New(capBytes int64) (*Cache, error) {
 
 // Load returns the value of k, calling load if it is not cached. Concurrent
 // callers share one call and its error, unless the caller that made it was
-// cancelled: then another takes over. Only background work waits for background
-// work. Values are shared, so never change one.
+// cancelled: then another takes over. Nobody waits for a caller that is less
+// urgent at the store. Values are shared, so never change one.
 //
 // load runs on the calling goroutine. That keeps it from escaping, so a hit
 // does not even allocate the closure.
@@ -110,7 +111,7 @@ func Load[V any](ctx context.Context, c *Cache, k Key, load func(context.Context
 		if e, mine = c.claim(ctx, k); mine {
 			return fill(ctx, c, e, load)
 		}
-		if e.background && !e.isDone() && !store.IsBackground(ctx) {
+		if !e.isDone() && e.class < store.ClassOf(ctx) {
 			c.misses.Add(1)
 			v, _, err := load(ctx)
 			return v, err
@@ -190,7 +191,7 @@ func (c *Cache) claim(ctx context.Context, k Key) (e *entry, mine bool) {
 			return e, false
 		}
 	}
-	e = &entry{key: k, done: make(chan struct{}), passing: ctx.Value(passingKey{}) != nil, background: store.IsBackground(ctx)}
+	e = &entry{key: k, done: make(chan struct{}), passing: ctx.Value(passingKey{}) != nil, class: store.ClassOf(ctx)}
 	c.outside[k] = e
 	return e, true
 }
@@ -200,14 +201,14 @@ func (c *Cache) finish(e *entry) {
 	if e.value != nil {
 		c.offer(e)
 	}
-	limit := c.capBytes.Load() / windowShare
+	most := c.capBytes.Load() / windowShare
 	var leaving []*entry
 	c.mu.Lock()
-	if e.value == nil || e.cost > limit || c.admitted(e.key) {
+	if e.value == nil || e.cost > most || c.admitted(e.key) {
 		delete(c.outside, e.key)
 	} else {
 		c.window = append(c.window, e)
-		for c.windowBytes += e.cost; c.windowBytes > limit; {
+		for c.windowBytes += e.cost; c.windowBytes > most; {
 			old := c.window[0]
 			c.window[0], c.window = nil, c.window[1:]
 			c.windowBytes -= old.cost

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/cistern-db/cistern/store"
 )
@@ -48,6 +49,26 @@ func TestNoWaitForABackgroundLoad(t *testing.T) {
 		close(proceed)
 		if synctest.Wait(); !c.Ready(Key{"object", 1}) {
 			t.Error("the background load was not kept")
+		}
+	})
+}
+
+func TestTheHolderOfATurnWaitsForNoQuery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, proceed := newCache(t, 1<<20), make(chan struct{})
+		defer close(proceed)
+		go func() {
+			_, _ = Load(t.Context(), c, Key{"object", 1}, func(context.Context) (uint64, int64, error) {
+				<-proceed
+				return 0, 0, context.Canceled
+			})
+		}()
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(store.Errand(t.Context()), time.Hour)
+		defer cancel()
+		store.Hurry(ctx)
+		if v, err := Load(ctx, c, Key{"object", 1}, func(context.Context) (uint64, int64, error) { return 7, 1, nil }); v != 7 {
+			t.Errorf("got %d; %v", v, err)
 		}
 	})
 }
