@@ -100,6 +100,15 @@ func (s *scan) planCount(files []file) {
 // Mine implements source.Share.
 func (s *scan) Mine(i int) bool { return !s.morsels[i].foreign }
 
+// Place implements source.Share.
+func (s *scan) Place(i int) int64 {
+	m := &s.morsels[i]
+	if m.file == nil { // rows without columns have no order
+		return int64(i)
+	}
+	return int64(m.file.place)<<32 | int64(m.group)
+}
+
 func (s *scan) segmentStats(stats []types.Stats, seg *catalog.Segment) []types.Stats {
 	for i, c := range s.columns {
 		var known bool

@@ -11,8 +11,8 @@ import (
 	"github.com/cistern-db/cistern/sql/vector"
 )
 
-// places has the number that each morsel of a node's share has in the whole table.
-type places []int
+// places has the source.Share.Place of each morsel of a node's share.
+type places []int64
 
 // of puts morsels that are not a table's last.
 func (p places) of(morsel int) uint64 {
@@ -25,6 +25,7 @@ func (p places) of(morsel int) uint64 {
 // A share is this node's morsels of a divided scan, numbered without gaps.
 type share struct {
 	whole source.Scan
+	mine  []int
 	places
 }
 
@@ -36,16 +37,16 @@ func shareOf(scan source.Scan) (*share, error) {
 	s := &share{whole: scan}
 	for morsel := range scan.Morsels() {
 		if divided.Mine(morsel) {
-			s.places = append(s.places, morsel)
+			s.mine, s.places = append(s.mine, morsel), append(s.places, divided.Place(morsel))
 		}
 	}
 	return s, nil
 }
 
-func (s *share) Morsels() int { return len(s.places) }
+func (s *share) Morsels() int { return len(s.mine) }
 
 func (s *share) Open(ctx context.Context, morsel int) (source.Morsel, error) {
-	return s.whole.Open(ctx, s.places[morsel])
+	return s.whole.Open(ctx, s.mine[morsel])
 }
 
 // place is a Draw of plan.Place.

@@ -10,7 +10,7 @@ const (
 	Rand  DrawFunc = iota // DOUBLE; Arg, if any, is a BIGINT seed that reads no column
 	UUID                  // text
 	Sleep                 // waits for Arg seconds, a DOUBLE, and is the INT 0
-	Place                 // BIGINT: the number of the row's morsel in a divided table
+	Place                 // BIGINT: the place of the row's morsel in a divided table
 )
 
 func (f DrawFunc) String() string { return [...]string{"rand", "uuid", "sleep", "place"}[f] }

@@ -11,7 +11,7 @@ type Exchange struct {
 	// FromFirst means that Input runs on the first node alone.
 	FromFirst bool
 	// Ordered keeps the order of a divided table's morsels. A node that is held
-	// back for it must hold back no other, so no Exchange may stream into this one.
+	// back for it must hold back no other, so no Exchange may stream into this one, unless it is FromFirst.
 	Ordered bool
 	// Limit, if positive, is how many leading rows of each node are needed.
 	Limit int64

@@ -59,13 +59,14 @@ type Scan interface {
 	Open(ctx context.Context, morsel int) (Morsel, error)
 }
 
-// Share is a Scan that several nodes divide. Its morsels are those of the whole
-// scan, so their numbers keep the table's order across nodes.
+// Share is a Scan that several nodes divide. Keep may differ between them, and so may
+// the numbers of their morsels. What these methods say of some rows must not depend on it.
 type Share interface {
 	Scan
 	// Mine is true of each morsel on exactly one node, which alone opens it.
-	// Which node that is must not depend on Keep, since that may differ between nodes.
 	Mine(morsel int) bool
+	// Place is not negative, and rises in the table's order.
+	Place(morsel int) int64
 }
 
 // Morsel is the rows that one worker takes at a time.

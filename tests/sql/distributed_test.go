@@ -50,6 +50,9 @@ type member struct {
 func (e *engine) share(self, nodes int) source.Tables { return member{e, self, nodes} }
 
 func (m member) Scan(ctx context.Context, req source.Request) (source.Scan, error) {
+	if m.self == 1 { // as if it had no memory for a dynamic filter
+		req.Keep = nil
+	}
 	all, err := m.engine.Scan(ctx, req)
 	return memberScan{all.(scan), m.self, m.nodes}, err
 }
@@ -59,7 +62,8 @@ type memberScan struct {
 	self, nodes int
 }
 
-func (s memberScan) Mine(i int) bool { return s.scan[i].owner%s.nodes == s.self }
+func (s memberScan) Mine(i int) bool   { return s.scan[i].owner%s.nodes == s.self }
+func (s memberScan) Place(i int) int64 { return int64(s.scan[i].place) }
 
 // wildStatistics claims anything of any table.
 func wildStatistics(seed uint64) estimate.Tables {
@@ -214,6 +218,10 @@ func TestNodesKeepATablesOrder(t *testing.T) {
 		"SELECT id FROM p ORDER BY b",
 		"SELECT id FROM p ORDER BY b DESC LIMIT 20 OFFSET 70",
 		"SELECT id, row_number() OVER () FROM p",
+		"SELECT id FROM p WHERE id > 170",
+		"SELECT id FROM p WHERE id > 170 ORDER BY b LIMIT 20 OFFSET 30",
+		"WITH c AS (SELECT id FROM p ORDER BY d, id LIMIT 250) SELECT * FROM c UNION ALL SELECT * FROM c",
+		"WITH c AS (SELECT id FROM p ORDER BY d, id) SELECT * FROM c UNION ALL SELECT * FROM c",
 	} {
 		for range 25 {
 			e.onNodes(t, r, text, true)

@@ -47,6 +47,7 @@ type morsel struct {
 	stats   []types.Stats
 	rows    int
 	owner   int // chooses its node
+	place   int
 	reads   *atomic.Int64
 }
 
@@ -172,8 +173,8 @@ func (e *engine) Table(_, name string) (*bind.Table, error) {
 
 func (e *engine) Scan(_ context.Context, req source.Request) (source.Scan, error) {
 	var kept scan
-	for _, whole := range e.morsels[req.Table-1] {
-		m := &morsel{rows: whole.rows, owner: whole.owner, reads: &e.reads}
+	for place, whole := range e.morsels[req.Table-1] {
+		m := &morsel{rows: whole.rows, owner: whole.owner, place: place, reads: &e.reads}
 		for _, id := range req.Columns {
 			i := slices.IndexFunc(e.tables[req.Table-1].Schema.Columns, func(c types.Column) bool { return c.ID == id })
 			m.columns, m.stats = append(m.columns, whole.columns[i]), append(m.stats, whole.stats[i])

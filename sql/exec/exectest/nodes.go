@@ -36,6 +36,7 @@ type dealtScan struct {
 }
 
 func (s dealtScan) Mine(morsel int) bool { return morsel%s.nodes == s.self }
+func (dealtScan) Place(morsel int) int64 { return int64(morsel) }
 
 // RunOn runs a distributed plan on nodes that may each be one message ahead of another, until all
 // have ended. It returns their summed profile. It is an error if one keeps memory past its end.

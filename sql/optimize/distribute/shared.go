@@ -19,10 +19,10 @@ func (p *planner) with(n *plan.With, o order) placed {
 	return out
 }
 
-// defined returns a definition that any node may run.
+// defined returns a definition that any node may run. Rows on the first node keep their order.
 func defined(definition placed) plan.Node {
 	if definition.site == first {
-		return once(definition)
+		return definition.exchange(&plan.Exchange{Kind: plan.Gather, Ordered: true}, first).node
 	}
 	return definition.node
 }
