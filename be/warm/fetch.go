@@ -2,6 +2,7 @@ package warm
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sort"
 
@@ -39,13 +40,24 @@ func (w *Warmer) fetch(ctx context.Context, extents []api.Extent, room int64) (e
 	if len(extents) == 0 {
 		return nil
 	}
-	ctx = store.Background(ctx)
-	defer w.Warehouse.Pin()()
+	for lost := 0; ; {
+		err = w.holding(store.Background(ctx), extents, func(ctx context.Context, state *catalog.State) error {
+			return w.fetchAt(ctx, state, extents, room)
+		})
+		if errors.Is(err, store.ErrNotFound) && lost < passes { // a clean-up has taken what was replaced meanwhile
+			lost++
+		} else if !errors.Is(err, errPurged) {
+			return err
+		}
+	}
+}
+
+func (w *Warmer) fetchAt(ctx context.Context, state *catalog.State, extents []api.Extent, room int64) error {
 	share, err := w.share(ctx)
 	if err != nil {
 		return err
 	}
-	f := fetcher{Warmer: w, state: w.Warehouse.Latest(), share: share, needs: map[string][]disk.Range{}}
+	f := fetcher{Warmer: w, state: state, share: share, needs: map[string][]disk.Range{}}
 	if err := f.find(ctx, extents); err != nil {
 		return err
 	}

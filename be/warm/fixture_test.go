@@ -47,6 +47,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 type watched struct {
 	store.Bucket
 	bytes, waited atomic.Int64 // waited counts the reads of segments that were not in the background
+	asked         atomic.Int64 // reads of segments that have begun
 	held          atomic.Bool
 	names         sync.Map
 }
@@ -54,6 +55,9 @@ type watched struct {
 func (b *watched) ReadAt(ctx context.Context, name string, p []byte, off int64) error {
 	if !strings.HasPrefix(name, "tables/") && !strings.HasPrefix(name, "history/") {
 		return b.Bucket.ReadAt(ctx, name, p, off)
+	}
+	if strings.HasSuffix(name, ".parquet") {
+		b.asked.Add(1)
 	}
 	if strings.HasSuffix(name, ".parquet") && !store.IsBackground(ctx) {
 		b.waited.Add(1)

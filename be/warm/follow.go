@@ -71,9 +71,10 @@ func (w *Warmer) alone(ctx context.Context) bool {
 }
 
 func (w *Warmer) catchUp(ctx context.Context, from *catalog.State) (*catalog.State, error) {
-	defer w.Warehouse.Pin()()
-	state, group := w.Warehouse.Latest(), w.Warehouse.Self().Group
-	extents, err := w.added(ctx, tail{state: from}, state, choice{groups: append(followed(state, group), group)})
+	group := w.Warehouse.Self().Group
+	state, extents, err := w.added(ctx, tail{state: from}, func(state *catalog.State) choice {
+		return choice{groups: append(followed(state, group), group)}
+	})
 	if err != nil {
 		return state, err
 	}

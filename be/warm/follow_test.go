@@ -161,3 +161,24 @@ func TestNobodyWaitsForNodesThatHaveGone(t *testing.T) {
 		t.Errorf("the phases are %v", phases)
 	}
 }
+
+// A store that does not answer stands for a tight IO limit.
+func TestASlowWarmUpHoldsUpNoPurge(t *testing.T) {
+	f := newFixture(t, "t "+wide, "u "+wide)
+	standby := f.joinAs(be.Config{Group: "standby"}, stalled())
+	f.alter(catalog.Group{Name: "etl", Standby: "standby"})
+	f.load("etl", "t", 0, 10)
+	eventually(t, "the standby is fetching", func() bool { return standby.asked.Load() > 0 })
+	purged := must(f.Meta.Contents(t.Context(), f.table("t")))[0].Name
+	f.load("etl", "u", 0, 10)
+	for _, table := range []string{"u", "t"} {
+		f.run("etl", "DELETE FROM "+table+" WHERE k = 3")
+		f.run("etl", "ADMIN PURGE HISTORY FOR "+table)
+	}
+	standby.held.Store(false)
+	f.awaitCached(standby, "t")
+	f.awaitCached(standby, "u")
+	if _, read := standby.names.Load(purged); read {
+		t.Error("a purged segment was fetched")
+	}
+}

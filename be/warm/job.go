@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -177,13 +178,8 @@ func (w *Warmer) onCommits(ctx context.Context, r *job.Run) error {
 }
 
 func (w *Warmer) advance(ctx context.Context, r *job.Run, at *tail, chosen func(*catalog.State) choice) error {
-	defer w.Warehouse.Pin()()
-	state := w.Warehouse.Latest()
-	if err := allDropped(state, r.Job.WarmUp); err != nil {
-		return err
-	}
-	extents, err := w.added(ctx, *at, state, chosen(state))
-	if err != nil {
+	state, extents, err := w.added(ctx, *at, chosen)
+	if err := cmp.Or(allDropped(state, r.Job.WarmUp), err); err != nil {
 		return err
 	}
 	if len(extents) > 0 {

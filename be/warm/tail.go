@@ -28,23 +28,28 @@ func (c choice) takes(group string) bool {
 	return len(c.groups) == 0 || slices.Contains(c.groups, group)
 }
 
-// added returns the chosen segments that came after a tail and up to state, which the caller has pinned.
-func (w *Warmer) added(ctx context.Context, from tail, state *catalog.State, c choice) (extents []api.Extent, _ error) {
-	ctx = store.Background(ctx)
+// added returns the newest state, also after an error, and the chosen segments that came between a tail and that.
+func (w *Warmer) added(ctx context.Context, from tail, chosen func(*catalog.State) choice) (state *catalog.State, extents []api.Extent, _ error) {
+	defer w.Warehouse.Pin()()
+	ctx, state = store.Background(ctx), w.Warehouse.Latest()
+	c := chosen(state)
 	for _, t := range state.AllTables() {
+		if from.state != nil && from.state.TableByID(t.ID) == t {
+			continue
+		}
 		if state.TableByID(t.ID) == nil || t.View != nil || c.table != nil && !c.table(t) {
 			continue
 		}
 		edits, err := w.editsAfter(ctx, from, t, c)
 		if err != nil {
-			return nil, err
+			return state, nil, err
 		}
 		if edits = slices.DeleteFunc(edits, func(e *catalog.Edit) bool { return !c.takes(e.Group) }); len(edits) == 0 {
 			continue
 		}
 		deltas, err := catalog.LoadDeltas(ctx, edits, w.fetchList)
 		if err != nil {
-			return nil, err
+			return state, nil, err
 		}
 		extents = append(extents, api.Extent{Table: t.ID})
 		for _, d := range deltas {
@@ -55,7 +60,7 @@ func (w *Warmer) added(ctx context.Context, from tail, state *catalog.State, c c
 			}
 		}
 	}
-	return extents, nil
+	return state, extents, nil
 }
 
 func (w *Warmer) editsAfter(ctx context.Context, from tail, t *catalog.Table, c choice) (edits []*catalog.Edit, err error) {
