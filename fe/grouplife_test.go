@@ -302,6 +302,46 @@ func TestOnlyIdleGroupsAreSuspended(t *testing.T) {
 	}
 }
 
+func TestAStandbyIsAwakeWithItsGroup(t *testing.T) {
+	e := newEstate(t)
+	e.node("g")
+	e.node("h")
+	e.run(`ALTER COMPUTE GROUP g SET ("standby"="h")`, "USE @g")
+	for _, waking := range []string{"SELECT * FROM t", "ALTER COMPUTE GROUP g RESUME"} {
+		if e.run("ALTER COMPUTE GROUP g SUSPEND", "ALTER COMPUTE GROUP h SUSPEND", waking); e.suspended("h") {
+			t.Errorf("%s has left the standby suspended", waking)
+		}
+	}
+
+	writer := e.login(e.Client, "d@g")
+	writer.run("BEGIN", "INSERT INTO t VALUES (1)")
+	e.run(`ALTER COMPUTE GROUP g SET ("auto_suspend_seconds"="2")`, `ALTER COMPUTE GROUP h SET ("standby"="g", "auto_suspend_seconds"="1")`)
+	if time.Sleep(3 * time.Second); e.suspended("h") {
+		t.Error("of two that are each other's standby, one was suspended while the other had work")
+	}
+	writer.run("COMMIT")
+	if e.until("the standby is suspended", func() bool { return e.suspended("h") }); !e.suspended("g") {
+		t.Error("it was suspended before its group")
+	}
+}
+
+func TestSwitchBackWaitsForAWokenGroup(t *testing.T) {
+	e := newEstate(t)
+	g := e.node("g")
+	e.node("h")
+	e.run("ALTER COMPUTE GROUP g SWITCH TO h", "ALTER COMPUTE GROUP g SUSPEND")
+	g.Leave()
+	var back sync.WaitGroup
+	back.Go(func() {
+		if _, err := e.text("ALTER COMPUTE GROUP g SWITCH BACK"); err != nil {
+			t.Error(err)
+		}
+	})
+	time.Sleep(4 * time.Second) // an autoscaler is slower than a node that only registers again
+	e.node("g")
+	back.Wait()
+}
+
 func TestSuspendedWarehouseKeepsUpButDoesNotCompact(t *testing.T) {
 	e := newEstate(t)
 	e.node("g")

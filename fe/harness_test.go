@@ -162,6 +162,10 @@ func (h hooked) Load(ctx context.Context, req *api.LoadRequest, body io.Reader) 
 	return result, err
 }
 
+func (h hooked) CommitPrepared(ctx context.Context, req *api.PreparedRequest) error {
+	return h.around(ctx, func() error { return h.Node.CommitPrepared(ctx, req) })
+}
+
 func failWith(err error) func(context.Context) error {
 	return func(context.Context) error { return err }
 }

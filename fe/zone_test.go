@@ -2,6 +2,7 @@ package fe_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -143,9 +144,9 @@ func TestOnlyWhatIsSafeIsRepeated(t *testing.T) {
 	next(api.ErrOutcomeUnknown)
 	s.fails("INSERT INTO t VALUES (1, 'a')", 1105, "may or may not")
 	next(api.ErrOutcomeUnknown)
-	s.fails("INSERT INTO t WITH LABEL a VALUES (2, 'b')", 1105, "has already been used")
+	s.run("INSERT INTO t WITH LABEL a VALUES (2, 'b')")
 	next(api.ErrOutcomeUnknown)
-	c.load("d/t", strings.NewReader("3\tc\n")).has(t, "Status", "Label Already Exists")
+	c.load("d/t", strings.NewReader("3\tc\n")).has(t, "Status", "Success")
 	next(api.ErrOutcomeUnknown)
 	c.load("d/t", strings.NewReader(strings.Repeat("4\tdddddddddddddddddddd\n", 200_000))).has(t, "Status", "Fail")
 	next(api.ErrNodeLost)
@@ -160,6 +161,46 @@ func TestOnlyWhatIsSafeIsRepeated(t *testing.T) {
 		return hooked{before: func(context.Context) error { return []error{api.ErrUnreachable, api.ErrOutcomeUnknown}[calls.Add(1)%2] }}
 	})
 	s.fails("INSERT INTO t WITH LABEL b VALUES (5, 'e')", 1105, "may or may not")
+}
+
+// A client that sends a write once must hear that it worked, or it would send the rows again under a new label.
+func TestARepeatIsNoDuplicateOfItself(t *testing.T) {
+	c := start(t, "g", "g")
+	s := c.connect("d")
+	s.run(createU, "CREATE TABLE numbered (id BIGINT NOT NULL AUTO_INCREMENT, v INT) DUPLICATE KEY(id)")
+	var calls atomic.Int64
+	c.wrap(func(string) hooked { // every first attempt commits, and loses its answer
+		return hooked{after: func(context.Context) error { return []error{nil, api.ErrOutcomeUnknown}[calls.Add(1)%2] }}
+	})
+	for i, table := range []string{"t", "u", "t", "u"} {
+		rows := []int{2, 2, 100_000, 100_000}[i]
+		headers := fmt.Sprintf("%s & columns: %s & label: load%d", commas, map[string]string{"t": "k,v", "u": "id,a"}[table], i)
+		body := strings.Repeat("1,aaaaaaaaaaaaaaa\n", rows)
+		first := c.loadText(table, headers, body)
+		first.has(t, "Status", "Success", "NumberLoadedRows", fmt.Sprint(rows))
+		c.loadText(table, headers, body).has(t, "Status", "Label Already Exists", "TxnId", first["TxnId"])
+	}
+
+	prepared := c.loadText("t", commas+" & two_phase_commit: true", "2,b\n")
+	prepared.has(t, "Status", "Success", "NumberLoadedRows", "1")
+	for _, status := range []string{"Success", "Fail"} { // the second time it is the client that repeats it
+		r := c.request("d/t", nil, "txn_operation", "commit", "txn_id", prepared["TxnId"])
+		r.URL.Path += "_2pc"
+		c.send(r, http.StatusOK).has(t, "status", status)
+	}
+
+	calls.Store(0)
+	const insert = "INSERT INTO t WITH LABEL mine VALUES (3, 'c'), (3, 'd')"
+	result, err := s.ExecContext(t.Context(), insert)
+	if err != nil || must(result.RowsAffected()) != 2 {
+		t.Errorf("%v, %v", result, err)
+	}
+	s.fails(insert, 1105, "has already been used")
+	// Success would come with a LAST_INSERT_ID() that no row has.
+	s.fails("INSERT INTO numbered WITH LABEL ids (v) VALUES (1)", 1105, "has already been used")
+	c.wrap(func(string) hooked { return hooked{} })
+	s.want("SELECT k, count(*) FROM t GROUP BY k ORDER BY k", "1|100002;2|1;3|2")
+	s.want("SELECT count(*) FROM numbered", "1")
 }
 
 func TestFailoverTellsWhatStays(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 )
 
 // Fence ends the leases of some processes now, as their silence would in a few seconds. Their turns,
-// claims and pins go, and no write that they have begun can commit. One that is alive registers again.
+// claims and pins go, and no object that they have uploaded can be committed. One that is alive registers again.
 func (w *Warehouse) Fence(ctx context.Context, chosen func(member.Process) bool) error {
 	processes, err := w.Processes(ctx)
 	if err != nil {

@@ -106,8 +106,16 @@ type WriteRequest struct {
 	Create      *NewTable
 	Write       plan.Write
 	Label, User string // no label within a transaction
+	Attempt     Attempt
 	// Nodes read the rows together, as those of a QueryRequest do. The receiver writes them.
 	Nodes []string
+}
+
+// Attempt is one sending of a write with a label. If an earlier one proves to hold the label, the
+// write is no Duplicate: it succeeds with that TxnID, and with the counts of this attempt.
+type Attempt struct {
+	ID      int64 // from meta.Warehouse.NewID; with 0 the node takes one
+	Earlier []int64
 }
 
 // Ending is what an EndRequest does.
@@ -168,6 +176,7 @@ type NewTable struct {
 type LoadRequest struct {
 	Seq, Table  uint64
 	Label, User string
+	Attempt     Attempt
 	Txn         Txn // only for LOAD DATA, which then has no label
 	Options     ingest.Options
 	// Prepare, if positive, stops the load before its commit, and is how long it then waits for one.

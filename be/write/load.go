@@ -31,7 +31,7 @@ func (e *Engine) load(ctx context.Context, req *api.LoadRequest, parse Parse, re
 	if req.Txn.ID != 0 {
 		return e.within(ctx, statementIn{req.Txn, req.Seq, req.Table, req.User, rule}, result, func(_ *transaction, in *intake) error { return fill(in) })
 	}
-	s := &single{engine: e, load: catalog.Load{Label: req.Label, User: req.User}, result: result}
+	s := &single{engine: e, load: catalog.Load{ID: req.Attempt.ID, Label: req.Label, User: req.User}, earlier: req.Attempt.Earlier, result: result}
 	defer s.end()
 	defer e.Warehouse.Pin()()
 	state, err := e.Warehouse.SnapshotAt(ctx, req.Seq)
@@ -48,7 +48,7 @@ func (e *Engine) load(ctx context.Context, req *api.LoadRequest, parse Parse, re
 		return err
 	}
 	if req.Prepare > 0 {
-		return s.timed(func() error { return s.prepare(ctx, in.work, req.Prepare) })
+		return s.timed(func() error { return s.forgive(s.prepare(ctx, in.work, req.Prepare)) })
 	}
 	return s.commit(ctx, in)
 }

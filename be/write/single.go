@@ -2,6 +2,8 @@ package write
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/cistern-db/cistern/be/api"
@@ -12,10 +14,11 @@ import (
 
 // single is a write that commits by itself.
 type single struct {
-	engine *Engine
-	load   catalog.Load
-	result *api.LoadResult
-	job    *Job // nil until needed
+	engine  *Engine
+	load    catalog.Load
+	earlier []int64 // the ids of its earlier attempts
+	result  *api.LoadResult
+	job     *Job // nil until needed
 }
 
 // begin gives the write its id, and returns its table.
@@ -23,12 +26,24 @@ func (s *single) begin(ctx context.Context, state *catalog.State, id uint64) (t 
 	if t, err = find(state, id); err != nil {
 		return nil, err
 	}
-	if err := s.engine.checkLabel(ctx, state, t, s.load.Label); err != nil {
+	// A write that holds its label already goes on, to count its rows.
+	if err := s.forgive(s.engine.checkLabel(ctx, state, t, s.load.Label)); err != nil {
 		return nil, err
 	}
-	s.load.ID, err = s.engine.Warehouse.NewID(ctx)
+	if s.load.ID == 0 {
+		s.load.ID, err = s.engine.Warehouse.NewID(ctx)
+	}
 	s.result.TxnID = s.load.ID
 	return t, err
+}
+
+// forgive takes the use of the label by an earlier attempt for success.
+func (s *single) forgive(err error) error {
+	if used, ok := errors.AsType[*catalog.LabelUsedError](err); ok && slices.Contains(s.earlier, used.TxnID) {
+		s.result.TxnID = used.TxnID
+		return nil
+	}
+	return err
 }
 
 func (s *single) end() {
@@ -76,10 +91,10 @@ func (s *single) timed(commit func() error) error {
 func (s *single) commit(ctx context.Context, in *intake) error {
 	return s.timed(func() error {
 		if in.kept == nil {
-			return s.job.commit(ctx, s.load.User, []catalog.Load{s.load}, in.work)
+			return s.forgive(s.job.commit(ctx, s.load.User, []catalog.Load{s.load}, in.work))
 		}
 		shared := &small{load: s.load, schema: &in.table.Schema, rows: in.kept, rule: in.rule, numbered: in.numbers.brought}
-		err := s.engine.share(ctx, in.table.ID, shared)
+		err := s.forgive(s.engine.share(ctx, in.table.ID, shared))
 		if err == nil {
 			s.result.Affected, s.result.Unchanged = shared.counts.Affected, shared.counts.Unchanged
 		}

@@ -35,7 +35,7 @@ func (e *Engine) write(ctx context.Context, req *api.WriteRequest, result *api.L
 			return q.run(ctx, tables, in)
 		})
 	}
-	s := &single{engine: e, load: catalog.Load{Label: req.Label, User: req.User}, result: result}
+	s := &single{engine: e, load: catalog.Load{ID: req.Attempt.ID, Label: req.Label, User: req.User}, earlier: req.Attempt.Earlier, result: result}
 	defer s.end()
 	defer e.Warehouse.Pin()()
 	planned, err := e.Warehouse.StateAt(ctx, req.Seq)
@@ -78,6 +78,9 @@ func (s *single) attempt(ctx context.Context, state *catalog.State, id uint64, r
 	err := in.run(ctx, s.result, func(in *intake) error { return q.run(ctx, q.tablesAt(state), in) })
 	if matched := s.result.Affected + s.result.Unchanged; err != nil || matched == 0 && q.rule.Kind >= plan.Update {
 		return err
+	}
+	if s.result.FirstNumber != 0 { // an earlier attempt gave other numbers, so this one cannot answer for it
+		s.earlier = nil
 	}
 	return s.commit(ctx, in)
 }

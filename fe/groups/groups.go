@@ -134,14 +134,11 @@ func (m Manager) Suspend(ctx context.Context, user, name string) error {
 	})
 }
 
-// Resume ends a suspension. It does not wait for nodes.
+// Resume ends the suspension of a group and of its standby. It does not wait for nodes.
 func (m Manager) Resume(ctx context.Context, user, name string) error {
-	return m.edit(ctx, user, func(v route.View) (none catalog.EditGroups, _ error) {
-		g, err := find(v, name)
-		if err != nil || !g.Suspended {
-			return none, err
-		}
-		return catalog.EditGroups{Put: []catalog.Group{g.Resumed()}}, nil
+	return m.edit(ctx, user, func(v route.View) (catalog.EditGroups, error) {
+		_, err := find(v, name)
+		return v.Waking(name), err
 	})
 }
 

@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -53,12 +54,41 @@ func watched(s *catalog.State) bool {
 }
 
 // busy reports whether a group has work that its nodes' calls do not show: a job, another
-// group's work, or keeping warm for a group that is awake.
+// group's work, or keeping warm for a group that is awake and not in its unit.
 func busy(s *catalog.State, name string) bool {
 	return s.HasRunningJob(name) || slices.ContainsFunc(s.Groups(), func(other *catalog.Group) bool {
 		return other.Name != name && s.Serving(other.Name) == name ||
-			other.Standby == name && !s.Group(s.Serving(other.Name)).Suspended && s.Group(name).Standby != other.Name
+			other.Standby == name && !s.Group(s.Serving(other.Name)).Suspended && !paired(s.Group(name), *other)
 	})
+}
+
+// paired reports whether two groups would keep each other awake for ever, unless they are suspended together.
+func paired(a, b catalog.Group) bool {
+	return a.Standby == b.Name && b.Standby == a.Name && a.AutoSuspend > 0 && b.AutoSuspend > 0
+}
+
+// unit is the groups that are suspended at once: one, or a pair.
+type unit struct {
+	groups    []catalog.Group // by name
+	revisions uint64          // their sum, which any edit raises
+	after     time.Duration   // of idleness
+}
+
+// unitOf returns false if a group's unit cannot be suspended now.
+func unitOf(s *catalog.State, name string) (u unit, ok bool) {
+	first := s.Group(name)
+	u.groups = []catalog.Group{first}
+	if standby := s.Group(first.Standby); paired(first, standby) && !standby.Suspended {
+		u.groups = append(u.groups, standby)
+		slices.SortFunc(u.groups, func(a, b catalog.Group) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for _, g := range u.groups {
+		if g.Suspended || g.AutoSuspend == 0 || busy(s, g.Name) {
+			return u, false
+		}
+		u.revisions, u.after = u.revisions+g.Revision, max(u.after, g.AutoSuspend)
+	}
+	return u, true
 }
 
 // watcher compares only durations, so the clocks of processes need not agree.
@@ -88,33 +118,37 @@ func (w *watcher) round(ctx context.Context) {
 		if g.Suspended && state.HasRunningJob(g.Name) {
 			check(g.Name, func() error { return w.Resume(ctx, "", g.Name) })
 		}
-		if g.Suspended || g.AutoSuspend == 0 || busy(state, g.Name) {
+		u, ok := unitOf(state, g.Name)
+		if !ok || u.groups[0].Name != g.Name {
 			continue
 		}
 		c := w.clocks[g.Name]
-		if c == nil || c.revision != g.Revision {
-			c = &clock{g.Revision, time.Now(), time.Now().Add(g.AutoSuspend)}
+		if c == nil || c.revision != u.revisions {
+			c = &clock{u.revisions, time.Now(), time.Now().Add(u.after)}
 		}
 		if clocks[g.Name] = c; time.Now().After(c.due) {
-			check(g.Name, func() error { return w.suspendIfIdle(ctx, *g, c) })
+			check(g.Name, func() error { return w.suspendIfIdle(ctx, u, c) })
 		}
 	}
 	checks.Wait()
 	w.clocks = clocks
 }
 
-func (w *watcher) suspendIfIdle(ctx context.Context, g catalog.Group, c *clock) error {
-	c.due = time.Now().Add(g.AutoSuspend)
-	idle, err := w.idle(ctx, g, c)
-	if err != nil || idle < g.AutoSuspend {
-		c.due = time.Now().Add(g.AutoSuspend - idle)
+func (w *watcher) suspendIfIdle(ctx context.Context, u unit, c *clock) error {
+	c.due = time.Now().Add(u.after)
+	idle, err := w.idle(ctx, u, c)
+	if err != nil || idle < u.after {
+		c.due = time.Now().Add(u.after - idle)
 		return err
 	}
-	suspended := false
+	name, suspended := u.groups[0].Name, false
 	err = w.Warehouse.EditGroups(ctx, "", func(s *catalog.State) (edit catalog.EditGroups, _ error) {
-		if suspended = s.Group(g.Name).Revision == g.Revision && !busy(s, g.Name); suspended {
-			g.Suspended = true
-			edit.Put = []catalog.Group{g}
+		now, ok := unitOf(s, name)
+		if suspended = ok && slices.Equal(now.groups, u.groups); suspended {
+			for _, g := range u.groups {
+				g.Suspended = true
+				edit.Put = append(edit.Put, g)
+			}
 		}
 		return edit, nil
 	})
@@ -122,25 +156,28 @@ func (w *watcher) suspendIfIdle(ctx context.Context, g catalog.Group, c *clock) 
 		return err
 	}
 	// Work that came between the question and the commit has found the group awake.
-	if idle, err = w.idle(ctx, g, c); err == nil && idle < g.AutoSuspend {
-		return w.Resume(ctx, "", g.Name)
+	if idle, err = w.idle(ctx, u, c); err == nil && idle < u.after {
+		return w.Resume(ctx, "", name)
 	}
 	return err
 }
 
 // idle returns for how long no node has had work. One that does not answer may have some.
-func (w *watcher) idle(ctx context.Context, g catalog.Group, c *clock) (time.Duration, error) {
+func (w *watcher) idle(ctx context.Context, u unit, c *clock) (time.Duration, error) {
 	nodes, err := w.Warehouse.Nodes(ctx)
 	if err != nil {
 		return 0, err
 	}
-	nodes = slices.DeleteFunc(nodes, func(n member.Node) bool { return n.Group != g.Name })
-	idle := time.Since(c.since)
-	if len(nodes) == 0 { // until then a statement may be waiting for one
-		return max(idle-g.Patience(), 0), nil
-	}
-	for _, answer := range Ask(ctx, w.dial, nodes) {
-		idle = min(idle, answer.Idle)
+	since := time.Since(c.since)
+	idle := since
+	for _, g := range u.groups {
+		listed := route.View{Nodes: nodes}.Listed(g.Name)
+		if len(listed) == 0 { // until then a statement may be waiting for one
+			idle = min(idle, max(since-g.Patience(), 0))
+		}
+		for _, answer := range Ask(ctx, w.dial, listed) {
+			idle = min(idle, answer.Idle)
+		}
 	}
 	return idle, nil
 }

@@ -82,13 +82,15 @@ func (h *handlers) endLoad(ctx context.Context, r *http.Request) (done string, _
 	}
 	if err == nil && status.State == meta.LoadPrepared {
 		err = h.endPrepared(ctx, r, state, state.Prepared(status.ID), operation == "commit", user)
-		if err == nil {
-			return fmt.Sprintf("%s [%s] %s successfully.", kind, name, operation), nil
-		}
-		if errors.Is(err, api.ErrNotPrepared) || errors.Is(err, catalog.ErrNotPrepared) { // another has just ended it
+		ended, repeated := err == nil, errors.Is(err, api.ErrOutcomeUnknown)
+		if errors.Is(err, api.ErrNotPrepared) || errors.Is(err, catalog.ErrNotPrepared) { // by another, or by our own first attempt
 			if state, err = h.warehouse.Snapshot(ctx); err == nil {
 				status, err = h.warehouse.LoadByID(ctx, state, database.ID, status.ID)
 			}
+			ended = err == nil && repeated && status.State == meta.LoadVisible
+		}
+		if ended {
+			return fmt.Sprintf("%s [%s] %s successfully.", kind, name, operation), nil
 		}
 	}
 	switch {

@@ -39,7 +39,7 @@ func (r *Router) Do(ctx context.Context, name string, key uint64, work func(cont
 			return t.outcome(err)
 		}
 		nodes = place.Rank(nodes, func(n member.Node) string { return n.Addr }, key)
-		target, err := r.Reach(nodes)
+		target, err := r.reach(nodes, &t.sent)
 		if err == nil {
 			if err = work(ctx, target); !mayRepeat(err) || ctx.Err() != nil {
 				return t.outcome(err)
@@ -49,13 +49,12 @@ func (r *Router) Do(ctx context.Context, name string, key uint64, work func(cont
 	}
 }
 
-// Wake resumes a group that is suspended, as work for it would.
-func (r *Router) Wake(ctx context.Context, group string) error { return r.wake(ctx, group) }
-
 // Reach returns the Target for the first of some nodes of one group.
-func (r *Router) Reach(nodes []member.Node) (Target, error) {
+func (r *Router) Reach(nodes []member.Node) (Target, error) { return r.reach(nodes, new([]int64)) }
+
+func (r *Router) reach(nodes []member.Node, sent *[]int64) (Target, error) {
 	node, err := r.Dial(nodes[0])
-	t := Target{Group: nodes[0].Group, Node: &leash{Node: node, router: r, nodes: nodes}, Addrs: make([]string, len(nodes))}
+	t := Target{Group: nodes[0].Group, Node: &leash{Node: node, router: r, nodes: nodes, sent: sent}, Addrs: make([]string, len(nodes))}
 	for i, n := range nodes {
 		t.Addrs[i] = n.Addr
 	}
@@ -103,6 +102,7 @@ type trip struct {
 	router *Router
 	name   string
 
+	sent    []int64
 	dead    []member.Node
 	last    error // why the last node was given up
 	doubt   error // of an attempt that may yet commit
@@ -130,7 +130,7 @@ func (t *trip) next(ctx context.Context) ([]member.Node, error) {
 		group := v.Serving(t.name)
 		takers := v.Takers(group)
 		if woken != group && (v.Group(group).Suspended || len(takers) == 0 && !v.covered(group)) {
-			if err := t.router.wake(ctx, group); err != nil {
+			if err := t.router.Wake(ctx, v.Group(group)); err != nil {
 				return nil, err
 			}
 			woken = group

@@ -57,6 +57,19 @@ type leash struct {
 	nodes  []member.Node // the first is Node
 	// anyZone lets a call go on in a zone that is failed over.
 	anyZone bool
+	// sent has the ids under which one call of Do has sent its labelled write.
+	sent *[]int64
+}
+
+// attempt names the next sending of a write, so that a node can tell its repeat from another's use of the label.
+func (l *leash) attempt(ctx context.Context, label string) (a api.Attempt, err error) {
+	if label == "" {
+		return a, nil
+	}
+	if a.ID, err = l.router.Warehouse.NewID(ctx); err == nil {
+		a.Earlier, *l.sent = *l.sent, append(*l.sent, a.ID)
+	}
+	return a, err
 }
 
 // hold makes a call that needs the node, and those of its group that are among peers.
@@ -134,9 +147,14 @@ func (l *leash) Profile(ctx context.Context, req *api.QueryRequest) (operators [
 	return operators, err
 }
 
-func (l *leash) Write(ctx context.Context, req *api.WriteRequest) (result api.LoadResult, _ error) {
-	err := l.hold(ctx, req.Nodes, func(ctx context.Context) (err error) {
-		result, err = l.Node.Write(ctx, req)
+func (l *leash) Write(ctx context.Context, req *api.WriteRequest) (result api.LoadResult, err error) {
+	named := *req
+	if named.Attempt, err = l.attempt(ctx, req.Label); err != nil {
+		return result, err
+	}
+	// The node watches those that read for it. To cut the call for their sake would leave its outcome in doubt.
+	err = l.hold(ctx, nil, func(ctx context.Context) (err error) {
+		result, err = l.Node.Write(ctx, &named)
 		return err
 	})
 	if req.Label != "" {
@@ -146,13 +164,17 @@ func (l *leash) Write(ctx context.Context, req *api.WriteRequest) (result api.Lo
 }
 
 // Load can be repeated if body is a Body that still has all that was read from it.
-func (l *leash) Load(ctx context.Context, req *api.LoadRequest, body io.Reader) (result api.LoadResult, _ error) {
+func (l *leash) Load(ctx context.Context, req *api.LoadRequest, body io.Reader) (result api.LoadResult, err error) {
+	named := *req
+	if named.Attempt, err = l.attempt(ctx, req.Label); err != nil {
+		return result, err
+	}
 	kept, isKept := body.(*Body)
 	if isKept {
 		body = kept.fromStart()
 	}
-	err := l.hold(ctx, nil, func(ctx context.Context) (err error) {
-		result, err = l.Node.Load(ctx, req, body)
+	err = l.hold(ctx, nil, func(ctx context.Context) (err error) {
+		result, err = l.Node.Load(ctx, &named, body)
 		return err
 	})
 	switch whole := isKept && !kept.spent.Load(); {

@@ -84,7 +84,7 @@ func (v View) serves(name string) bool {
 // covered reports whether the loss of a group's nodes leads to a failover.
 func (v View) covered(group string) bool {
 	g := v.Group(group)
-	return !g.Suspended && (g.Seen || len(v.Listed(group)) > 0) && len(v.Takers(v.Refuge(group))) > 0
+	return !g.Suspended && (g.Due() || len(v.Listed(group)) > 0) && len(v.Takers(v.Refuge(group))) > 0
 }
 
 // evicted reports whether a node is in a failed zone, and its group's work has somewhere else to go.

@@ -20,7 +20,7 @@ func (m *Mover) SwitchTo(ctx context.Context, user, group, to string) error {
 	if g := v.Group(group); g.Detour.To == to && !g.Detour.Failover {
 		return nil
 	}
-	if v, err = m.rouse(ctx, to); err != nil {
+	if v, err = m.rouse(ctx, v.Group(to)); err != nil {
 		return err
 	}
 	if err := canTakeOver(v, to); err != nil {
@@ -73,7 +73,7 @@ func (m *Mover) SwitchBack(ctx context.Context, user, group string) error {
 	case v.Serving(group) == group:
 		return fmt.Errorf("compute group '%s' does its own work, so there is nothing to switch back", group)
 	}
-	if v, err = m.rouse(ctx, group); err != nil {
+	if v, err = m.rouse(ctx, v.Group(group)); err != nil {
 		return err
 	}
 	if err := canTakeOver(v, group); err != nil {
@@ -88,11 +88,11 @@ func (m *Mover) SwitchBack(ctx context.Context, user, group string) error {
 	})
 }
 
-func (m *Mover) rouse(ctx context.Context, group string) (route.View, error) {
+func (m *Mover) rouse(ctx context.Context, group catalog.Group) (route.View, error) {
 	if err := m.router.Wake(ctx, group); err != nil {
 		return route.View{}, err
 	}
-	return m.awaitNodes(ctx, []string{group})
+	return m.awaitNodes(ctx, []string{group.Name})
 }
 
 func canTakeOver(v route.View, group string) error {

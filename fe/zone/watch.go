@@ -158,7 +158,7 @@ func (m *Mover) plan(d *draft, now time.Time) {
 func (m *Mover) lost(v route.View, group, other string, now time.Time) bool {
 	g, mine, theirs := v.Group(group), m.sighting(group), m.sighting(other)
 	switch {
-	case g.Suspended || !g.Seen && mine.last.IsZero() || len(v.Takers(group)) > 0 || len(v.Takers(other)) == 0:
+	case g.Suspended || !g.Due() && mine.last.IsZero() || len(v.Takers(group)) > 0 || len(v.Takers(other)) == 0:
 		return false
 	case mine.missed.IsZero() || !theirs.missed.IsZero() || theirs.first.IsZero(): // v is newer than the last look
 		return false

@@ -23,6 +23,10 @@ func TestWhatCountsAsALoss(t *testing.T) {
 	g, h := catalog.Group{Name: "g", Standby: "h"}, catalog.Group{Name: "h", Standby: "g"}
 	seen, suspended := g, g
 	seen.Seen, suspended.Suspended = true, true
+	starting, overdue, created := g, g, g
+	starting.Zone, starting.Woken = "of g", time.Now()
+	overdue.Zone, overdue.Woken = "of g", time.Now().Add(-catalog.DefaultWakeTimeout)
+	created.Woken = overdue.Woken
 	for name, c := range map[string]struct {
 		groups []catalog.Group
 		spans  []span
@@ -31,6 +35,9 @@ func TestWhatCountsAsALoss(t *testing.T) {
 		"a quick restart":      {[]catalog.Group{g}, []span{{"g h", 1, "g"}, {"h", 1, "g"}, {"g h", 1, "g"}, {"h", 1, "g"}}},
 		"no nodes ever":        {[]catalog.Group{g}, []span{{"h", 100, "g"}}},
 		"suspended":            {[]catalog.Group{suspended}, []span{{"g h", 1, "g"}, {"h", 100, "g"}}},
+		"just woken":           {[]catalog.Group{starting}, []span{{"h", 100, "g"}}},
+		"woken in vain":        {[]catalog.Group{overdue}, []span{{"h", 31, "h"}}},
+		"created in vain":      {[]catalog.Group{created}, []span{{"h", 100, "g"}}},
 		"no live standby":      {[]catalog.Group{g}, []span{{"g", 1, "g"}, {"", 100, "g"}}},
 		"all restart":          {[]catalog.Group{g}, []span{{"g h", 1, "g"}, {"h", 1, "g"}, {"", 60, "g"}, {"h", 25, "g"}, {"g h", 60, "g"}}},
 		"a late front end":     {[]catalog.Group{seen}, []span{{"h", 25, "g"}, {"h", 6, "h"}}},

@@ -55,6 +55,12 @@ func (g Group) Resumed() Group {
 	return g
 }
 
+// Due reports whether a group that has a standby should have nodes: it has had some since
+// it was suspended, or had some in a zone before that and has been woken in vain.
+func (g Group) Due() bool {
+	return !g.Suspended && (g.Seen || g.Zone != "" && !g.Woken.IsZero() && !g.Starting())
+}
+
 // Limited reports whether the group has an IO limit.
 func (g Group) Limited() bool { return g.StoreBytesPerSecond > 0 || g.StoreRequestsPerSecond > 0 }
 
@@ -78,6 +84,17 @@ func (s *State) Group(name string) Group {
 
 // Groups returns the groups that have a record, sorted by name.
 func (s *State) Groups() []*Group { return s.groups.values() }
+
+// Waking returns the edit that resumes a group and its standby. It is empty if the group is awake.
+func (s *State) Waking(name string) (edit EditGroups) {
+	if g := s.Group(name); g.Suspended {
+		edit.Put = []Group{g.Resumed()}
+		if standby := s.Group(g.Standby); standby.Suspended {
+			edit.Put = append(edit.Put, standby.Resumed())
+		}
+	}
+	return edit
+}
 
 // Serving returns the group that does the work sent to name.
 func (s *State) Serving(name string) string {
