@@ -10,6 +10,7 @@ import (
 	"github.com/cistern-db/cistern/cache/usage"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/sweep"
+	"github.com/cistern-db/cistern/store"
 )
 
 // Spots returns the tables and partitions of a state that are cached or have heat.
@@ -28,7 +29,7 @@ func (t *Tender) Spots(ctx context.Context, state *catalog.State, heat map[usage
 		if state.TableByID(stored.ID) == nil || stored.Bytes == 0 || !anyOwner && !held.AnyIn(sweep.Folder(sweep.Tables, stored.ID)) {
 			continue
 		}
-		contents, err := stored.Contents(ctx, t.Storage.Fetch)
+		contents, err := stored.Contents(store.Duty(ctx), t.Storage.Fetch)
 		if err != nil {
 			return nil, err
 		}

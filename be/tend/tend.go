@@ -15,6 +15,7 @@ import (
 	"github.com/cistern-db/cistern/meta/member"
 	"github.com/cistern-db/cistern/meta/sweep"
 	"github.com/cistern-db/cistern/sql/define"
+	"github.com/cistern-db/cistern/store"
 	"github.com/cistern-db/cistern/table"
 )
 
@@ -22,6 +23,9 @@ const (
 	lookEvery  = 100 * time.Millisecond
 	leastPause = 10 * time.Millisecond
 	afterError = 2 * time.Second
+	// A round grows with the tables and their protected segments, so rest times its duration follows, up to mostPause.
+	rest      = 20
+	mostPause = 500 * time.Millisecond
 	// listsWithin keeps a store that does not answer from holding up a resize.
 	listsWithin = 10 * time.Second
 )
@@ -73,8 +77,10 @@ func (t *Tender) Notice(seq uint64) {
 func (t *Tender) follow(ctx context.Context) {
 	defer close(t.stopped)
 	for tick := time.Tick(lookEvery); ctx.Err() == nil; {
-		pause := leastPause
-		if err := t.Round(ctx); err != nil && ctx.Err() == nil {
+		began := time.Now()
+		err := t.Round(ctx)
+		pause := min(max(rest*time.Since(began), leastPause), mostPause)
+		if err != nil && ctx.Err() == nil {
 			slog.Warn("the cache has yet to take up a table's or the group's settings", "error", err)
 			pause = afterError
 		}
@@ -114,7 +120,7 @@ func (t *Tender) protect(ctx context.Context, state *catalog.State) error {
 		}
 	}
 	if t.versions == nil || !maps.Equal(versions, t.versions) {
-		ctx, cancel := context.WithTimeout(ctx, listsWithin)
+		ctx, cancel := context.WithTimeout(store.Duty(ctx), listsWithin) // in a limit's queue it would run out
 		defer cancel()
 		var all []disk.Protection
 		for id := range versions {
