@@ -19,7 +19,7 @@ func (q *query) join(ctx context.Context, n *plan.Join, c consumer) error {
 	if err := q.produce(ctx, n.Right, consumer{open: func() sink { return &builder{build: build} }}); err != nil {
 		return err
 	}
-	crew := keyset.Crew{Workers: q.Workers, Run: q.each}
+	crew := keyset.Crew{Workers: q.Workers, Run: q.each, Divided: q.Mesh != nil}
 	table, spilled, err := build.Finish(ctx, crew)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package dynamic
 import (
 	"context"
 	"encoding/binary"
+	"math"
 
 	"github.com/cistern-db/cistern/sql/exec/keyset"
 	"github.com/cistern-db/cistern/sql/memory"
@@ -43,15 +44,12 @@ func (e Extent) Plus(o Extent) Extent {
 const pieceKeys = 32 << 10
 
 // Pieces gives send the keys of f, which is from Among, for a Union of the given
-// Extent. No piece is empty. Words go as their differences, which mostly take a byte.
+// Extent. No piece is empty.
 func (f *Filter) Pieces(all Extent, send func(piece []byte) error) (err error) {
 	if !f.values {
 		return nil
 	}
-	piece, last := make([]byte, 0, 2*min(f.keys.Len, pieceKeys)+binary.MaxVarintLen64), int64(0)
-	add := func(word int64) {
-		piece, last = binary.AppendVarint(piece, word-last), word
-	}
+	piece, last := make([]byte, 0, 2*min(f.keys.Len, pieceKeys+vector.BatchRows)+wordBytes), int64(0)
 	flush := func() {
 		if len(piece) > 0 {
 			err = send(piece)
@@ -59,8 +57,8 @@ func (f *Filter) Pieces(all Extent, send func(piece []byte) error) (err error) {
 		piece, last = piece[:0], 0
 	}
 	if !all.Hashed && f.set.Exact() {
-		for word := range f.set.Members() {
-			if add(word); len(piece) >= 2*pieceKeys {
+		for words := range f.set.Members() {
+			if piece, last = appendSteps(piece, last, words); len(piece) >= 2*pieceKeys {
 				if flush(); err != nil {
 					return err
 				}
@@ -71,21 +69,40 @@ func (f *Filter) Pieces(all Extent, send func(piece []byte) error) (err error) {
 	}
 	var window vector.Window
 	var encoder spill.Encoder
-	var words []int64
+	var scratch, valid []int64
 	for from := 0; from < f.keys.Len && err == nil; from += pieceKeys {
 		v := window.Of(f.keys, from, min(from+pieceKeys, f.keys.Len))
 		if all.Hashed {
 			piece = encoder.Append(piece, &vector.Batch{Columns: []*vector.Vector{v}, Len: v.Len})
 		} else {
-			for row, word := range v.Ints(&words) {
+			valid = valid[:0]
+			for row, word := range v.Ints(&scratch) {
 				if v.Valid.Has(row) {
-					add(word)
+					valid = append(valid, word)
 				}
 			}
+			piece, _ = appendSteps(piece, 0, valid)
 		}
 		flush()
 	}
 	return err
+}
+
+// A word goes as its rise from the one before, in two bytes, or else whole after farStep.
+// Unlike varints, that leaves the loops no branch that is hard to predict.
+const (
+	farStep   = math.MaxUint16
+	wordBytes = 2 + 8
+)
+
+func appendSteps(piece []byte, last int64, words []int64) ([]byte, int64) {
+	for _, word := range words {
+		step := min(uint64(word-last), farStep)
+		if piece, last = binary.LittleEndian.AppendUint16(piece, uint16(step)), word; step == farStep {
+			piece = binary.LittleEndian.AppendUint64(piece, uint64(word))
+		}
+	}
+	return piece, last
 }
 
 // Union makes one filter of the Pieces of several. It is not safe for concurrent use.
@@ -117,8 +134,11 @@ func (u *Union) Add(piece []byte) error {
 	for last := int64(0); len(piece) > 0; {
 		words := u.words[:0]
 		for len(piece) > 0 && len(words) < vector.BatchRows {
-			step, size := binary.Varint(piece)
-			last, piece = last+step, piece[max(size, 1):]
+			if step := binary.LittleEndian.Uint16(piece); step == farStep {
+				last, piece = int64(binary.LittleEndian.Uint64(piece[2:])), piece[wordBytes:]
+			} else {
+				last, piece = last+int64(step), piece[2:]
+			}
 			words = append(words, last)
 		}
 		u.words = words

@@ -10,6 +10,8 @@ import (
 // Crew spreads a loop over workers. The zero value is the calling goroutine alone.
 type Crew struct {
 	Workers int
+	// Divided means that other nodes may hold other parts of the rows.
+	Divided bool
 	// Run calls task for 0 up to n, with a worker below Workers, until one fails or ctx ends.
 	Run func(ctx context.Context, n int, task func(ctx context.Context, worker, i int) error) error
 }

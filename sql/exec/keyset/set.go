@@ -55,6 +55,9 @@ type Scratch struct {
 // None of them may be NULL.
 func Build(ctx context.Context, crew Crew, words *vector.Vector, mask vector.Bitmap, free Allowance) (*Set, error) {
 	members := mask.Count(words.Len)
+	if crew.Divided { // a node's part of the keys spans their whole range, and is probed as all of them would be
+		free += Allowance(denseBits * members)
+	}
 	s := New(words.Lo, words.Hi, members, free)
 	// Each part fills a bitmap of its own, which costs less than atomic writes.
 	own := make([]vector.Bitmap, crew.Parts(members, 2*members/len(s.bits)))
@@ -79,7 +82,11 @@ func Build(ctx context.Context, crew Crew, words *vector.Vector, mask vector.Bit
 func New(lo, hi int64, members int, free Allowance) *Set {
 	s := &Set{lo: lo, places: uint64(hi-lo) + 1}
 	if s.places-1 >= uint64(free)+denseBits*uint64(members) {
-		width := uint(max(15, bits.Len(uint(members*hashedBits))))
+		least := 15
+		if free >= Roomy { // it filters scans, so fewer false matches are worth filling the first cache
+			least = 17
+		}
+		width := uint(max(least, bits.Len(uint(members*hashedBits))))
 		s = &Set{places: 1 << width, shift: 64 - width, seed: rand.Uint64()}
 	}
 	s.bits = slab.Make[uint64](int(s.places/64) + 1)
@@ -91,12 +98,19 @@ func (s *Set) Add(scratch *Scratch, words *vector.Vector) {
 	fill(s.bits, s.locate(scratch, words, vector.Ascending(words.Len)))
 }
 
-// Members yields those of an exact Set, in rising order.
-func (s *Set) Members() iter.Seq[int64] {
-	return func(yield func(int64) bool) {
-		for at := range s.bits.Rows() {
-			if !yield(s.lo + int64(at)) {
-				return
+// Members yields those of an exact Set in rising order, a batch at a time. It reuses the slice.
+func (s *Set) Members() iter.Seq[[]int64] {
+	return func(yield func([]int64) bool) {
+		members := make([]int64, 0, min(s.count, vector.BatchRows+64))
+		for i, word := range s.bits {
+			for first := s.lo + 64*int64(i); word != 0; word &= word - 1 {
+				members = append(members, first+int64(bits.TrailingZeros64(word)))
+			}
+			if len(members) >= vector.BatchRows || i == len(s.bits)-1 {
+				if !yield(members) {
+					return
+				}
+				members = members[:0]
 			}
 		}
 	}

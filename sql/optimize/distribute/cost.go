@@ -33,9 +33,9 @@ func loadOf(rows float64, columns []plan.Column) load {
 }
 
 // moved is the cost of sending all rows and receiving them.
-func (l load) moved() float64 { return l.rows * (2 + 10*l.width) }
+func (l load) moved() float64 { return l.rows * (2 + 6*l.width) }
 
 // held is the cost of making a join's table of them.
-func (l load) held() float64 { return l.rows * (12 + 3*l.width) }
+func (l load) held() float64 { return l.rows * (36 + 5*l.width) }
 
 func (l load) probed() float64 { return l.rows * probeCost }
