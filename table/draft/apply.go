@@ -19,8 +19,9 @@ import (
 const (
 	// coldReaders is how many segments are searched at once when that takes I/O.
 	coldReaders = 32
-	// parallelProbes is the number of keys from which a search of one part is worth a goroutine.
-	parallelProbes = 4 << 10
+	// A search is worth goroutines from parallelKeys keys on, in the parts that have largePart rows.
+	parallelKeys = 256
+	largePart    = 16 << 10
 )
 
 // Counts say what an Apply did. The last two are those of merge.Result.
@@ -222,7 +223,7 @@ func (d *Draft) find(ctx context.Context, partition string, sought *table.Sought
 		case p.Partition != partition || !sought.MayBeIn(p.Part):
 		case !d.Indexed(p.Part):
 			cold = append(cold, place)
-		case sought.Len() >= parallelProbes:
+		case sought.Len() >= parallelKeys && p.Rows >= largePart:
 			long = append(long, place)
 		default:
 			if err := search(ctx, place); err != nil {

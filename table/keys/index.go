@@ -164,24 +164,45 @@ func (m Match) Key() int32 { return int32(m) }
 // Probe appends the rows that may have the keys with these hashes. Of pages, which
 // has a place for every page, those that no hash leads to may be nil.
 func Probe(dst []Match, s Shape, pages []*Page, hashes []uint64) []Match {
-	const ones, highs = 0x0001000100010001, 0x8000800080008000
-	for key, h := range hashes {
-		p := pages[s.PageOf(h)]
-		span := binary.LittleEndian.Uint64(p.starts[4*s.bucketOf(h):])
-		from, to := uint32(span), uint32(span>>32)
-		// Eight tags at once: a loop of uncertain length would keep the probes from overlapping.
-		if tags := p.tags[2*from : cap(p.tags)]; to-from <= 8 && len(tags) >= 16 {
-			want := uint64(uint16(h)) * ones
-			a, b := binary.LittleEndian.Uint64(tags)^want, binary.LittleEndian.Uint64(tags[8:])^want
-			if ((a-ones)&^a|(b-ones)&^b)&highs == 0 {
+	// Nearly every read misses the processor's caches. Loops with no branch on what they read let the misses overlap.
+	var spans, alike [probeBatch]uint64
+	for first := 0; first < len(hashes); first += probeBatch {
+		batch := hashes[first:min(first+probeBatch, len(hashes))]
+		for i, h := range batch {
+			spans[i] = binary.LittleEndian.Uint64(pages[s.PageOf(h)].starts[4*s.bucketOf(h):])
+		}
+		for i, h := range batch {
+			alike[i] = pages[s.PageOf(h)].compareTags(uint32(spans[i]), uint16(h))
+		}
+		for i, h := range batch {
+			from, to := uint32(spans[i]), uint32(spans[i]>>32)
+			if alike[i] == 0 && to-from <= tagsAtOnce {
 				continue
 			}
-		}
-		for entry := from; entry < to; entry++ {
-			if binary.LittleEndian.Uint16(p.tags[2*entry:]) == uint16(h) {
-				dst = append(dst, Match(binary.LittleEndian.Uint32(p.rows[3*entry:])&(MaxRows-1))<<32|Match(key))
+			p := pages[s.PageOf(h)]
+			for entry := from; entry < to; entry++ {
+				if binary.LittleEndian.Uint16(p.tags[2*entry:]) == uint16(h) {
+					dst = append(dst, Match(binary.LittleEndian.Uint32(p.rows[3*entry:])&(MaxRows-1))<<32|Match(first+i))
+				}
 			}
 		}
 	}
 	return dst
+}
+
+const (
+	probeBatch = 64
+	tagsAtOnce = 8
+)
+
+// compareTags returns 0 only if tag is not among tagsAtOnce entries, starting at from.
+func (p *Page) compareTags(from uint32, tag uint16) uint64 {
+	const ones, highs = 0x0001000100010001, 0x8000800080008000
+	tags := p.tags[2*from : cap(p.tags)]
+	if len(tags) < 2*tagsAtOnce {
+		return 1
+	}
+	want := uint64(tag) * ones
+	a, b := binary.LittleEndian.Uint64(tags)^want, binary.LittleEndian.Uint64(tags[8:])^want
+	return ((a-ones)&^a | (b-ones)&^b) & highs
 }
