@@ -245,6 +245,32 @@ func TestCompactionRunsByItself(t *testing.T) {
 	y.wantReplay(1)
 }
 
+func TestCompactionKeepsUpWithWritersThatNeverPause(t *testing.T) {
+	y := newYard(t, "CREATE TABLE u (k INT, v INT) UNIQUE KEY(k)")
+	const writers, commits, mostSegments = 4, 1500, 400
+	var wg sync.WaitGroup
+	for w := range writers {
+		s, r := y.session(w%2), rand.New(rand.NewPCG(2, uint64(w)))
+		wg.Go(func() {
+			for i := 0; ; i++ {
+				table, contents := y.table()
+				if len(contents) > mostSegments {
+					t.Errorf("version %d has %d segments", table.Version, len(contents))
+				}
+				if table.Version > commits || t.Failed() {
+					return
+				}
+				// The new key keeps each segment alive, and the old one makes every compaction miss some deletes.
+				if _, err := s.text(fmt.Sprintf("INSERT INTO u VALUES (%d, 0), (%d, 1)", i*writers+w, r.IntN(i*writers+1))); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	y.on[0].want("SELECT count(*) - count(DISTINCT k) FROM u", "0")
+}
+
 // sinceCompaction counts the versions after the last compaction.
 func (y *yard) sinceCompaction() (n int) {
 	t, _ := y.table()
