@@ -95,6 +95,8 @@ type binder struct {
 	tables     int
 	lastShared plan.SharedID
 	addressed  []*ast.Table // those of the statement's own FROM, if it changes rows
+	// storing is the column whose new value is being bound, outside any subquery.
+	storing *types.Column
 	sight
 	err error
 }

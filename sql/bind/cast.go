@@ -92,8 +92,17 @@ func (b *binder) number(e *plan.Expr, what string) *plan.Expr {
 		if load, ok := b.scope.(loadScope); ok && e.Type.IsString() {
 			return load.number(e)
 		}
+		if b.storing != nil && e.Type.IsString() {
+			return storedOperand(e, b.storing.Name)
+		}
 		return cast(e, doubleType)
 	}
+}
+
+// storedOperand reads text as a number from which a column's value is worked out. Text that
+// is no number is an error: the NULL that a query makes of it would wipe the column.
+func storedOperand(text *plan.Expr, column string) *plan.Expr {
+	return assign(text, &types.Column{Name: column, Type: doubleType})
 }
 
 // unify casts alternatives to their common type, in place, and returns it.

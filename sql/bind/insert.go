@@ -127,8 +127,9 @@ func (q *block) stored(e ast.Expr, c *types.Column) *plan.Expr {
 	if l, ok := e.(*ast.Literal); ok && spellsValue(l.Kind, c.Type) {
 		return q.storedText(l.Text, c)
 	}
+	q.storing = c
 	given := q.expr(e)
-	if readsColumn(given) {
+	if q.storing = nil; readsColumn(given) {
 		return q.store(given, c)
 	}
 	switch given = q.fold(given); {

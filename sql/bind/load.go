@@ -65,15 +65,14 @@ func (r *LoadRow) localised(b *binder, e *plan.Expr) *plan.Expr {
 	return e.WithArgs(args)
 }
 
-// number reads text as an operand. As in a field for a numeric column, empty text is NULL,
-// and other text that is no number is an error, where a query would make it NULL.
+// number reads text as an operand. As in a field for a numeric column, empty text is NULL.
 func (r *LoadRow) number(text *plan.Expr) *plan.Expr {
-	operand := &types.Column{Name: "operand", Type: doubleType}
+	name := "operand"
 	if text.Op == plan.OpColumn {
-		operand.Name = r.Columns[plan.Position(r.Columns, text.Column)].Name
+		name = r.Columns[plan.Position(r.Columns, text.Column)].Name
 	}
 	empty := plan.Predicate(plan.OpEq, text, plan.Const(text.Type, types.Value{}))
-	return assign(plan.Apply(plan.OpCase, text.Type, empty, null(text.Type), text), operand)
+	return storedOperand(plan.Apply(plan.OpCase, text.Type, empty, null(text.Type), text), name)
 }
 
 type loadScope struct{ *LoadRow }

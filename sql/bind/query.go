@@ -52,9 +52,9 @@ func (b *binder) query(s *ast.Select) plan.Node {
 		b.fail(ast.ErrTooDeep)
 		return noTable().node
 	}
-	lateral := b.lateral
-	b.depth, b.lateral = b.depth+1, nil
-	defer func() { b.depth, b.lateral = b.depth-1, lateral }()
+	lateral, storing := b.lateral, b.storing
+	b.depth, b.lateral, b.storing = b.depth+1, nil, nil
+	defer func() { b.depth, b.lateral, b.storing = b.depth-1, lateral, storing }()
 	body := func() plan.Node {
 		if s.Set != nil {
 			return b.ordered(b.setOperation(s.Set), s)
