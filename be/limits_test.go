@@ -28,17 +28,20 @@ import (
 type neighbours struct {
 	*testing.T
 	*inprocess.Cluster
-	bucket store.Bucket
-	nodes  map[string]inprocess.Node
-	pools  map[string]*sql.DB
+	bucket  store.Bucket
+	traffic map[string]*store.Metered
+	nodes   map[string]inprocess.Node
+	pools   map[string]*sql.DB
 }
 
 func newNeighbours(t *testing.T, groups ...string) *neighbours {
 	t.Parallel()
 	n := &neighbours{T: t, bucket: storetest.NewMemory(), nodes: map[string]inprocess.Node{}, pools: map[string]*sql.DB{}}
 	n.Cluster = inprocess.NewCluster(t, n.bucket, session.Variant{})
+	n.traffic = map[string]*store.Metered{}
 	for _, g := range groups {
-		n.nodes[g] = n.Join(t, be.Config{Bucket: n.bucket, Group: g, CacheDir: t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20})
+		n.traffic[g] = store.NewMetered(n.bucket)
+		n.nodes[g] = n.Join(t, be.Config{Bucket: n.traffic[g], Group: g, CacheDir: t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20})
 		n.pools[g] = n.open(n.Client, "d@"+g)
 	}
 	n.pools[""] = n.open(n.Client, "")
@@ -205,5 +208,56 @@ func TestEveryGroupHasWantedNodes(t *testing.T) {
 				t.Errorf("no %s", line)
 			}
 		}
+	}
+}
+
+// To read all that it has missed, a limited write would take so long that it missed more still.
+func TestLimitedWriteDoesNotChaseOtherWriters(t *testing.T) {
+	const missed = 40
+	for name, c := range map[string]struct{ statement, want string }{
+		"update": {"UPDATE t SET v = v + 1 WHERE k = 0", "81 1"},
+		"small":  {"INSERT INTO t VALUES (0, 5, ''), (1, 2, '')", "81 7"},
+		"large":  {"INSERT INTO t SELECT k + 1, 3, REPEAT(CONCAT(k, 'x'), 500000) FROM u", "82 9"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNeighbours(t, "slow", "free")
+			n.run("free", "CREATE TABLE t (k INT, v INT, s STRING) UNIQUE KEY(k)", "INSERT INTO t VALUES (0, 0, '')")
+			n.run("slow", "CREATE TABLE u (k INT)", "INSERT INTO u VALUES (-1), (0), (99)", "SELECT * FROM t")
+			n.choke("slow")
+			n.run("slow", "CREATE TABLE spare AS SELECT 1 AS k")
+			var slow errgroup.Group
+			slow.Go(func() error { return n.try("slow", c.statement) })
+			n.within(time.Minute, "the write waits", func() bool { return n.queued("slow") > 0 })
+			for k := 1; k <= missed; k++ {
+				n.run("free", fmt.Sprintf("INSERT INTO t VALUES (%d, 0, ''), (%d, 0, '')", -k, k))
+			}
+			n.run("free", "ADMIN COMPACT TABLE t")
+			reads := func() int64 { return n.traffic["slow"].Stats()[store.OpReadAt].Requests }
+			before := reads()
+			n.run("", `ALTER COMPUTE GROUP slow SET ("store_bytes_per_second"="20MB")`)
+			n.ok(slow.Wait())
+			if got := reads() - before; got > missed/4 {
+				t.Errorf("it has sent %d reads for a table of one segment", got)
+			}
+			n.want("free", "SELECT COUNT(*), SUM(v) FROM t", c.want)
+		})
+	}
+}
+
+func TestLimitedNodeStillTendsItsCache(t *testing.T) {
+	n := newNeighbours(t, "free")
+	for _, name := range []string{"t", "u", "v"} {
+		n.run("free", "CREATE TABLE "+name+` (k INT) PROPERTIES ("file_cache_pinned"="true")`, "INSERT INTO "+name+" VALUES (1)")
+	}
+	n.ok(n.Meta.Checkpoint(t.Context())) // the lists of segments are now in the store
+	n.run("", "CREATE COMPUTE GROUP slow")
+	n.choke("slow")
+	slow := n.Join(t, be.Config{Bucket: n.bucket, Group: "slow", CacheDir: t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20})
+	n.run("", `ALTER COMPUTE GROUP slow SET ("cache_size"="32MiB")`)
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+	defer cancel()
+	report, err := slow.Cache(ctx, &api.CacheRequest{Seq: n.Meta.Latest().Seq, Spots: true})
+	if n.ok(err); report.Disk.CapBytes != 32<<20 {
+		t.Errorf("the cache may hold %d bytes", report.Disk.CapBytes)
 	}
 }

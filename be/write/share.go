@@ -168,7 +168,7 @@ func (e *Engine) runBatch(ctx context.Context, id uint64, batch *[]*small) (err 
 // applyBatch gives each write its verdict on d, and returns those that passed. Any
 // conflict ends the work, for it costs no more to write so few rows again than to patch them.
 func applyBatch(ctx context.Context, d *draft.Draft, batch []*small) (*work, []catalog.Load, error) {
-	w, schema := &work{Draft: d, lenient: true}, &d.Table().Schema
+	w, schema := &work{Draft: d, lenient: true, repeatable: true}, &d.Table().Schema
 	loads := make([]catalog.Load, 0, len(batch))
 	for _, s := range batch {
 		if s.rule.Kind == plan.InsertOrUpdate && schema.Keyed() && s.schema.Version != schema.Version {

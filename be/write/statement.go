@@ -82,6 +82,9 @@ func (s *single) attempt(ctx context.Context, state *catalog.State, id uint64, r
 	if s.result.FirstNumber != 0 { // an earlier attempt gave other numbers, so this one cannot answer for it
 		s.earlier = nil
 	}
+	if in.work != nil {
+		in.work.repeatable = true
+	}
 	return s.commit(ctx, in)
 }
 

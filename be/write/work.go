@@ -23,8 +23,10 @@ type work struct {
 	// asked is rows whose keys it depends on, though it may not write them.
 	asked []*table.Rows
 	// lenient says that, though it has no one rule, each of its rows takes its key whatever was there.
-	lenient  bool
-	numbered int64 // the largest value that a row brought for AUTO_INCREMENT
+	lenient bool
+	// repeatable says that its writer answers draft.ErrConflict by making it again.
+	repeatable bool
+	numbered   int64 // the largest value that a row brought for AUTO_INCREMENT
 }
 
 // isBlind reports whether a rule can be applied again without its writer's knowing.
@@ -97,6 +99,10 @@ func (j *Job) commit(ctx context.Context, user string, loads []catalog.Load, wor
 		return err
 	}
 	return j.Commit(ctx, tablesOf(works), func(state *catalog.State) (catalog.Change, error) {
+		state, err := j.catchUp(ctx, works, state)
+		if err != nil {
+			return catalog.Change{}, err
+		}
 		writes := &catalog.Writes{Loads: loads}
 		for _, w := range works {
 			if err := j.engine.rebase(ctx, w, state); err != nil {
