@@ -105,6 +105,9 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	n.startMetering()
+	if err = n.checkCase(ctx); err != nil {
+		return nil, err
+	}
 	if err = n.warehouse.Register(ctx, member.Process{Group: config.Group, Zone: config.Zone, Version: config.Version}); err != nil {
 		return nil, err
 	}
@@ -128,6 +131,22 @@ func Open(ctx context.Context, config Config) (_ *Node, err error) {
 	n.startWarming()
 	n.stopResting = n.startResting()
 	return n, nil
+}
+
+// checkCase keeps the node from making a group that CREATE COMPUTE GROUP would refuse.
+func (n *Node) checkCase(ctx context.Context) error {
+	nodes, err := n.warehouse.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, g := range n.warehouse.Latest().Groups() {
+		names = append(names, g.Name)
+	}
+	for _, other := range nodes {
+		names = append(names, other.Group)
+	}
+	return member.CheckCase(n.config.Group, names)
 }
 
 // OpenCache replaces both tiers: memory with an empty one, and disk with the

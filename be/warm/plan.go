@@ -2,9 +2,9 @@ package warm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -55,16 +55,33 @@ func names(spec *catalog.WarmUp, t *catalog.Table, s *catalog.Segment) bool {
 // room is what the caches of a group can take together.
 type room struct{ nodes, bytes int64 }
 
+// capOf returns the size that the catalog gives the cache of one of a group's nodes. The node takes it a moment later.
+func (p Peers) capOf(n member.Node, nodes int) int64 {
+	if total := p.Warehouse.Latest().Group(n.Group).CacheBytes; total > 0 {
+		return min(n.CacheBytes, total/int64(nodes))
+	}
+	return n.CacheBytes
+}
+
+func (p Peers) roomOf(nodes []member.Node) room {
+	r := room{nodes: int64(len(nodes))}
+	for _, n := range nodes {
+		r.bytes += usable(p.capOf(n, len(nodes)))
+	}
+	return r
+}
+
+// roomOn is roomOf, but fails while a cache has yet to grow, and so would evict what is fetched.
 func (p Peers) roomOn(ctx context.Context, nodes []member.Node) (room, error) {
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
-	var bytes atomic.Int64
-	err := p.each(ctx, nodes, func(ctx context.Context, _ int, node api.Node) error {
+	return p.roomOf(nodes), p.each(ctx, nodes, func(ctx context.Context, i int, node api.Node) error {
 		status, err := node.Status(ctx)
-		bytes.Add(usable(status.Disk.CapBytes))
+		if err == nil && status.Disk.CapBytes < p.capOf(nodes[i], len(nodes)) {
+			return errors.New("its cache has yet to grow to the group's cache_size")
+		}
 		return err
 	})
-	return room{int64(len(nodes)), bytes.Load()}, err
 }
 
 // measure returns as much of extents as fits, and how much room they all need.
@@ -102,10 +119,7 @@ func (p Peers) Check(ctx context.Context, state *catalog.State, j *catalog.Job) 
 	if err != nil || len(nodes) == 0 {
 		return err
 	}
-	r, err := p.roomOn(ctx, nodes)
-	if err != nil {
-		return err
-	}
+	r := p.roomOf(nodes)
 	extents, err := p.wanted(ctx, state, j.WarmUp, p.Warehouse.Contents)
 	if _, need := r.measure(state, extents); err == nil && need > r.bytes {
 		return fmt.Errorf("the cache of compute group '%s' is too small: the warm-up needs %s and may fill %s; add FORCE to fetch as much as fits",

@@ -46,13 +46,14 @@ func (c checker) target(s *ast.Grant) (t catalog.Target, _ error) {
 	return t, nil
 }
 
-// granted returns what a GRANT or a REVOKE names, and a warning for each name that stands for more than it says.
+// granted returns what a GRANT or a REVOKE names, and a warning for each name that stands for more, or less, than it says.
 func (c checker) granted(s *ast.Grant) (g catalog.Grant, warnings []error, err error) {
 	if g.On, err = c.target(s); err != nil {
 		return g, nil, err
 	}
 	for _, name := range s.Privileges {
 		if name == "USAGE" && s.Level != ast.OnGroup { // MySQL's word for no privilege
+			warnings = append(warnings, sqlerr.New(sqlerr.Unknown, "USAGE on %s is no privilege; the use of a group is USAGE ON COMPUTE GROUP 'name'", Spell(g.On)))
 			continue
 		}
 		p, wider, err := named(name)
@@ -90,6 +91,14 @@ func (e *editor) grantPrivileges(s *ast.Grant) error {
 	g, warnings, err := e.granted(s)
 	if e.Warnings = warnings; err != nil {
 		return err
+	}
+	if group := g.On.Group; !s.Revoke && group != "" && group != catalog.AllGroups && !e.isGroup(group) {
+		e.Warnings = append(e.Warnings, sqlerr.New(sqlerr.Unknown, "There is no compute group '%s' now; the grant will apply to one of exactly that name", group))
+	}
+	for _, u := range s.Users {
+		if e.state.Account(u.Name) == nil && findRole(e.state, u.Name) != nil {
+			return cannot("There is no account '%s', but there is such a role: write %s ROLE '%[1]s'", u.Name, map[bool]string{false: "TO", true: "FROM"}[s.Revoke])
+		}
 	}
 	return cmp.Or(e.eachUser(s.Users, false, func(a catalog.Account) (err error) {
 		switch {

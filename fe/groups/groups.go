@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cistern-db/cistern/fe/route"
@@ -69,10 +68,8 @@ func (m Manager) Create(ctx context.Context, user, name string, given map[string
 		if v.Exists(name) {
 			return none, groupError(name, ErrExists)
 		}
-		for _, other := range v.Names() {
-			if strings.EqualFold(other, name) { // some file systems would give both one cache folder
-				return none, fmt.Errorf("the name '%s' differs only in case from that of compute group '%s'", name, other)
-			}
+		if err := member.CheckCase(name, v.Names()); err != nil {
+			return none, err
 		}
 		return configure(v, catalog.Group{Name: name, Created: true, Woken: time.Now().UTC()}, given)
 	})
@@ -126,8 +123,8 @@ func (m Manager) Suspend(ctx context.Context, user, name string) error {
 		if err != nil || g.Suspended {
 			return none, err
 		}
-		if v.HasRunningJob(name) {
-			return none, fmt.Errorf("compute group '%s' cannot be suspended: %s", name, hasJob)
+		if j := v.RunningJob(name); j != nil {
+			return none, fmt.Errorf("compute group '%s' cannot be suspended: %s", name, hasJob(j))
 		}
 		g.Suspended = true
 		return catalog.EditGroups{Put: []catalog.Group{g}}, nil
@@ -160,7 +157,9 @@ func (m Manager) Drop(ctx context.Context, user, name string) error {
 	return m.Local.Stop(ctx, name)
 }
 
-const hasJob = "it has a running job; wait for that or cancel it (SHOW WARM UP JOB)"
+func hasJob(j *catalog.Job) string {
+	return fmt.Sprintf("it has a running job; wait for that, or CANCEL WARM UP JOB WHERE ID = %d", j.ID)
+}
 
 // needed returns why a group has to stay, or "".
 func (m Manager) needed(v route.View, g catalog.Group) string {
@@ -172,8 +171,10 @@ func (m Manager) needed(v route.View, g catalog.Group) string {
 			return fmt.Sprintf(`it is the standby of '%s'; first ALTER COMPUTE GROUP %[1]s SET ("standby"="")`, other.Name)
 		}
 	}
-	if slices.ContainsFunc(v.Jobs(), func(j *catalog.Job) bool { return j.Active() && j.Group == g.Name }) {
-		return hasJob
+	for _, j := range v.Jobs() {
+		if j.Active() && j.Group == g.Name {
+			return hasJob(j)
+		}
 	}
 	// Such a node would make the group exist again at once, without its restriction and its limits.
 	if slices.ContainsFunc(v.Listed(g.Name), func(n member.Node) bool { return m.Local == nil || !m.Local.Runs(n) }) {

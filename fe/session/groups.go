@@ -52,9 +52,6 @@ func (st *statement) dropGroup(d *ast.DropGroup) error {
 	if errors.Is(err, groups.ErrUnknown) {
 		return st.unless(d.IfExists, err)
 	}
-	if err == nil && st.group == d.Name {
-		st.group = ""
-	}
 	return err
 }
 

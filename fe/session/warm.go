@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/cistern-db/cistern/be/warm"
@@ -45,6 +46,11 @@ func (st *statement) warmUp(s *ast.WarmUp) error {
 		return fmt.Errorf("the job may or may not have been made; SHOW WARM UP JOB tells which: %w", err)
 	case err != nil:
 		return err
+	}
+	for _, pattern := range slices.Concat(s.Include, s.Exclude) {
+		if strings.Contains(pattern, "%") {
+			st.raise(warning, sqlerr.Unknown, fmt.Sprintf("In the pattern '%.200s', %% matches only itself; * matches any text", pattern))
+		}
 	}
 	return st.list(&ast.Show{}, system.JobID(made.ID))
 }

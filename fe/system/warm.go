@@ -72,6 +72,9 @@ func (c Catalog) warmTables(w *catalog.WarmUp) string {
 		}
 		items = append(items, item)
 	}
+	if len(w.Include)+len(w.Exclude) > 0 && !c.Rights.IsAdmin() { // a pattern may spell out any table's name
+		return "*"
+	}
 	for _, pattern := range w.Include {
 		items = append(items, "INCLUDE "+pattern)
 	}

@@ -57,7 +57,7 @@ func maySwitch(v route.View, group, to string) error {
 	case to == group:
 		return fmt.Errorf("compute group '%s' cannot switch to itself; SWITCH BACK brings its work home", group)
 	case serving != to:
-		return fmt.Errorf("compute group '%s' sends its own work to '%s', so it cannot take that of '%s'", to, serving, group)
+		return fmt.Errorf("compute group '%s' sends its own work to '%s', so it cannot take that of '%s'; first ALTER COMPUTE GROUP %[1]s SWITCH BACK", to, serving, group)
 	}
 	return nil
 }

@@ -64,7 +64,13 @@ func (d *draft) failOver(group, zone string) {
 func (d *draft) endDetour(group string) {
 	g := d.Group(group)
 	if g.Detour.LentStandby && d.Group(g.Detour.To).Standby == g.Standby {
-		d.change(g.Detour.To, func(to *catalog.Group) { to.Standby = "" })
+		// A failover to the borrowed standby ends too, unless a third group's work depends on it.
+		shared := slices.ContainsFunc(d.Groups(), func(o *catalog.Group) bool { return o.Name != group && o.Detour.To == g.Detour.To })
+		d.change(g.Detour.To, func(to *catalog.Group) {
+			if to.Standby = ""; to.Detour.Failover && to.Detour.To == g.Standby && !shared {
+				to.Detour = catalog.Detour{}
+			}
+		})
 	}
 	d.change(group, func(g *catalog.Group) { g.Detour = catalog.Detour{} })
 }

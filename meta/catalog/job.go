@@ -94,13 +94,16 @@ func (s *State) Jobs() []*Job { return s.jobs.values() }
 func (s *State) NextJobID() uint64 { return s.lastJob + 1 }
 
 // HasRunningJob reports whether a group has to stay awake: it serves a job that is pending or running.
-func (s *State) HasRunningJob(group string) bool {
+func (s *State) HasRunningJob(group string) bool { return s.RunningJob(group) != nil }
+
+// RunningJob returns one of the active jobs that a group's nodes do, or nil.
+func (s *State) RunningJob(group string) *Job {
 	for _, j := range s.jobs.all {
 		if j.Active() && s.Serving(j.Group) == group {
-			return true
+			return j
 		}
 	}
-	return false
+	return nil
 }
 
 // PutJob adds a job, or replaces the active one that has its Revision. The record's time gives the job its times.

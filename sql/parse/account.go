@@ -2,6 +2,7 @@ package parse
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cistern-db/cistern/sql/ast"
@@ -121,6 +122,10 @@ func (p *parser) alterUser() ast.Statement {
 
 func (p *parser) userSpec() ast.UserSpec {
 	u := ast.UserSpec{UserName: p.userName()}
+	policy := slices.Contains([]string{"EXPIRE", "HISTORY", "REUSE", "REQUIRE"}, p.peek().key)
+	if p.is("PASSWORD") && !policy || p.is("WITH") && p.peek().key == "PASSWORD" {
+		p.expected("IDENTIFIED BY 'password'")
+	}
 	if !p.accept("IDENTIFIED") {
 		return u
 	}
@@ -165,6 +170,9 @@ func (p *parser) grant() ast.Statement {
 	revoke, to := p.advance().key == "REVOKE", "TO"
 	if revoke {
 		to = "FROM"
+	}
+	if p.is("ROLE") && p.peek().key != to && p.peek().key != "," {
+		p.expected("the role's name without the word ROLE, as in 'name' " + to + " user")
 	}
 	names := list(p, p.privilegeOrRole)
 	s := &ast.Grant{Revoke: revoke}
@@ -250,5 +258,5 @@ func (p *parser) grantTarget(s *ast.Grant) {
 	}
 }
 
-// beforePassword finds the words that a password follows, even in a statement that is not understood.
-var beforePassword = regexp.MustCompile(`(?i)\b(IDENTIFIED\b|PASSWORD\b[ =]*)`)
+// beforePassword finds the words that a password follows, even if they are misspelt or the statement is not understood.
+var beforePassword = regexp.MustCompile(`(?i)\b(IDENTIFIED\b|I\w{6,}\s+BY\b|PAS+W\w*[ =]*|FOR\s+\S+\s*=)`)

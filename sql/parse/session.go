@@ -59,6 +59,7 @@ func (p *parser) assignment(scope ast.VariableScope) ast.Assignment {
 		a.Variable = p.variable()
 	} else {
 		a.Variable = &ast.Variable{Scope: scope, Name: strings.ToLower(p.name())}
+		p.secret = p.secret || p.is("FOR") || beforePassword.MatchString(a.Variable.Name) // a misspelt SET PASSWORD
 	}
 	if !p.accept("=", ":=") {
 		p.expected("=")

@@ -30,6 +30,9 @@ func (p *parser) warmUp() ast.Statement {
 		for more := true; more; more = p.accept("AND") {
 			s.Tables = append(s.Tables, p.warmTable())
 		}
+		if p.is(",") {
+			p.expected("AND TABLE before each further table")
+		}
 	default:
 		p.expected("TABLE or COMPUTE GROUP")
 	}
