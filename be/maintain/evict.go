@@ -13,6 +13,7 @@ import (
 	"github.com/cistern-db/cistern/cache/disk"
 	"github.com/cistern-db/cistern/meta/catalog"
 	"github.com/cistern-db/cistern/meta/sweep"
+	"github.com/cistern-db/cistern/store"
 )
 
 const (
@@ -73,7 +74,7 @@ type sighting struct{ forgotten, seq uint64 }
 // bring it back, have ended. It does not wait for them, so that no later purge does.
 func (f *follower) round(ctx context.Context) error {
 	defer f.Warehouse.Pin()()
-	state := f.Warehouse.Latest()
+	ctx, state := store.Duty(ctx), f.Warehouse.Latest() // every group's purges wait for the pin
 	if state.Seq == f.seen && len(f.waiting) == 0 {
 		return nil
 	}

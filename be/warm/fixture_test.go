@@ -48,7 +48,7 @@ type watched struct {
 	store.Bucket
 	bytes, waited atomic.Int64 // waited counts the reads of segments that were not in the background
 	asked         atomic.Int64 // reads of segments that have begun
-	held          atomic.Bool
+	held          atomic.Bool  // reads wait as they would under a limit that never ends
 	names         sync.Map
 }
 
@@ -62,7 +62,7 @@ func (b *watched) ReadAt(ctx context.Context, name string, p []byte, off int64) 
 	if strings.HasSuffix(name, ".parquet") && !store.IsBackground(ctx) {
 		b.waited.Add(1)
 	}
-	for ; b.held.Load(); time.Sleep(5 * time.Millisecond) {
+	for ; b.held.Load() && !store.IsUrgent(ctx); time.Sleep(5 * time.Millisecond) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

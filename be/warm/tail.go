@@ -31,7 +31,7 @@ func (c choice) takes(group string) bool {
 // added returns the newest state, also after an error, and the chosen segments that came between a tail and that.
 func (w *Warmer) added(ctx context.Context, from tail, chosen func(*catalog.State) choice) (state *catalog.State, extents []api.Extent, _ error) {
 	defer w.Warehouse.Pin()()
-	ctx, state = store.Background(ctx), w.Warehouse.Latest()
+	ctx, state = store.Duty(ctx), w.Warehouse.Latest() // every group's purges wait for the pin
 	c := chosen(state)
 	for _, t := range state.AllTables() {
 		if from.state != nil && from.state.TableByID(t.ID) == t {
@@ -47,7 +47,7 @@ func (w *Warmer) added(ctx context.Context, from tail, chosen func(*catalog.Stat
 		if edits = slices.DeleteFunc(edits, func(e *catalog.Edit) bool { return !c.takes(e.Group) }); len(edits) == 0 {
 			continue
 		}
-		deltas, err := catalog.LoadDeltas(ctx, edits, w.fetchList)
+		deltas, err := catalog.LoadDeltas(ctx, edits, w.Storage.Fetch)
 		if err != nil {
 			return state, nil, err
 		}
