@@ -88,9 +88,13 @@ func (s *site) underLimit(limit float64, count func(harness.Traffic) int64, work
 	check(s.t, all.Wait())
 }
 
-func TestLimits(t *testing.T) {
+// TestLowLimits has rates that a machine reaches while it runs other tests.
+func TestLowLimits(t *testing.T) { testLimits(newSite(t, "--divide-all"), 4, 20) }
+
+// testLimits tries a limit on bytes and one on requests, each for some seconds.
+func testLimits(s *site, megabytes, requests int) {
 	const smallTables = 24
-	s := newSite(t)
+	t := s.t
 	nodes := map[string][]*node{"one": s.addNodes("one", 1), "three": s.addNodes("three", 3), "free": s.addNodes("free", 1)}
 	c := s.front()
 	set := func(properties string) {
@@ -112,12 +116,12 @@ func TestLimits(t *testing.T) {
 	}
 
 	c.create("big (k INT, s STRING)", "of_one (k INT, s STRING)", "of_three (k INT, s STRING)", "of_free (k INT, s STRING)")
-	big, bigSum := incompressible(80)
-	more, moreSum := incompressible(25)
+	big, bigSum := incompressible(4 * megabytes)
+	more, moreSum := incompressible(5 * megabytes / 4)
 	c.load("free", "big", big)
 	c.load("one", "of_free", more)
-	set(`"store_bytes_per_second"="20MB"`)
-	s.underLimit(20e6, func(t harness.Traffic) int64 { return t.Bytes }, func(group string) error {
+	set(fmt.Sprintf(`"store_bytes_per_second"="%dMB"`, megabytes))
+	s.underLimit(float64(megabytes)*1e6, func(t harness.Traffic) int64 { return t.Bytes }, func(group string) error {
 		var both errgroup.Group
 		both.Go(func() error { return ask(group, fmt.Sprintf(sumOfText, "big"), bigSum) })
 		both.Go(func() error { return load(group, "of_"+group, more) })
@@ -149,8 +153,8 @@ func TestLimits(t *testing.T) {
 		}
 		return clients.Wait()
 	}
-	set(`"store_bytes_per_second"="0", "store_requests_per_second"="50"`)
-	s.underLimit(50, func(t harness.Traffic) int64 { return t.Requests },
+	set(fmt.Sprintf(`"store_bytes_per_second"="0", "store_requests_per_second"="%d"`, requests))
+	s.underLimit(float64(requests), func(t harness.Traffic) int64 { return t.Requests },
 		func(group string) error { return insert(group, 4*time.Second) }, func() error { return insert("free", 500*time.Millisecond) })
 	for i := range smallTables {
 		c.want("free", fmt.Sprintf("SELECT COUNT(*) FROM small%d", i), fmt.Sprint(inserted[i].Load()))
