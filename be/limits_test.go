@@ -100,30 +100,30 @@ func (n *neighbours) within(limit time.Duration, what string, done func() bool) 
 	}
 }
 
-func (n *neighbours) queued(group string) int64 {
-	status, err := n.nodes[group].Status(n.Context())
+func (n *neighbours) queued() int64 {
+	status, err := n.nodes["slow"].Status(n.Context())
 	n.ok(err)
 	return status.Pressure.Bytes.Length + status.Pressure.Requests.Length
 }
 
-// choke lets a group move a few bytes more, and then none for minutes.
-func (n *neighbours) choke(group string) (release func()) {
+// choke lets the group slow move a few bytes more, and then none for minutes.
+func (n *neighbours) choke() (release func()) {
 	n.ok(n.Meta.EditGroups(n.Context(), "admin", func(s *catalog.State) (catalog.EditGroups, error) {
-		g := s.Group(group)
+		g := s.Group("slow")
 		g.StoreBytesPerSecond = 1 // less than ALTER allows
 		return catalog.EditGroups{Put: []catalog.Group{g}}, nil
 	}))
-	return func() { n.run("", "ALTER COMPUTE GROUP "+group+` SET ("store_bytes_per_second"="0")`) }
+	return func() { n.run("", `ALTER COMPUTE GROUP slow SET ("store_bytes_per_second"="0")`) }
 }
 
 func TestLimitedNodeStillArchivesTheLog(t *testing.T) {
 	n := newNeighbours(t, "slow")
 	n.run("slow", "CREATE TABLE t (k INT)")
-	release := n.choke("slow")
+	release := n.choke()
 	n.run("slow", "INSERT INTO t VALUES (1)")
 	var waiting errgroup.Group
 	waiting.Go(func() error { return n.try("slow", "INSERT INTO t VALUES (2)") })
-	n.within(time.Minute, "the insert waits", func() bool { return n.queued("slow") > 0 })
+	n.within(time.Minute, "the insert waits", func() bool { return n.queued() > 0 })
 
 	n.run("", "CREATE DATABASE e")
 	seq := n.Meta.Latest().Seq
@@ -132,7 +132,7 @@ func TestLimitedNodeStillArchivesTheLog(t *testing.T) {
 	})
 	n.want("slow", "SELECT SUM(k) FROM t", "1")
 	release()
-	n.within(time.Second, "the change reaches the queue", func() bool { return n.queued("slow") == 0 })
+	n.within(time.Second, "the change reaches the queue", func() bool { return n.queued() == 0 })
 	n.ok(waiting.Wait())
 	n.want("slow", "SELECT SUM(k) FROM t", "3")
 }
@@ -140,10 +140,10 @@ func TestLimitedNodeStillArchivesTheLog(t *testing.T) {
 func TestLimitedCompactionHoldsUpNoOtherGroup(t *testing.T) {
 	n := newNeighbours(t, "slow", "free")
 	n.run("free", "CREATE TABLE t (k INT, v INT) UNIQUE KEY(k)", "INSERT INTO t VALUES (1, 1), (2, 2), (4, 4)", "INSERT INTO t VALUES (3, 3), (1, 5)")
-	release := n.choke("slow")
+	release := n.choke()
 	var slow errgroup.Group
 	slow.Go(func() error { return n.try("slow", "ADMIN COMPACT TABLE t") })
-	n.within(time.Minute, "the compaction waits", func() bool { return n.queued("slow") > 0 })
+	n.within(time.Minute, "the compaction waits", func() bool { return n.queued() > 0 })
 	n.run("free", "DELETE FROM t WHERE k = 2", "ADMIN COMPACT TABLE t")
 	release()
 	n.ok(slow.Wait())
@@ -223,11 +223,11 @@ func TestLimitedWriteDoesNotChaseOtherWriters(t *testing.T) {
 			n := newNeighbours(t, "slow", "free")
 			n.run("free", "CREATE TABLE t (k INT, v INT, s STRING) UNIQUE KEY(k)", "INSERT INTO t VALUES (0, 0, '')")
 			n.run("slow", "CREATE TABLE u (k INT)", "INSERT INTO u VALUES (-1), (0), (99)", "SELECT * FROM t")
-			n.choke("slow")
+			n.choke()
 			n.run("slow", "CREATE TABLE spare AS SELECT 1 AS k")
 			var slow errgroup.Group
 			slow.Go(func() error { return n.try("slow", c.statement) })
-			n.within(time.Minute, "the write waits", func() bool { return n.queued("slow") > 0 })
+			n.within(time.Minute, "the write waits", func() bool { return n.queued() > 0 })
 			for k := 1; k <= missed; k++ {
 				n.run("free", fmt.Sprintf("INSERT INTO t VALUES (%d, 0, ''), (%d, 0, '')", -k, k))
 			}
@@ -251,7 +251,7 @@ func TestLimitedNodeStillTendsItsCache(t *testing.T) {
 	}
 	n.ok(n.Meta.Checkpoint(t.Context())) // the lists of segments are now in the store
 	n.run("", "CREATE COMPUTE GROUP slow")
-	n.choke("slow")
+	n.choke()
 	slow := n.Join(t, be.Config{Bucket: n.bucket, Group: "slow", CacheDir: t.TempDir(), CacheBytes: 64 << 20, MemoryBytes: 256 << 20})
 	n.run("", `ALTER COMPUTE GROUP slow SET ("cache_size"="32MiB")`)
 	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
