@@ -134,16 +134,13 @@ func (st Storage) Parts(ctx context.Context, t *catalog.Table) ([]Part, error) {
 
 // Fetch is a catalog.Fetch through the cache.
 func (st Storage) Fetch(ctx context.Context, o catalog.Object) (*catalog.Delta, error) {
+	if store.IsBackground(ctx) { // queries and purges wait for whoever loads a table's contents
+		ctx = store.Duty(ctx)
+	}
 	return meta.ReadObject(func(ctx context.Context, name string, p []byte) error {
 		o := disk.Object{Name: name, Size: int64(len(p))}
 		if q, ok := ctx.Value(queryKey{}).(*Query); ok && !st.Disk.Has(disk.Range{Object: o, Size: o.Size}) {
 			q.miss()
-		}
-		if store.IsBackground(ctx) { // every query of the table waits until its list is read
-			urgent, cancel := context.WithCancel(context.Background())
-			defer cancel()
-			defer context.AfterFunc(ctx, cancel)()
-			ctx = urgent
 		}
 		return st.Disk.ReadAt(ctx, o, p, 0)
 	}).Fetch(ctx, o)

@@ -112,12 +112,7 @@ func (f *fetcher) find(ctx context.Context, extents []api.Extent) error {
 }
 
 func (w *Warmer) contents(ctx context.Context, t *catalog.Table) (catalog.Contents, error) {
-	return t.Contents(ctx, w.fetchList)
-}
-
-// fetchList is a catalog.Fetch.
-func (w *Warmer) fetchList(ctx context.Context, o catalog.Object) (*catalog.Delta, error) {
-	return w.Storage.Fetch(store.Background(ctx), o)
+	return t.Contents(ctx, w.Storage.Fetch)
 }
 
 // cut returns what the node needs of some extents, with each segment's footer before its first.
