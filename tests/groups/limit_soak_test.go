@@ -5,4 +5,4 @@ package groups
 import "testing"
 
 // TestLimits needs a machine that can move 70 MB a second through the proxies.
-func TestLimits(t *testing.T) { testLimits(newSite(t), 20, 50) }
+func TestLimits(t *testing.T) { testLimits(newSite(t), 20, 50, 12) }

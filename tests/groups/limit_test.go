@@ -89,10 +89,10 @@ func (s *site) underLimit(limit float64, count func(harness.Traffic) int64, work
 }
 
 // TestLowLimits has rates that a machine reaches while it runs other tests.
-func TestLowLimits(t *testing.T) { testLimits(newSite(t, "--divide-all"), 4, 20) }
+func TestLowLimits(t *testing.T) { testLimits(newSite(t, "--divide-all"), 4, 20, 4) }
 
-// testLimits tries a limit on bytes and one on requests, each for some seconds.
-func testLimits(s *site, megabytes, requests int) {
+// testLimits tries a limit on bytes and one on requests, each for at least so many seconds.
+func testLimits(s *site, megabytes, requests, seconds int) {
 	const smallTables = 24
 	t := s.t
 	nodes := map[string][]*node{"one": s.addNodes("one", 1), "three": s.addNodes("three", 3), "free": s.addNodes("free", 1)}
@@ -116,8 +116,8 @@ func testLimits(s *site, megabytes, requests int) {
 	}
 
 	c.create("big (k INT, s STRING)", "of_one (k INT, s STRING)", "of_three (k INT, s STRING)", "of_free (k INT, s STRING)")
-	big, bigSum := incompressible(4 * megabytes)
-	more, moreSum := incompressible(5 * megabytes / 4)
+	big, bigSum := incompressible(seconds * megabytes)
+	more, moreSum := incompressible(5 * seconds * megabytes / 16)
 	c.load("free", "big", big)
 	c.load("one", "of_free", more)
 	set(fmt.Sprintf(`"store_bytes_per_second"="%dMB"`, megabytes))
@@ -155,7 +155,7 @@ func testLimits(s *site, megabytes, requests int) {
 	}
 	set(fmt.Sprintf(`"store_bytes_per_second"="0", "store_requests_per_second"="%d"`, requests))
 	s.underLimit(float64(requests), func(t harness.Traffic) int64 { return t.Requests },
-		func(group string) error { return insert(group, 4*time.Second) }, func() error { return insert("free", 500*time.Millisecond) })
+		func(group string) error { return insert(group, time.Duration(seconds)*time.Second) }, func() error { return insert("free", 500*time.Millisecond) })
 	for i := range smallTables {
 		c.want("free", fmt.Sprintf("SELECT COUNT(*) FROM small%d", i), fmt.Sprint(inserted[i].Load()))
 	}
